@@ -1,0 +1,71 @@
+PYTHON ?= python3
+VENV ?= .venv
+# A clone or an archive of https://github.com/qhduan/cn-chat-arxiv
+ARXIV ?= data/cn-chat-arxiv
+
+BIN := $(VENV)/bin
+NCLS := $(BIN)/ncls
+READY := $(VENV)/.ready
+DATA := data/arxiv
+# The recipe writes this file last.
+RECORDS := $(DATA)/zh2en/test.jsonl
+
+SHELL := bash
+.SHELLFLAGS := -e -o pipefail -c
+.DELETE_ON_ERROR:
+.PHONY: demo test check format install arxiv starter starter-scores bench-text
+
+demo: $(READY)
+	@$(BIN)/python examples/demo.py
+
+test: $(READY)
+	$(BIN)/python -m pytest -q
+
+check: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+arxiv: $(RECORDS)
+
+$(RECORDS): | $(READY)
+	$(BIN)/python -m recipes.arxiv '$(ARXIV)' $(DATA)
+
+# Run again after an interruption, it resumes.
+starter: $(RECORDS) $(READY)
+	@mkdir -p runs
+	$(NCLS) train --config recipes/starter.toml --out runs/starter >> runs/starter.log.jsonl
+	cp runs/starter/{config.json,model.safetensors,vocab.jsonl} ncls_cli/starter/
+
+SPLIT ?= test
+starter-scores: $(RECORDS) $(READY)
+	for direction in en2zh zh2en; do \
+	  out=runs/scores/$$direction; records=$(DATA)/$$direction/$(SPLIT).jsonl; mkdir -p $$out; \
+	  $(NCLS) decode -m starter --beam 4 < $$records > $$out/starter.jsonl; \
+	  $(NCLS) lexrank --method lead -n 1 < $$records \
+	    | $(NCLS) decode -m starter --task mt > $$out/lead-translated.jsonl; \
+	  for baseline in constant first-sentence; do \
+	    $(BIN)/python -m recipes.baselines $(DATA) $$direction $(SPLIT) $$baseline \
+	      > $$out/$$baseline.jsonl; \
+	  done; \
+	  $(NCLS) score $$out/{starter,constant,first-sentence,lead-translated}.jsonl; \
+	  $(NCLS) decode -m starter --task ms < $$records | $(NCLS) score --reference summary; \
+	  $(NCLS) decode -m starter --task mt --field summary < $$records \
+	    | $(NCLS) score --metric bleu --metric chrf --lowercase; \
+	done
+
+# NCLS_TEST_DATA names a folder with the corpora that docs/benchmarks.md lists.
+bench-text: $(READY)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python -m benchmarks.text

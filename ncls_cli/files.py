@@ -1,0 +1,45 @@
+"""Writing files so that a crash or a full disk leaves the old ones whole."""
+
+import gzip
+import lzma
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
+
+
+@contextmanager
+def replacing(*paths: Path) -> Iterator[list[Path]]:
+    """Yield a stand-in to write for each path. Only when all are on disk do they take its place."""
+    partials = [path.with_name(f".{path.name}.partial") for path in paths]
+    try:
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        yield partials
+        for partial in partials:
+            with partial.open("rb") as stream:
+                os.fsync(stream.fileno())
+        for partial, path in zip(partials, paths, strict=True):
+            partial.replace(path)
+    finally:
+        for partial in partials:
+            partial.unlink(missing_ok=True)
+
+
+def open_by_suffix(path: Path, mode: str, named_as: Path | None = None) -> IO[bytes]:
+    """Open in binary, through the compression that the name calls for."""
+    return _OPENERS.get((named_as or path).suffix.lower(), open)(path, mode)
+
+
+@contextmanager
+def open_for_writing(path: Path) -> Iterator[IO[bytes]]:
+    """A file appears only once it is whole. A pipe or a device is written as it is."""
+    if path.exists() and not path.is_file():
+        with path.open("wb") as stream:
+            yield stream
+    else:
+        with replacing(path.resolve()) as (partial,), open_by_suffix(partial, "wb", path) as stream:
+            yield stream

@@ -1,0 +1,157 @@
+"""Streams of records: reading, the pipe rule, and writing."""
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TypeVar
+
+import jsonlines
+
+from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.jsonl import MAX_RECORD_BYTES, Record, format_record, parse_line
+from ncls_cli.lines import STDIN, display_name, read_lines
+
+T = TypeVar("T")
+Text = str | list[str]
+
+log = logging.getLogger(__name__)
+
+_WINDOW_BYTES = 4 * 2**20
+_MAX_SKIP_WARNINGS = 10
+_MAX_FIELDS_LISTED = 20
+
+
+def get_segments(record: Record, field: str, flag: str = "--field") -> Text:
+    """The text in a field, as it is stored. `flag` is what picks another field."""
+    if field not in record:
+        names = [json.dumps(name[:40], ensure_ascii=False) for name in record]
+        present = ", ".join(names[:_MAX_FIELDS_LISTED]) or "no fields"
+        raise BadRecord(f'no "{field}" field (the record has {present}); pick another with {flag}')
+    value = record[field]
+    if isinstance(value, str) or (
+        isinstance(value, list) and all(isinstance(segment, str) for segment in value)
+    ):
+        return value
+    found = "null" if value is None else format_record(value)[:40].decode("utf-8", "ignore")
+    raise BadRecord(f'"{field}" must be a string or a list of strings, not {found}')
+
+
+def join_segments(text: Text) -> str:
+    """The one way to make a string of a list: a newline after a segment keeps its boundary."""
+    return text if isinstance(text, str) else "\n".join(text)
+
+
+def get_text(record: Record, field: str, flag: str = "--field") -> str:
+    return join_segments(get_segments(record, field, flag))
+
+
+@dataclass
+class Pipe:
+    """The pipe rule: read `output` if the first record has one, else `document`."""
+
+    field: str | None = None
+    to: str = "output"
+
+    def read(self, record: Record) -> Text:
+        if self.field is None:
+            self.field = "output" if "output" in record else "document"
+        return get_segments(record, self.field)
+
+    def write(self, record: Record, text: Text) -> Record:
+        record[self.to] = text
+        if self.to == "output":
+            record.pop("nbest", None)  # it listed alternatives to the old output
+        return record
+
+
+@dataclass(frozen=True)
+class Source:
+    """Files of records, read in order; stdin when there are none."""
+
+    paths: Sequence[str] = ()
+    skip_invalid: bool = False
+
+    @property
+    def name(self) -> str:
+        return ", ".join(map(display_name, self.paths or [STDIN]))
+
+    def reads(self, file: Path) -> bool:
+        paths = [Path("/dev/stdin" if path == STDIN else path) for path in self.paths or [STDIN]]
+        return file.is_file() and any(path.exists() and path.samefile(file) for path in paths)
+
+    def by_file(self) -> list["Source"]:
+        return [Source([path], self.skip_invalid) for path in self.paths or [STDIN]]
+
+    def read(self, parse: Callable[[Record], T]) -> Iterator[T]:
+        """Yield `parse(record)`. A BadRecord that it raises is reported with its line."""
+        return (entry[0] for entry in self._entries(parse) if entry is not None)
+
+    def windows(self, parse: Callable[[Record], T], size: int = 256) -> Iterator[list[T]]:
+        """Like `read`, in lists of at most `size`, cut short when the producer pauses."""
+        window: list[T] = []
+        window_bytes = 0
+        try:
+            for entry in self._entries(parse):
+                if entry is not None:
+                    window.append(entry[0])
+                    window_bytes += entry[1]
+                full = len(window) >= size or window_bytes >= _WINDOW_BYTES
+                if window and (full or entry is None):
+                    yield window
+                    window, window_bytes = [], 0
+        except NclsError:
+            if window:
+                yield window  # the records before a bad one are still answered
+            raise
+        if window:
+            yield window
+
+    def _entries(self, parse: Callable[[Record], T]) -> Iterator[tuple[T, int] | None]:
+        """Each parsed record with its size in bytes, and None at each pause."""
+        skipped = 0
+        for path in self.paths or [STDIN]:
+            number = 0
+            for line in read_lines(path, MAX_RECORD_BYTES):
+                if line is None:
+                    yield None
+                    continue
+                number += 1
+                try:
+                    record = parse_line(line)
+                    if record is not None:
+                        yield parse(record), len(line)
+                except BadRecord as error:
+                    message = f"{display_name(path)}, line {number}: {error}"
+                    if not self.skip_invalid:
+                        raise NclsError(message) from None
+                    skipped += 1
+                    if skipped <= _MAX_SKIP_WARNINGS:
+                        log.warning("skipped %s", message)
+        if skipped:
+            log.warning("invalid records skipped: %d", skipped)
+
+
+def write_records(records: Iterable[Record], stream: IO[bytes] | None = None) -> None:
+    """Write and flush, to stdout unless told otherwise."""
+    stream = stream or sys.stdout.buffer
+    try:
+        jsonlines.Writer(stream, dumps=format_record).write_all(records)
+    finally:
+        stream.flush()
+
+
+class TextPrinter:
+    """Prints texts for people: one a line, with a blank line beside any that has several."""
+
+    def __init__(self) -> None:
+        self._previous: str | None = None
+
+    def write(self, texts: Iterable[Text]) -> None:
+        for text in map(join_segments, texts):
+            gap = "\n" if self._previous is not None and "\n" in self._previous + text else ""
+            sys.stdout.buffer.write(f"{gap}{text}\n".encode("utf-8", "replace"))
+            self._previous = text
+        sys.stdout.buffer.flush()

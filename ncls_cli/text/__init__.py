@@ -1,0 +1,1 @@
+"""Scripts, sentences, tokens and vocabularies."""

@@ -1,0 +1,129 @@
+"""The toolkit's one sentence splitter, for English and Chinese, raw or tokenised."""
+
+import re
+from collections.abc import Iterator
+
+from ncls_cli.text.script import has_han
+
+OPENERS = "\"'`“‘«([{（【「『《〈"
+CLOSERS = "”’»)]}）】」』》〉"
+
+# Abbreviations that lead into what follows, and so never end a sentence.
+_LEADING = frozenset(
+    "mr mrs ms messrs dr prof rev hon fr st mt ft gen col lt maj capt cmdr sgt cpl adm det insp "
+    "supt sen rep gov pres e.g i.e cf vs v viz approx resp w.r.t".split()
+)
+# These lead into a number, and are otherwise ordinary words.
+_BEFORE_NUMBER = frozenset("no nos fig figs eq eqs sec ch vol p pp art tab ref ca est".split())
+# These, like initials and dotted forms (U.S.), end a sentence only before a likely first word.
+_AMBIGUOUS = frozenset(
+    "etc al inc ltd co corp bros jr sr dept univ ave blvd rd calif fla jan feb mar apr jun jul "
+    "aug sep sept oct nov dec".split()
+)
+_FIRST_WORDS = frozenset(
+    "A After All Also Although An And As At Because Before But By Despite For From Further "
+    "Furthermore He Her Here His How However I If In It Its Many Meanwhile Moreover Most My Now "
+    "On Our She Since So Some That The Their Then There These They This Those Thus To We What "
+    "When While With Yet You".split()
+)
+
+# Possessive quantifiers keep every pattern linear on long runs of marks.
+_MARKS = re.compile(
+    rf"(?P<marks>[.!?。！？｡．]++)(?:[\"'{re.escape(CLOSERS)}]"
+    # In tokenised text a closer stands apart from its sentence.
+    rf"| (?:''|-rrb-|-RRB-|[{re.escape(CLOSERS)}])(?!\S)| [\"']\s*+$)*+"
+)
+_CHINESE_MARK = re.compile("[。！？｡]")
+_WORD_BEFORE = re.compile(r"[^\W_]++(?:\.[^\W_]++)*+$")
+_DOTTED = re.compile(r"(?:[a-z]{1,2}\.)+[a-z]")
+_NEXT = re.compile(rf"\s*+[{re.escape(OPENERS)}]{{0,4}}+(?P<word>\w{{1,20}}|.?)(?P<dot>\.?)")
+_ALPHANUMERIC = re.compile(r"[^\W_]")
+_LINE = re.compile(r"[^\n]+")
+_LOOK_BACK = 16
+
+
+def split_sentences(text: str) -> list[str]:
+    """Slices of the text, without the white space at the cuts. A newline always ends one."""
+    return [text[start:end].strip() for start, end in sentence_spans(text)]
+
+
+def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    for match in _LINE.finditer(text):
+        line, offset = match[0], match.start()
+        if line.isspace():
+            continue
+        start = 0
+        for end in _sentence_ends(line):
+            yield offset + start, offset + end
+            start = end
+        yield offset + start, match.end()
+
+
+def _sentence_ends(line: str) -> Iterator[int]:
+    """Cuts within a line. Each has a word on either side: punctuation never stands alone."""
+    caseless = line.lower() == line
+    word = _ALPHANUMERIC.search(line)
+    straight_quotes = counted = 0
+    for match in _MARKS.finditer(line):
+        if word is None:
+            return
+        if word.start() > match.start():
+            continue
+        end = match.end()
+        if _CHINESE_MARK.search(match["marks"]):
+            # With no space to go by, only the count tells an opening " from a closing one.
+            straight_quotes += line.count('"', counted, end)
+            counted = end
+            if line[end - 1] == '"' and straight_quotes % 2 and line[end : end + 1].strip():
+                end -= 1
+            ends = _ends_chinese(line, match)
+        else:
+            ends = _ends_spaced(line, match, caseless)
+        if ends:
+            word = _ALPHANUMERIC.search(line, end)
+            if word is not None:
+                yield end
+
+
+def _following(line: str, match: re.Match[str]) -> re.Match[str]:
+    following = _NEXT.match(line, match.end())
+    assert following is not None  # the pattern matches the empty string
+    return following
+
+
+def _ends_chinese(line: str, match: re.Match[str]) -> bool:
+    if _following(line, match)["word"] in tuple("，、；：,;:。！？"):
+        return False
+    # A question or exclamation in a title or an aside belongs to the sentence around it.
+    return "。" in match["marks"] or match[0][-1] not in "》〉）)】"
+
+
+def _ends_spaced(line: str, match: re.Match[str], caseless: bool) -> bool:
+    marks, start, end = match["marks"], match.start(), match.end()
+    before = line[max(0, start - _LOOK_BACK) : start]
+    following = _following(line, match)
+    word = following["word"]
+    if not word or word in ",;:.!?，、；：。！？":
+        return False
+    if has_han(before[-1:]) and marks[:2] != ".." and (has_han(word[0]) or marks[-1] in "!?"):
+        return _ends_chinese(line, match)  # Chinese typed with ASCII marks
+    if not line[end].isspace():
+        return False
+    if before[-1:].isspace():
+        return marks[:2] != ".." and before[-2:] != ". "  # tokenised, and no ellipsis
+    if word.islower() and not caseless:
+        return False
+    if marks != ".":
+        return marks[-1] != "." or word in _FIRST_WORDS
+    previous = _WORD_BEFORE.search(before)
+    if previous is None or match[0] != ".":
+        return True
+    stem = previous[0].lower()
+    if stem in _LEADING or (stem in _BEFORE_NUMBER and word[0].isdigit()):
+        return False
+    if stem.isdigit():
+        return len(stem) > 2 or before.strip() != stem  # "1. " opens a list item
+    initial = len(stem) == 1 and previous[0].isupper() and not before[:-1].endswith(("'", "’"))
+    if initial or stem in _AMBIGUOUS or _DOTTED.fullmatch(stem):
+        return word in _FIRST_WORDS and not following["dot"]
+    return True

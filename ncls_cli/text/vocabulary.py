@@ -1,0 +1,135 @@
+"""Text to token ids and back, and the self-contained JSONL file that stores the mapping."""
+
+import base64
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Literal, Protocol, get_args
+
+from ncls_cli.errors import NclsError
+from ncls_cli.jsonl import Record
+from ncls_cli.records import Source
+from ncls_cli.text.script import tidy_spaces
+from ncls_cli.text.words import join_words, split_words
+
+Unit = Literal["char", "word", "subword"]
+UNITS: tuple[Unit, ...] = get_args(Unit)
+
+FORMAT = "ncls-vocab"
+FORMAT_VERSION = 1
+
+SPECIAL_TOKENS = ("<pad>", "<unk>", "<bos>", "<eos>", "<nl>")
+PAD, UNK, BOS, EOS, NEWLINE = range(len(SPECIAL_TOKENS))
+
+HIGH_UNKNOWN_RATE = 0.05  # a larger share of <unk> earns a warning
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MAX_TOKEN_CHARACTERS = 100
+
+
+class Tokenizer(Protocol):
+    """What a model needs of its vocabulary. Ids include neither a start nor an end token."""
+
+    def __len__(self) -> int: ...
+
+    def encode(self, text: str, limit: int | None = None) -> list[int]:
+        """With a limit, stop one token past it: enough to show that the text is longer."""
+
+    def decode(self, ids: Iterable[int]) -> str: ...
+
+
+def clean_lines(text: str, lowercase: bool) -> Iterator[str]:
+    """The lines of a text as every vocabulary sees them."""
+    text = _SURROGATE.sub("\ufffd", text.lower() if lowercase else text)
+    return filter(None, map(tidy_spaces, text.split("\n")))
+
+
+def split_units(line: str, unit: Unit) -> Sequence[str]:
+    """Characters or words. A space is a character like any other."""
+    return split_words(line) if unit == "word" else line
+
+
+class Vocabulary:
+    """Characters, words or SentencePiece subwords. A newline is a token in each."""
+
+    def __init__(
+        self, unit: Unit, tokens: Sequence[str], lowercase: bool, subword_model: bytes = b""
+    ) -> None:
+        self.unit = unit
+        self.tokens = list(tokens)
+        self.lowercase = lowercase
+        self._ids = {token: index for index, token in enumerate(tokens)}
+        self._subword_model = subword_model
+        if unit == "subword":
+            from sentencepiece import SentencePieceProcessor
+
+            self._subwords = SentencePieceProcessor(model_proto=subword_model)
+            if len(self._subwords) != len(tokens):
+                raise ValueError("the tokens are not those of the SentencePiece model")
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def encode(self, text: str, limit: int | None = None) -> list[int]:
+        if limit is not None and len(text) > (enough := (limit + 1) * _MAX_TOKEN_CHARACTERS):
+            ids = self.encode(text[:enough])  # spare the work on a tail that will be cut
+            if len(ids) > 2 * limit:
+                return ids[: limit + 1]
+        ids = []
+        for line in clean_lines(text, self.lowercase):
+            if ids:
+                ids.append(NEWLINE)
+            if self.unit == "subword":
+                ids += self._subwords.encode(line)
+            else:
+                ids += [self._ids.get(token, UNK) for token in split_units(line, self.unit)]
+        return ids if limit is None else ids[: limit + 1]
+
+    def pieces(self, text: str) -> list[str]:
+        return [self.tokens[index] for index in self.encode(text)]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        printable = (index for index in ids if index >= NEWLINE)
+        lines = groupby(printable, lambda index: index == NEWLINE)
+        texts = (self._decode_line(list(line)) for is_break, line in lines if not is_break)
+        return "\n".join(filter(None, map(tidy_spaces, texts)))
+
+    def _decode_line(self, ids: list[int]) -> str:
+        if self.unit == "subword":
+            # A model can stop halfway through the bytes of a character.
+            return self._subwords.decode(ids).replace("\ufffd", "")
+        tokens = [self.tokens[index] for index in ids]
+        return join_words(tokens) if self.unit == "word" else "".join(tokens)
+
+    def to_records(self) -> Iterator[Record]:
+        header: Record = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "unit": self.unit,
+            "size": len(self),
+            "lowercase": self.lowercase,
+        }
+        if self._subword_model:
+            header["sentencepiece"] = base64.b64encode(self._subword_model).decode()
+        yield header
+        for index, token in enumerate(self.tokens):
+            yield {"id": index, "token": token}
+
+    @classmethod
+    def load(cls, path: str) -> "Vocabulary":
+        records = Source([path]).read(dict)
+        header = next(records, {})
+        if header.get("format") != FORMAT:
+            raise NclsError(f"{path} is not a vocabulary; make one with ncls vocab")
+        try:
+            if header["format_version"] > FORMAT_VERSION:
+                raise NclsError(f"{path} is in a newer vocabulary format; upgrade ncls")
+            tokens = [record["token"] for record in records]
+            if len(tokens) != header["size"]:
+                raise ValueError(f"it has {len(tokens)} of {header['size']} tokens")
+            if header["unit"] not in UNITS or tuple(tokens[: NEWLINE + 1]) != SPECIAL_TOKENS:
+                raise ValueError("its unit or its special tokens are unknown")
+            subword_model = base64.b64decode(header.get("sentencepiece", ""))
+            return cls(header["unit"], tokens, header["lowercase"], subword_model)
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise NclsError(f"{path} is a damaged vocabulary: {error}") from None
