@@ -1,0 +1,1 @@
+"""Things that turn texts into hypotheses, and the resolver that finds them by name."""

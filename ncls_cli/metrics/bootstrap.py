@@ -1,0 +1,27 @@
+"""Confidence intervals and paired significance, by resampling records (Koehn 2004)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+
+def resampled_sums(rows: np.ndarray, samples: int, seed: int) -> Iterator[np.ndarray]:
+    """Column sums of (records, statistics) over each resample.
+
+    The draws depend only on the seed and the number of records, which pairs them between systems.
+    """
+    rng = np.random.RandomState(seed)  # unlike Generator, frozen across versions of numpy
+    count = len(rows)
+    for _ in range(samples):
+        yield np.bincount(rng.randint(count, size=count), minlength=count) @ rows
+
+
+def interval(resampled: np.ndarray) -> tuple[float, float]:
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def p_value(difference: float, resampled_differences: np.ndarray) -> float:
+    """Two-sided: how often resampling alone moves the difference by as much as was observed."""
+    noise = np.abs(resampled_differences - resampled_differences.mean())
+    return float((np.sum(noise >= abs(difference) - 1e-9) + 1) / (len(noise) + 1))

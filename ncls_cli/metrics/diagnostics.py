@@ -1,0 +1,32 @@
+"""Faults in an output that a score alone would hide."""
+
+from ncls_cli.text.script import detect_language, has_han, text_length
+from ncls_cli.text.words import plain_tokens
+
+KEYS = ("output_length", "reference_length", "empty", "repetitive", "wrong_script")
+
+_REPEATED_TOKENS = {"en": 3, "zh": 6}
+
+
+def diagnose(output: str, references: list[str], script: str) -> list[float]:
+    """The values of KEYS. A fault is 100 or 0, so that its mean is a percentage."""
+    tokens = plain_tokens(output)
+    runs = list(zip(*(tokens[i:] for i in range(_REPEATED_TOKENS[script])), strict=False))
+    lines = [line for line in output.split("\n") if line.strip()]
+    repeats = len(set(runs)) < len(runs) or len(set(lines)) < len(lines)
+    return [
+        text_length(output, script),
+        sum(text_length(reference, script) for reference in references) / len(references),
+        100.0 * (not tokens),
+        100.0 * repeats,
+        100.0 * in_wrong_script(output, references[0]),
+    ]
+
+
+def in_wrong_script(output: str, reference: str) -> bool:
+    """Chinese may be mostly Latin names, so it takes one side in Chinese and one with no Han."""
+    return any(
+        not has_han(other) and detect_language(one) == "zh" and detect_language(other) == "en"
+        for one, other in ((output, reference), (reference, output))
+        if has_han(one)
+    )

@@ -1,0 +1,181 @@
+"""Scores of whole files: each metric with its interval, the signature, and paired comparison."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ncls_cli import __version__
+from ncls_cli.errors import NclsError
+from ncls_cli.jsonl import Record
+from ncls_cli.metrics import diagnostics
+from ncls_cli.metrics.bootstrap import interval, p_value, resampled_sums
+from ncls_cli.metrics.rouge import ROUGE_KEYS, Rouge
+from ncls_cli.metrics.rouge_tokens import Convention
+from ncls_cli.metrics.translation import CorpusMetric, make_metric
+from ncls_cli.records import Source, get_text
+from ncls_cli.text.script import base_language, choose_script
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Item:
+    """One record, reduced to what scoring needs."""
+
+    id: object
+    output: str
+    references: list[str]
+    script: str
+    rouge: list[float]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    resampled: np.ndarray
+
+
+@dataclass(frozen=True)
+class Scorer:
+    field: str = "output"
+    references: Sequence[str] = ("target",)
+    metrics: Sequence[str] = ("rouge",)
+    convention: Convention = "standard"
+    language: str | None = None
+    lowercase: bool = False
+    samples: int = 1000
+    seed: int = 1
+
+    @cached_property
+    def _rouge(self) -> Rouge:
+        return Rouge(self.convention)
+
+    def read(self, record: Record) -> Item:
+        output = get_text(record, self.field)
+        references = [get_text(record, name, "--reference") for name in self.references]
+        script = choose_script(self.language, *references, output)
+        rouge = self._rouge.score(output, references, script) if "rouge" in self.metrics else []
+        return Item(record.get("id"), output, references, script, rouge)
+
+    def per_record(self, items: Sequence[Item]) -> list[Record]:
+        """NIST weighs n-grams by all the references, so it must be given every item at once."""
+        results = [
+            {key: round(100 * value, 2) for key, value in zip(ROUGE_KEYS, item.rouge, strict=False)}
+            for item in items
+        ]
+        for script in {item.script for item in items}:
+            places = [place for place, item in enumerate(items) if item.script == script]
+            pairs = [(items[place].output, items[place].references) for place in places]
+            for name, metric in self._corpus_metrics(script, one_record=True).items():
+                for place, row in zip(places, metric.statistics(pairs), strict=True):
+                    results[place][name] = round(metric.score(row), _digits(name))
+        return results
+
+    def compare(self, sources: Sequence[Source]) -> list[Record]:
+        """A record for each source. Those after the first are tested against it."""
+        systems = [list(source.read(self.read)) for source in sources]
+        for source, items in zip(sources, systems, strict=True):
+            if not items:
+                raise NclsError(f"{source.name}: there are no records to score")
+            _check_correspondence(sources[0].name, systems[0], source.name, items)
+        results = []
+        baseline: dict[str, Estimate] = {}
+        for source, items in zip(sources, systems, strict=True):
+            estimates, signature = self._estimate(items)
+            result: Record = {"file": source.name}
+            result |= {key: round(each.value, _digits(key)) for key, each in estimates.items()}
+            result["count"] = len(items)
+            result["ci"] = {
+                key: [round(end, _digits(key)) for end in interval(each.resampled)]
+                for key, each in estimates.items()
+            }
+            if baseline:
+                result["p_value"] = {
+                    key: _significance(baseline[key], each) for key, each in estimates.items()
+                }
+            baseline = baseline or estimates
+            results.append({**result, **_diagnose(source.name, items), "signature": signature})
+        return results
+
+    def _estimate(self, items: Sequence[Item]) -> tuple[dict[str, Estimate], str]:
+        scripts = Counter(item.script for item in items)
+        estimates, parts = {}, []
+        if "rouge" in self.metrics:
+            rows = 100 * np.array([item.rouge for item in items])
+            means = np.array(list(resampled_sums(rows, self.samples, self.seed))) / len(rows)
+            for column, key in enumerate(ROUGE_KEYS):
+                estimates[key] = Estimate(float(rows[:, column].mean()), means[:, column])
+            parts.append(f"rouge({self._rouge.signature(sorted(scripts))})")
+        pairs = [(item.output, item.references) for item in items]
+        for name, metric in self._corpus_metrics(scripts.most_common(1)[0][0]).items():
+            rows = np.array(metric.statistics(pairs), dtype=float)
+            sums = resampled_sums(rows, self.samples, self.seed)
+            resampled = np.array([metric.score(each.tolist()) for each in sums])
+            estimates[name] = Estimate(metric.score(rows.sum(axis=0).tolist()), resampled)
+            parts.append(f"{name}({metric.signature()})")
+        language = self.language or "auto=" + "+".join(sorted(scripts))
+        parts += [f"lang:{language}", f"nrefs:{len(self.references)}"]
+        parts += [f"bootstrap:{self.samples}", f"seed:{self.seed}", f"version:{__version__}"]
+        return estimates, "|".join(parts)
+
+    def _corpus_metrics(self, script: str, one_record: bool = False) -> dict[str, CorpusMetric]:
+        language = base_language(self.language or script)
+        return {
+            name: make_metric(name, language, self.lowercase, one_record)
+            for name in self.metrics
+            if name != "rouge"
+        }
+
+
+def _digits(key: str) -> int:
+    return 4 if key == "nist" else 2  # NIST runs to about 10, and the others to 100
+
+
+def _significance(baseline: Estimate, other: Estimate) -> float:
+    chance = p_value(other.value - baseline.value, other.resampled - baseline.resampled)
+    return float(f"{chance:.3g}")
+
+
+def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:
+    rows = np.array([diagnostics.diagnose(i.output, i.references, i.script) for i in items])
+    warn_of_mismatches(name, count_mismatches(items), len(items))
+    return {
+        key: round(float(mean), 2)
+        for key, mean in zip(diagnostics.KEYS, rows.mean(axis=0), strict=True)
+    }
+
+
+def count_mismatches(items: Sequence[Item]) -> Counter[str]:
+    """Signs that the wrong fields are being compared."""
+    return Counter(
+        {
+            "have an output in a different script from the reference": sum(
+                diagnostics.in_wrong_script(item.output, item.references[0]) for item in items
+            ),
+            "have an empty reference": sum(not "".join(item.references).strip() for item in items),
+        }
+    )
+
+
+def warn_of_mismatches(name: str, mismatches: Counter[str], total: int) -> None:
+    for what, count in (+mismatches).items():
+        log.warning("%s: %d of %d records %s", name, count, total, what)
+
+
+def _check_correspondence(
+    first_name: str, first: Sequence[Item], name: str, items: Sequence[Item]
+) -> None:
+    problem = f"{name} does not correspond to {first_name}"
+    if len(items) != len(first):
+        raise NclsError(f"{problem}: it has {len(items)} records, and not {len(first)}")
+    for number, (theirs, ours) in enumerate(zip(first, items, strict=True), 1):
+        if None not in (theirs.id, ours.id) and theirs.id != ours.id:
+            raise NclsError(f"{problem}: record {number} has another id")
+        if [text.split() for text in theirs.references] != [
+            text.split() for text in ours.references
+        ]:
+            raise NclsError(f"{problem}: record {number} has another reference")

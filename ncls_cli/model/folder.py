@@ -1,0 +1,104 @@
+"""A model, and the self-contained folder that stores it. Loading runs no code from the folder."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from ncls_cli.errors import BadSetting, NclsError
+from ncls_cli.files import replacing
+from ncls_cli.model.config import ModelConfig
+from ncls_cli.model.transformer import Transformer
+from ncls_cli.records import write_records
+from ncls_cli.schema import from_table
+from ncls_cli.text.vocabulary import Vocabulary
+
+FORMAT = "ncls-model"
+FORMAT_VERSION = 1
+
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "model.safetensors"
+
+
+@dataclass
+class Model:
+    config: ModelConfig
+    network: Transformer
+    vocabularies: dict[str, Vocabulary]  # by file name
+
+
+def checkpoint_path(folder: Path, name: str) -> Path:
+    return folder / "checkpoints" / f"{name}.safetensors"
+
+
+def weights_bytes(weights: dict[str, Tensor], dtype: torch.dtype = torch.float32) -> bytes:
+    return save({name: tensor.to("cpu", dtype) for name, tensor in weights.items()})
+
+
+def save_model(
+    model: Model,
+    folder: Path,
+    weights: dict[str, Tensor] | None = None,
+    dtype: torch.dtype = torch.float32,
+) -> None:
+    """Write the folder, with the given weights in place of the network's own."""
+    names = [*model.vocabularies, WEIGHTS_FILE, CONFIG_FILE]
+    with replacing(*(folder / name for name in names)) as partials:
+        *vocabulary_paths, weights_path, config_path = partials
+        for path, vocabulary in zip(vocabulary_paths, model.vocabularies.values(), strict=True):
+            with path.open("wb") as stream:
+                write_records(vocabulary.to_records(), stream)
+        weights_path.write_bytes(weights_bytes(weights or model.network.weights(), dtype))
+        config = {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(model.config)}
+        config_path.write_text(json.dumps(config, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+def load_config(folder: Path) -> ModelConfig:
+    if not (folder / CONFIG_FILE).is_file():
+        raise NclsError(f"{folder} is not a model folder: it has no {CONFIG_FILE}")
+    try:
+        table = dict(json.loads((folder / CONFIG_FILE).read_bytes()))
+        if table.pop("format", None) != FORMAT:
+            raise NclsError(f"{folder} is not a model that ncls train wrote")
+        if table.pop("format_version", None) > FORMAT_VERSION:
+            raise NclsError(f"{folder} is in a newer model format; upgrade ncls")
+        config = from_table(ModelConfig, table)
+        if any(Path(name).name != name for name in config.vocabulary_files):
+            raise ValueError("it names a vocabulary outside the folder")
+        if not config.tasks or any(
+            task.decoder not in config.network.decoders for task in config.tasks.values()
+        ):
+            raise ValueError("its tasks do not match its decoders")
+    except (BadSetting, TypeError, ValueError) as error:
+        raise NclsError(f"{folder / CONFIG_FILE} is damaged: {error}") from None
+    return config
+
+
+def load_vocabularies(folder: Path, config: ModelConfig) -> dict[str, Vocabulary]:
+    vocabularies = {name: Vocabulary.load(str(folder / name)) for name in config.vocabulary_files}
+    rows = [(config.source_vocabulary, config.network.source_size)]
+    rows += [
+        (task.vocabulary, config.network.decoders[task.decoder]) for task in config.tasks.values()
+    ]
+    for name, size in rows:
+        if len(vocabularies[name]) + len(config.prefix_tokens) != size:
+            raise NclsError(f"{folder} is damaged: {name} is not this model's vocabulary")
+    return vocabularies
+
+
+def load_model(folder: Path, checkpoint: str | None = None) -> Model:
+    """The model in fp32 on the CPU, ready for inference."""
+    config = load_config(folder)
+    path = checkpoint_path(folder, checkpoint) if checkpoint else folder / WEIGHTS_FILE
+    if checkpoint and not path.exists():
+        raise NclsError(f"{folder} has no {checkpoint} checkpoint; leave out --checkpoint")
+    network = Transformer(config.network).eval()
+    try:
+        network.load_weights(load_file(path))
+    except (OSError, SafetensorError, ValueError) as error:
+        raise NclsError(f"{path} is damaged: {error}") from None
+    return Model(config, network, load_vocabularies(folder, config))

@@ -1,0 +1,46 @@
+"""Choosing a device, and a precision that suits it."""
+
+import ctypes
+import platform
+
+import torch
+
+from ncls_cli.errors import BadSetting, NclsError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, colon, index = name.partition(":")
+    if name != "cpu" and (kind != "cuda" or (colon and not index.isdecimal())):
+        raise BadSetting(f'the device must be auto, cpu, cuda or cuda:N, not "{name}"')
+    if kind == "cuda" and int(index or 0) >= (visible := torch.cuda.device_count()):
+        raise NclsError(f"there is no {name}: torch sees {visible} GPUs; try --device cpu")
+    return torch.device("cuda", int(index or 0)) if kind == "cuda" else torch.device("cpu")
+
+
+def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
+    """`auto` is bf16 only where the hardware has it: emulated, it is slower than fp32."""
+    bf16 = has_bf16(device) if precision == "auto" else precision == "bf16"
+    return torch.bfloat16 if bf16 else torch.float32
+
+
+def has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)  # private, so it may go
+    return bool(probe and probe())
+
+
+def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16)
+
+
+def reuse_freed_memory() -> None:
+    """Stop glibc from returning each freed tensor to the kernel, to fault it in again next step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it accepts
+        mallopt(_M_TRIM_THRESHOLD, 2**30)

@@ -1,0 +1,219 @@
+"""A pre-norm Transformer with one encoder and any number of decoders."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ncls_cli.model.cache import DecoderCache, LayerCache
+from ncls_cli.model.config import NetworkConfig
+from ncls_cli.model.kernels import attend
+from ncls_cli.text.vocabulary import PAD
+
+
+@dataclass
+class Encoded:
+    states: Tensor  # (batch, source, width)
+    mask: Tensor  # (batch, 1, 1, source), true where there is a token
+
+
+def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
+    """(length, width): sines in the first half, cosines in the second."""
+    half = width // 2
+    frequencies = 10_000 ** (-torch.arange(half, device=device) / half)
+    angles = torch.arange(start, start + length, device=device)[:, None] * frequencies
+    return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
+def split_heads(projected: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
+    """(batch, length, parts * width) into `parts` of (batch, heads, length, head width)."""
+    return tuple(
+        part.transpose(1, 2) for part in projected.unflatten(2, (parts, heads, -1)).unbind(2)
+    )
+
+
+def merge_heads(attended: Tensor) -> Tensor:
+    return attended.transpose(1, 2).flatten(2)
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.heads = config.heads
+        self.norm = nn.LayerNorm(config.width)
+        self.query_key_value = nn.Linear(config.width, 3 * config.width)
+        self.out = nn.Linear(config.width, config.width)
+
+    def forward(self, states: Tensor, mask: Tensor, cache: LayerCache | None = None) -> Tensor:
+        query, key, value = split_heads(self.query_key_value(self.norm(states)), 3, self.heads)
+        if cache is not None:
+            key, value = cache.append(key, value)
+        return self.out(merge_heads(attend(query, key, value, mask)))
+
+
+class CrossAttention(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.heads = config.heads
+        self.norm = nn.LayerNorm(config.width)
+        self.query = nn.Linear(config.width, config.width)
+        self.key_value = nn.Linear(config.width, 2 * config.width)
+        self.out = nn.Linear(config.width, config.width)
+
+    def project(self, source: Tensor) -> tuple[Tensor, Tensor]:
+        key, value = split_heads(self.key_value(source), 2, self.heads)
+        return key.contiguous(), value.contiguous()
+
+    def forward(self, states: Tensor, source: tuple[Tensor, Tensor], mask: Tensor) -> Tensor:
+        (query,) = split_heads(self.query(self.norm(states)), 1, self.heads)
+        return self.out(merge_heads(attend(query, *source, mask)))
+
+
+class FeedForward(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(config.width)
+        self.up = nn.Linear(config.width, config.feed_forward)
+        self.out = nn.Linear(config.feed_forward, config.width)
+
+    def forward(self, states: Tensor) -> Tensor:
+        return self.out(F.relu(self.up(self.norm(states))))
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.self_attention = SelfAttention(config)
+        self.feed_forward = FeedForward(config)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        states = states + self.dropout(self.self_attention(states, mask))
+        return states + self.dropout(self.feed_forward(states))
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.self_attention = SelfAttention(config)
+        self.cross_attention = CrossAttention(config)
+        self.feed_forward = FeedForward(config)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(
+        self,
+        states: Tensor,
+        mask: Tensor,
+        source: tuple[Tensor, Tensor],
+        source_mask: Tensor,
+        cache: LayerCache | None = None,
+    ) -> Tensor:
+        states = states + self.dropout(self.self_attention(states, mask, cache))
+        states = states + self.dropout(self.cross_attention(states, source, source_mask))
+        return states + self.dropout(self.feed_forward(states))
+
+
+class Stack(nn.Module):
+    """What the encoder and a decoder have in common: an embedding and a closing norm."""
+
+    def __init__(self, config: NetworkConfig, embedding: nn.Embedding) -> None:
+        super().__init__()
+        self.embedding = embedding
+        self.dropout = nn.Dropout(config.dropout)
+        self.norm = nn.LayerNorm(config.width)
+
+    def embed(self, tokens: Tensor, position: int | None = None) -> Tensor:
+        """Tokens stand one after another, or all at the given position."""
+        width = self.embedding.embedding_dim
+        start, length = (0, tokens.size(1)) if position is None else (position, 1)
+        vectors = self.embedding(tokens) * math.sqrt(width)
+        return self.dropout(vectors + sinusoids(start, length, width, tokens.device).to(vectors))
+
+
+class Encoder(Stack):
+    def __init__(self, config: NetworkConfig, embedding: nn.Embedding) -> None:
+        super().__init__(config, embedding)
+        self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
+
+    def forward(self, tokens: Tensor) -> Encoded:
+        mask = (tokens != PAD)[:, None, None, :]
+        states = self.embed(tokens)
+        for layer in self.layers:
+            states = layer(states, mask)
+        return Encoded(self.norm(states), mask)
+
+
+class Decoder(Stack):
+    def __init__(self, config: NetworkConfig, embedding: nn.Embedding) -> None:
+        super().__init__(config, embedding)
+        self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
+
+    def forward(self, tokens: Tensor, encoded: Encoded) -> Tensor:
+        """Teacher forcing: (batch, target) tokens to (batch, target, width) states."""
+        length = tokens.size(1)
+        causal = torch.ones(length, length, dtype=torch.bool, device=tokens.device).tril()
+        states = self.embed(tokens)
+        for layer, source in zip(self.layers, self._project(encoded), strict=True):
+            states = layer(states, causal, source, encoded.mask)
+        return self.norm(states)
+
+    def start(self, encoded: Encoded) -> DecoderCache:
+        return DecoderCache(self._project(encoded), encoded.mask)
+
+    def step(self, tokens: Tensor, cache: DecoderCache) -> Tensor:
+        """One position: (batch, beam) tokens to (batch, beam, width) states.
+
+        Beams stand where a sequence's positions would, so they share one copy of the source.
+        """
+        states = self.embed(tokens, cache.position)
+        mask = cache.advance(beam=tokens.size(1))
+        for layer, layer_cache in zip(self.layers, cache.layers, strict=True):
+            states = layer(states, mask, layer_cache.source, cache.source_mask, layer_cache)
+        return self.norm(states)
+
+    def logits(self, states: Tensor) -> Tensor:
+        return F.linear(states, self.embedding.weight)
+
+    def _project(self, encoded: Encoded) -> list[tuple[Tensor, Tensor]]:
+        attentions = (module for module in self.modules() if isinstance(module, CrossAttention))
+        return [attention.project(encoded.states) for attention in attentions]
+
+
+class Transformer(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.config = config
+        source = nn.Embedding(config.source_size, config.width)
+        self.encoder = Encoder(config, source)
+        # A list, because a user's name for a decoder need not be a valid attribute.
+        self.decoders = nn.ModuleList(
+            Decoder(config, source if config.shared_embedding else nn.Embedding(size, config.width))
+            for size in config.decoders.values()
+        )
+
+    def decoder(self, name: str) -> Decoder:
+        decoder = self.decoders[list(self.config.decoders).index(name)]
+        assert isinstance(decoder, Decoder)
+        return decoder
+
+    @property
+    def device(self) -> torch.device:
+        return self.encoder.embedding.weight.device
+
+    def weights(self) -> dict[str, Tensor]:
+        """Every parameter once, however many modules share it."""
+        return {name: parameter.detach() for name, parameter in self.named_parameters()}
+
+    def load_weights(self, weights: dict[str, Tensor]) -> None:
+        own = self.weights()
+        for name in sorted(own.keys() | weights.keys()):
+            if name not in own or name not in weights or own[name].shape != weights[name].shape:
+                raise ValueError(f"the weights do not fit the network at {name}")
+            own[name].copy_(weights[name])
+
+
+def pad(sequences: list[list[int]]) -> Tensor:
+    length = max(map(len, sequences))
+    return torch.tensor([sequence + [PAD] * (length - len(sequence)) for sequence in sequences])

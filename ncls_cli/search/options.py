@@ -1,0 +1,49 @@
+"""The one set of search options, and what a search returns."""
+
+from dataclasses import asdict, dataclass, replace
+
+from ncls_cli.schema import require
+
+MAX_BEAM = 5000
+MAX_LENGTH = 4096
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """None means "not chosen here": the next layer of defaults decides.
+
+    Lengths are in model tokens, and count neither the prefix nor the end token.
+    """
+
+    beam: int | None = None
+    min_length: int | None = None
+    max_length: int | None = None
+    length_penalty: float | None = None  # GNMT's alpha: above 0 favours longer outputs
+    no_repeat_ngram: int | None = None  # 0 allows any repetition
+
+    def __post_init__(self) -> None:
+        for name, low, high in (
+            ("beam", 1, MAX_BEAM),
+            ("min_length", 0, MAX_LENGTH),
+            ("max_length", 1, MAX_LENGTH),
+            ("length_penalty", -10, 10),
+            ("no_repeat_ngram", 0, MAX_LENGTH),
+        ):
+            value = getattr(self, name)
+            require(value is None or low <= value <= high, f"{name} must be from {low} to {high}")
+        if self.min_length and self.max_length:
+            require(self.min_length <= self.max_length, "min_length is over max_length")
+
+    def over(self, defaults: "SearchOptions") -> "SearchOptions":
+        """These options, with the gaps filled. A length chosen here moves the other one aside."""
+        chosen = {name: value for name, value in asdict(self).items() if value is not None}
+        if self.max_length and self.min_length is None and defaults.min_length:
+            chosen["min_length"] = min(defaults.min_length, self.max_length)
+        if self.min_length and self.max_length is None and defaults.max_length:
+            chosen["max_length"] = max(defaults.max_length, self.min_length)
+        return replace(defaults, **chosen)
+
+
+DEFAULT_SEARCH = SearchOptions(
+    beam=4, min_length=1, max_length=256, length_penalty=0.6, no_repeat_ngram=0
+)

@@ -1,0 +1,1 @@
+"""From records and settings to a trained model folder."""

@@ -1,0 +1,164 @@
+"""The training loop: update, validate, save, stop."""
+
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ncls_cli.jsonl import Record
+from ncls_cli.training.checkpoints import Checkpoints, Weights
+from ncls_cli.training.meter import Meter
+from ncls_cli.training.optimizers import learning_rate
+from ncls_cli.training.plan import Plan
+from ncls_cli.training.settings import Settings
+from ncls_cli.training.state import Progress, save_state
+from ncls_cli.training.updates import Updater
+from ncls_cli.training.validation import Validator
+
+_CHECKS_IN_A_TIMED_RUN = 5  # at least, however few updates fit
+
+
+class Observer(Protocol):
+    def updated(self, step: int, share_done: float, figures: Record) -> None:
+        """After every update."""
+
+    def record(self, record: Record) -> None:
+        """For each progress record."""
+
+
+@dataclass
+class Run:
+    folder: Path
+    settings: Settings
+    plan: Plan
+    identity: Record
+    progress: Progress
+    updater: Updater
+    validator: Validator | None
+    checkpoints: Checkpoints
+
+    def train(self, observer: Observer) -> int | None:
+        """Train to the end. If a signal comes first, save, and return its number."""
+        settings, progress, meter = self.settings, self.progress, Meter()
+        started = time.monotonic() - progress.seconds
+        checked_at = progress.seconds
+        with _deferred_signals() as caught:
+            while not (reason := self._reason_to_stop()) and not caught():
+                share = self._share_done()
+                rate = learning_rate(settings, progress.step + 1, share)
+                before = time.monotonic()
+                update = self.updater.update(self.plan.group(progress.step, share), rate)
+                meter.add(update, time.monotonic() - before)
+                progress.step += 1
+                progress.seconds = time.monotonic() - started
+                observer.updated(progress.step, self._share_done(), meter.read())
+
+                due = self._check_is_due(progress.seconds - checked_at)
+                if due or progress.step % settings.log_every == 0:
+                    figures = {**meter.read(), "learning_rate": float(f"{rate:.4g}")}
+                    observer.record(self._event("train", figures))
+                    meter = Meter()
+                if due:
+                    self._check(observer)
+                    checked_at = time.monotonic() - started
+            if not reason:
+                if progress.best_step is None:
+                    self.checkpoints.publish(self._weights())
+                self._save()
+                observer.record(self._event("interrupted", {}))
+                return caught()
+            if progress.step not in progress.recent_steps:
+                self._check(observer)  # resumed with a budget that is already spent
+            observer.record(self._event("done", {"reason": reason, **self._finish()}))
+        return None
+
+    def _share_done(self) -> float:
+        steps, minutes = self.plan.steps, self.settings.minutes
+        return max(
+            self.progress.step / steps if steps else 0.0,
+            self.progress.seconds / (60 * minutes) if minutes and self.progress.step else 0.0,
+        )
+
+    def _reason_to_stop(self) -> str | None:
+        if self.plan.steps and self.progress.step >= self.plan.steps:
+            return "steps"
+        if self._share_done() >= 1:
+            return "minutes"
+        return "patience" if 0 < self.settings.patience <= self.progress.checks_since_best else None
+
+    def _check_is_due(self, seconds_since_check: float) -> bool:
+        minutes = self.settings.minutes
+        overdue = minutes and seconds_since_check > 60 * minutes / _CHECKS_IN_A_TIMED_RUN
+        on_time = self.progress.step % self.settings.valid_every == 0
+        return bool(on_time or overdue or self._share_done() >= 1)
+
+    def _check(self, observer: Observer) -> None:
+        """Validate, and save. The state is written last, so it names only files that exist."""
+        progress, validator = self.progress, self.validator
+        figures, is_best = None, True
+        if validator is not None:
+            figures, best = validator.validate(), progress.best_figures
+            is_best = best is None or validator.merit(figures) > validator.merit(best)
+            progress.checks_since_best = 0 if is_best else progress.checks_since_best + 1
+            if is_best:
+                progress.best_step, progress.best_figures = progress.step, figures
+        if is_best:
+            self.checkpoints.publish(self._weights())
+        self.checkpoints.keep(progress.step)
+        progress.recent_steps = [*progress.recent_steps, progress.step][-self.settings.average :]
+        self._save()
+        if figures is not None:
+            observer.record(self._event("valid", {**figures, "best": is_best}))
+
+    def _finish(self) -> Record:
+        """Name the last, averaged and best weights, and publish whichever validates best."""
+        progress, validator, checkpoints = self.progress, self.validator, self.checkpoints
+        named = {
+            "last": checkpoints.load(progress.step),
+            "averaged": checkpoints.average(progress.recent_steps),
+        }
+        chosen, figures = "last", {}
+        if validator is not None and progress.best_step and progress.best_figures:
+            named["best"] = checkpoints.load(progress.best_step)
+            chosen, figures = "best", progress.best_figures
+            if len(progress.recent_steps) > 1:
+                self.updater.model.network.load_weights(named["averaged"])
+                averaged = validator.validate()
+                if validator.merit(averaged) > validator.merit(figures):
+                    chosen, figures = "averaged", averaged
+        checkpoints.publish(named[chosen])
+        for name, weights in named.items():
+            checkpoints.name(name, weights)
+        return {"checkpoint": chosen, **figures, "model": str(self.folder)}
+
+    def _weights(self) -> Weights:
+        return self.updater.model.network.weights()
+
+    def _save(self) -> None:
+        save_state(self.folder, self.identity, self.progress, self.updater)
+        self.checkpoints.prune(self.progress)
+
+    def _event(self, event: str, figures: Record) -> Record:
+        seconds = round(self.progress.seconds, 1)
+        return {"event": event, "step": self.progress.step, "seconds": seconds, **figures}
+
+
+@contextmanager
+def _deferred_signals() -> Iterator[Callable[[], int | None]]:
+    """Let Ctrl-C and SIGTERM wait for the end of an update. A second one does not wait."""
+    caught: list[int] = []
+
+    def note(number: int, _frame: object) -> None:
+        if caught:
+            raise KeyboardInterrupt
+        caught.append(number)
+
+    previous = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield lambda: caught[0] if caught else None
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

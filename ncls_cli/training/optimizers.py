@@ -1,0 +1,120 @@
+"""Adam, Muon, and the learning-rate schedules."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ncls_cli.model.transformer import Transformer
+from ncls_cli.training.settings import Settings
+
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al. 2024
+_NEWTON_SCHULZ_STEPS = 4
+_MAX_WARMUP_SHARE = 0.1
+
+
+def orthogonalize(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with all but the smallest singular values brought near 1."""
+    if matrix.size(0) > matrix.size(1):
+        return orthogonalize(matrix.T).T
+    a, b, c = _NEWTON_SCHULZ
+    gram = matrix @ matrix.T
+    # This bound on the largest singular value is tighter than the Frobenius norm.
+    bound = gram.norm(dtype=torch.float32).clamp(min=1e-30)
+    matrix, gram = matrix * bound.rsqrt(), gram / bound
+    for step in range(_NEWTON_SCHULZ_STEPS):
+        if step:
+            gram = matrix @ matrix.T
+        polynomial = torch.addmm(gram, gram, gram, beta=b, alpha=c)
+        matrix = torch.addmm(matrix, polynomial, matrix, beta=a)
+    return matrix
+
+
+class Muon(torch.optim.Optimizer):
+    """Orthogonalized Nesterov momentum, scaled to share a learning rate with AdamW.
+
+    torch's own always multiplies in bf16, which a processor without it must slowly emulate.
+    """
+
+    def __init__(self, matrices: Iterable[Tensor], settings: Settings, dtype: torch.dtype) -> None:
+        super().__init__(matrices, {"lr": settings.learning_rate})
+        self._momentum, self._decay = settings.muon_momentum, settings.weight_decay
+        self._dtype = dtype
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        for matrix in group["params"]:
+            if matrix.grad is None:
+                continue
+            state = self.state[matrix]
+            if not state:
+                state["momentum"] = torch.zeros_like(matrix)
+            state["momentum"].lerp_(matrix.grad, 1 - self._momentum)
+            ahead = matrix.grad.lerp_(state["momentum"], self._momentum)
+            update = orthogonalize(ahead.to(self._dtype))
+            matrix.mul_(1 - group["lr"] * self._decay)
+            matrix.add_(update, alpha=-group["lr"] * 0.2 * math.sqrt(max(matrix.shape)))
+
+
+class Optimizers:
+    """The optimizers of a run, as one. A parameter with no gradient is left exactly as it is."""
+
+    def __init__(self, network: Transformer, settings: Settings, dtype: torch.dtype) -> None:
+        modules = list(network.modules())
+        matrices = [module.weight for module in modules if isinstance(module, nn.Linear)]
+        tables = [module.weight for module in modules if isinstance(module, nn.Embedding)]
+        vectors = [parameter for parameter in network.parameters() if parameter.ndim == 1]
+        factor = settings.embedding_rate_factor  # AdamW's decay grows with the rate, so undo that
+        groups: list[dict[str, Any]] = [
+            {"params": tables, "factor": factor, "weight_decay": settings.weight_decay / factor},
+            {"params": vectors, "weight_decay": 0.0},
+        ]
+        self._all: list[torch.optim.Optimizer] = []
+        if settings.optimizer == "muon":
+            self._all.append(Muon(matrices, settings, dtype))
+        else:
+            groups.append({"params": matrices})
+        adam = torch.optim.AdamW(
+            groups,
+            betas=(settings.adam_beta1, settings.adam_beta2),
+            eps=settings.adam_epsilon,
+            weight_decay=settings.weight_decay,
+            fused=True,
+        )
+        self._all.append(adam)
+
+    def step(self, rate: float) -> None:
+        for optimizer in self._all:
+            for group in optimizer.param_groups:
+                group["lr"] = rate * group.get("factor", 1.0)
+            optimizer.step()
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {
+            f"{index}.{parameter}.{key}": tensor
+            for index, optimizer in enumerate(self._all)
+            for parameter, state in optimizer.state_dict()["state"].items()
+            for key, tensor in state.items()
+        }
+
+    def load_tensors(self, tensors: dict[str, Tensor]) -> None:
+        saved = [{**optimizer.state_dict(), "state": {}} for optimizer in self._all]
+        for name, tensor in tensors.items():
+            index, parameter, key = name.split(".")
+            saved[int(index)]["state"].setdefault(int(parameter), {})[key] = tensor
+        for optimizer, state in zip(self._all, saved, strict=True):
+            optimizer.load_state_dict(state)
+
+
+def learning_rate(settings: Settings, step: int, progress: float) -> float:
+    """The rate of update number `step` (from 1), once `progress` of the budget has been used."""
+    warmth = step / max(settings.warmup_steps, 1)
+    if settings.schedule == "trapezoid" or settings.minutes:
+        warmth = max(warmth, progress / _MAX_WARMUP_SHARE)  # a short run is not all warm-up
+    if settings.schedule == "noam":
+        return settings.learning_rate * min(warmth, warmth**-0.5)
+    coolness = (1 - progress) / settings.cooldown if settings.cooldown else 1.0
+    return settings.learning_rate * max(0.0, min(warmth, 1.0, coolness))

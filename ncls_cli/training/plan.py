@@ -1,0 +1,153 @@
+"""From a mode or a config to explicit tasks and the order in which they train."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ncls_cli.lines import STDIN
+from ncls_cli.model.config import KINDS, Kind
+from ncls_cli.schema import require
+from ncls_cli.search.options import SearchOptions
+from ncls_cli.training.settings import Mode, Phase, Settings, TaskSettings
+
+MODES: dict[Mode, list[list[Kind]]] = {
+    "tncls": [["cls"]],
+    "cls+ms": [["cls", "ms"]],
+    "cls+mt": [["cls"], ["mt"]],
+    "ms": [["ms"]],
+    "mt": [["mt"]],
+}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The files named on the command line."""
+
+    train: Sequence[str] = ()
+    valid: Sequence[str] = ()
+    mt_data: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    """`TaskSettings` with every default filled in, but for languages that the data will show."""
+
+    kind: Kind
+    data: tuple[str, ...]
+    valid: tuple[str, ...]
+    source: str
+    target: str
+    decoder: str
+    prefix: tuple[str, ...]
+    weight: float
+    source_lang: str | None
+    target_lang: str | None
+    max_source_length: int
+    max_target_length: int
+    search: SearchOptions
+
+    @property
+    def side(self) -> str:
+        """Whose vocabulary the task writes in."""
+        return "source" if self.kind == "ms" else "target"
+
+
+@dataclass(frozen=True)
+class Plan:
+    tasks: dict[str, Task]
+    phases: list[Phase]  # the last runs to the end
+    steps: int | None
+    field_flags: dict[str, str]  # for messages: the flag that chose each field
+
+    def group(self, step: int, progress: float) -> list[str]:
+        """The tasks of the update that follows `step` earlier ones."""
+        phase = next((phase for phase in self.phases if progress < phase.until), self.phases[-1])
+        return phase.cycle[step % len(phase.cycle)]
+
+
+def make_plan(settings: Settings, inputs: Inputs) -> Plan:
+    flags = {}
+    if settings.tasks:
+        require(settings.mode is None, "give either a mode or tasks, not both")
+        require(not inputs.mt_data, "--mt-data belongs to --mode cls+mt; a task names its own data")
+        declared = settings.tasks
+        cycle = settings.cycle or [[name] for name in declared]
+    else:
+        groups = MODES[settings.mode or "tncls"]
+        declared = _mode_tasks(groups, settings, inputs)
+        cycle = settings.cycle or [list(group) for group in groups]
+        flags = {
+            settings.summary_field: "--summary-field",
+            settings.target_field: "--target-field",
+            settings.source_field: "--source-field",
+        }
+    # --valid follows the command's own input, for the tasks that the model is chosen by.
+    own = [task.kind for task in declared.values() if not task.data]
+    require(bool(own) or not inputs.train, "every task names its own data, so FILE is not read")
+    require(bool(own) or not inputs.valid, 'every task names its own data; give each a "valid"')
+    tasks = {}
+    for name, task in declared.items():
+        if not task.data and task.kind == min(own, key=KINDS.index) and inputs.valid:
+            task = replace(task, valid=list(inputs.valid))
+        if not task.data:
+            task = replace(task, data=list(inputs.train or [STDIN]))
+        tasks[name] = _complete(name, task, settings)
+    phases = [*settings.phases, Phase(1.0, cycle)]
+    _check(tasks, phases)
+    steps = settings.steps
+    if settings.steps_per_group and len(cycle) > 1:
+        steps = settings.steps_per_group * len(cycle)
+    return Plan(tasks, phases, steps, flags)
+
+
+def _mode_tasks(
+    groups: list[list[Kind]], settings: Settings, inputs: Inputs
+) -> dict[str, TaskSettings]:
+    needs_pairs = settings.mode == "cls+mt"
+    require(bool(inputs.mt_data) or not needs_pairs, "--mode cls+mt needs --mt-data FILE")
+    require(needs_pairs or not inputs.mt_data, "--mt-data is read only by --mode cls+mt")
+    tasks: dict[str, TaskSettings] = {}
+    for kind in (kind for group in groups for kind in group):
+        if kind == "mt" and needs_pairs:
+            tasks[kind] = TaskSettings(kind, data=list(inputs.mt_data))
+        else:
+            target = settings.summary_field if kind == "ms" else settings.target_field
+            tasks[kind] = TaskSettings(kind, source=settings.source_field, target=target)
+    return tasks
+
+
+def _complete(name: str, task: TaskSettings, settings: Settings) -> Task:
+    monolingual = task.kind == "ms"
+    source_lang = task.source_lang or settings.source_lang
+    limit = (monolingual and settings.max_summary_length) or settings.max_target_length
+    shares = settings.share_decoder and task.decoder is None
+    return Task(
+        kind=task.kind,
+        data=tuple(task.data),
+        valid=tuple(task.valid),
+        source=task.source,
+        target=task.target or ("summary" if monolingual else "target"),
+        decoder="shared" if shares else task.decoder or name,
+        prefix=tuple(task.prefix or ([f"<{name}>"] if shares else [])),
+        weight=task.weight,
+        source_lang=source_lang,
+        target_lang=task.target_lang or (source_lang if monolingual else settings.target_lang),
+        max_source_length=task.max_source_length or settings.max_source_length,
+        max_target_length=task.max_target_length or limit,
+        search=task.search.over(settings.search),
+    )
+
+
+def _check(tasks: dict[str, Task], phases: list[Phase]) -> None:
+    require(all(phase.cycle and all(phase.cycle) for phase in phases), "a cycle or group is empty")
+    used = {name for phase in phases for group in phase.cycle for name in group}
+    for name in sorted(used | tasks.keys()):
+        require(name in tasks, f'the cycle names "{name}"; the tasks are: {", ".join(tasks)}')
+        require(name in used, f'the task "{name}" is in no cycle, so it would never train')
+    # Tasks that do the same job may pool their data. Others need something to tell them apart.
+    first: dict[tuple[str, tuple[str, ...], str | None], str] = {}
+    for name, task in tasks.items():
+        other = first.setdefault((task.decoder, task.prefix, task.source_lang), name)
+        require(
+            (tasks[other].kind, tasks[other].target_lang) == (task.kind, task.target_lang),
+            f'"{other}" and "{name}" share a decoder, so they need different prefixes',
+        )

@@ -1,0 +1,132 @@
+"""What a run needs to go on where it stopped: one file in `state/`, replaced in one step."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from ncls_cli.errors import NclsError
+from ncls_cli.files import replacing
+from ncls_cli.jsonl import Record, format_record
+from ncls_cli.text.vocabulary import Vocabulary
+from ncls_cli.training.corpus import Corpus, fingerprint
+from ncls_cli.training.plan import Plan
+from ncls_cli.training.settings import Settings
+from ncls_cli.training.updates import Updater
+
+FORMAT_VERSION = 1
+
+# A resumed run may change these: they set its length and its reports, and not what it learns from.
+_FREE = {"steps", "steps_per_group", "minutes", "patience", "log_every", "search", "weights_dtype"}
+# These are compared by what they lead to: the tasks, and the vocabularies' contents.
+_INDIRECT = {"tasks", "cycle", "phases", "source_vocab", "target_vocab"}
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    best_step: int | None = None
+    best_figures: Record | None = None
+    checks_since_best: int = 0
+    recent_steps: list[int] = field(default_factory=list)  # the checkpoints kept for averaging
+
+
+def state_path(folder: Path) -> Path:
+    return folder / "state" / "training.safetensors"
+
+
+def run_identity(settings: Settings, plan: Plan, corpus: Corpus) -> Record:
+    """All that must stay the same for a run to be resumed, flat, as it reads back from JSON."""
+    identity = {k: v for k, v in asdict(settings).items() if k not in _FREE | _INDIRECT}
+    identity["mode"] = settings.mode or (None if settings.tasks else "tncls")
+    for key in ("source_vocab", "target_vocab"):
+        path = getattr(settings, key)
+        identity[key] = path and _digest(Vocabulary.load(path))
+    identity["tasks"] = list(plan.tasks)
+    identity["cycle"] = [asdict(phase) for phase in plan.phases]
+    for name, task in plan.tasks.items():
+        described = {**asdict(task), **fingerprint(corpus, task), "search": None}
+        identity.update({f"{name}.{key}": value for key, value in described.items()})
+    return json.loads(json.dumps(identity))
+
+
+def _digest(vocabulary: Vocabulary) -> str:
+    return hashlib.sha256(b"".join(map(format_record, vocabulary.to_records()))).hexdigest()
+
+
+def save_state(folder: Path, identity: Record, progress: Progress, updater: Updater) -> None:
+    network = updater.model.network
+    tensors = {
+        **{f"weights/{name}": tensor for name, tensor in network.weights().items()},
+        **{f"optimizer/{name}": tensor for name, tensor in updater.optimizers.tensors().items()},
+        "random/cpu": torch.get_rng_state(),
+    }
+    if network.device.type == "cuda":
+        tensors["random/cuda"] = torch.cuda.get_rng_state(network.device)
+    header = {
+        "format_version": FORMAT_VERSION,
+        "identity": identity,
+        "progress": asdict(progress),
+        "batches_taken": [stream.taken for stream in updater.streams],
+    }
+    with replacing(state_path(folder)) as (partial,):
+        partial.write_bytes(save(tensors, {"ncls": json.dumps(header)}))
+
+
+class SavedState:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        try:
+            with safe_open(state_path(folder), "pt") as file:
+                self._header = json.loads(file.metadata()["ncls"])
+            if self._header["format_version"] > FORMAT_VERSION:
+                raise NclsError(f"{state_path(folder)} is in a newer format; upgrade ncls")
+            self.progress = Progress(**self._header["progress"])
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise NclsError(
+                f"{state_path(folder)} is damaged ({error}); --overwrite starts afresh"
+            ) from None
+
+    def check(self, identity: Record) -> None:
+        """Refuse to resume with other data or settings, naming them."""
+        before = self._header["identity"]
+        changes = [
+            _describe_change(key, before[key], value)
+            for key, value in identity.items()
+            if before.get(key, value) != value
+        ]
+        if changes:
+            more = f" (and {len(changes) - 4} more)" if len(changes) > 4 else ""
+            raise NclsError(
+                f"cannot resume {self._folder}: {'; '.join(changes[:4])}{more}. "
+                "Use another --out, or --overwrite to start afresh"
+            )
+
+    def restore(self, updater: Updater) -> None:
+        groups: dict[str, dict[str, Tensor]] = {"weights": {}, "optimizer": {}, "random": {}}
+        for key, tensor in load_file(state_path(self._folder)).items():
+            group, name = key.split("/")
+            groups[group][name] = tensor.clone()  # the file is mapped, and will be replaced
+        network = updater.model.network
+        network.load_weights(groups["weights"])
+        updater.optimizers.load_tensors(groups["optimizer"])
+        torch.set_rng_state(groups["random"]["cpu"])
+        if network.device.type == "cuda" and "cuda" in groups["random"]:
+            torch.cuda.set_rng_state(groups["random"]["cuda"], network.device)
+        for stream, taken in zip(updater.streams, self._header["batches_taken"], strict=True):
+            stream.taken = taken
+
+
+def _describe_change(key: str, before: object, now: object) -> str:
+    task, _, part = key.rpartition(".")
+    if part in ("data", "valid"):
+        return f"the {'training' if part == 'data' else 'validation'} data of {task} changed"
+    if part.endswith("_vocab") and part != "joint_vocab":
+        return f"{key} is another vocabulary"
+    return f"{key} was {json.dumps(before)} and is now {json.dumps(now)}"

@@ -1,0 +1,104 @@
+"""Loss and ROUGE on held-out records."""
+
+from collections import Counter, defaultdict
+from statistics import fmean
+
+import torch
+
+from ncls_cli.backends.core import CoreGenerator
+from ncls_cli.backends.tasks import TaskChooser
+from ncls_cli.jsonl import Record
+from ncls_cli.metrics.rouge import ROUGE_KEYS, Rouge
+from ncls_cli.model.config import KINDS
+from ncls_cli.model.folder import Model
+from ncls_cli.model.hardware import autocast
+from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.script import script_of
+from ncls_cli.training.assembly import make_datasets
+from ncls_cli.training.batches import make_batch, plan_batches
+from ncls_cli.training.corpus import Corpus
+from ncls_cli.training.loss import task_losses
+from ncls_cli.training.plan import Task
+from ncls_cli.training.settings import Settings
+
+_GREEDY = SearchOptions(beam=1)
+
+
+class Validator:
+    def __init__(
+        self,
+        model: Model,
+        tasks: dict[str, Task],
+        corpus: Corpus,
+        settings: Settings,
+        dtype: torch.dtype,
+    ) -> None:
+        self._model = model
+        self._settings = settings
+        self._dtype = dtype
+        self._rouge = Rouge()
+        self._datasets = list(make_datasets(model, tasks, corpus, valid=True))
+        self._pairs: dict[str, list[tuple[str, str]]] = {}
+        for name, task in tasks.items():
+            if task.valid:
+                texts = corpus[task.valid]
+                pairs = list(zip(texts[task.source], texts[task.target], strict=True))
+                count = min(len(pairs), settings.valid_size)  # evenly spaced: a file may be sorted
+                self._pairs[name] = [pairs[i * len(pairs) // count] for i in range(count)]
+                # A reference that ROUGE refuses should stop the run now, and not in an hour.
+                self._score(name, [""] * count)
+        leading = min((tasks[name].kind for name in self._pairs), key=KINDS.index)
+        self._judged = [name for name in self._pairs if tasks[name].kind == leading]
+
+    @torch.no_grad()
+    def validate(self) -> Record:
+        """Each task's figures, and their means over the tasks that the model is chosen by."""
+        network = self._model.network.eval()
+        with autocast(network.device, self._dtype):
+            by_task = {
+                name: {"loss": loss, **self._score(name, self._decode(name))}
+                for name, loss in self._losses().items()
+            }
+        means = {
+            key: fmean(by_task[name][key] for name in self._judged) for key in ("loss", *ROUGE_KEYS)
+        }
+        return {**_rounded(means), "tasks": {n: _rounded(each) for n, each in by_task.items()}}
+
+    def merit(self, figures: Record) -> list[float]:
+        """Higher is better. The loss settles ties, which ROUGE has many of early on."""
+        rouge = fmean(figures[key] for key in ROUGE_KEYS)
+        return (
+            [rouge, -figures["loss"]]
+            if self._settings.valid_metric == "rouge"
+            else [-figures["loss"]]
+        )
+
+    def _losses(self) -> dict[str, float]:
+        sums: dict[str, float] = defaultdict(float)
+        tokens: Counter[str] = Counter()
+        for dataset in self._datasets:
+            tasks = {name: self._model.config.tasks[name] for name in dataset.targets}
+            for rows in plan_batches(dataset, self._settings.batch_tokens):
+                batch = make_batch(dataset, rows, tasks)
+                for name, (_, loss) in task_losses(self._model.network, batch, 0.0).items():
+                    sums[name] += loss.item()
+                    tokens[name] += len(batch.targets[name].labels)
+        return {name: sums[name] / tokens[name] for name in sums}
+
+    def _decode(self, name: str) -> list[str]:
+        generator = CoreGenerator(self._model, TaskChooser(self._model.config, name))
+        found = generator.generate([source for source, _ in self._pairs[name]], _GREEDY)
+        return [hypotheses[0].text for hypotheses in found]
+
+    def _score(self, name: str, outputs: list[str]) -> dict[str, float]:
+        script = script_of(self._model.config.tasks[name].target_lang)
+        scores = [
+            self._rouge.score(output, [reference], script)
+            for output, (_, reference) in zip(outputs, self._pairs[name], strict=True)
+        ]
+        columns = zip(*scores, strict=True)
+        return {key: 100 * fmean(column) for key, column in zip(ROUGE_KEYS, columns, strict=True)}
+
+
+def _rounded(figures: dict[str, float]) -> dict[str, float]:
+    return {key: round(value, 4 if key == "loss" else 2) for key, value in figures.items()}
