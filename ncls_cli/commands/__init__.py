@@ -1,0 +1,58 @@
+"""The `ncls` command. Each subcommand is one module here, imported only when it is called for."""
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ncls_cli import __version__
+from ncls_cli.commands._console import ConsoleHandler
+from ncls_cli.errors import BadSetting, NclsError
+
+COMMANDS = ("decode", "lexrank", "sample", "score", "segment", "stats", "train", "vocab")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn each fault that a user can mend into one line and an exit status."""
+        try:
+            return super().invoke(ctx)
+        except BadSetting as error:
+            raise click.UsageError(str(error)) from None
+        except NclsError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            # The reader has all that it wants. Python would complain again at its last flush.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(0)
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror or error}") from None
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="\b\nExample:\n  ncls decode --beam 4 < examples/en2zh.jsonl | ncls score",
+)
+@click.version_option(__version__, prog_name="ncls")
+def main() -> None:
+    """Cross-lingual summarization, as commands that read and write JSONL."""
+    log = logging.getLogger("ncls_cli")
+    log.handlers = [ConsoleHandler()]
+    log.setLevel(logging.INFO)
+    log.propagate = False

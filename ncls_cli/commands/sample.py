@@ -1,0 +1,88 @@
+import logging
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+from ncls_cli.commands import _options as shared
+from ncls_cli.corpus.sampling import Exclusion, draw
+from ncls_cli.files import open_for_writing
+from ncls_cli.jsonl import Record
+from ncls_cli.records import Source, write_records
+
+log = logging.getLogger(__name__)
+
+
+@click.command(
+    "sample",
+    epilog=shared.example(
+        "ncls sample -n 5 --rest train.jsonl < examples/en2zh.jsonl > test.jsonl"
+    ),
+)
+@shared.input_options
+@click.option("-n", "--size", type=click.IntRange(min=0), help="How many records to draw.")
+@click.option("--fraction", type=click.FloatRange(0, 1), help="What share of them to draw.")
+@click.option(
+    "--rest",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the records that are not drawn here.",
+)
+@click.option(
+    "--exclude",
+    type=shared.INPUT_FILE,
+    multiple=True,
+    metavar="FILE",
+    help="First drop records whose text is in this file; repeatable.",
+)
+@click.option(
+    "--field",
+    "fields",
+    metavar="F",
+    multiple=True,
+    default=["document"],
+    show_default=True,
+    help="The text that --exclude compares; repeatable.",
+)
+@shared.seed_option
+def command(
+    files: tuple[str, ...],
+    skip_invalid: bool,
+    size: int | None,
+    fraction: float | None,
+    rest: Path | None,
+    exclude: tuple[str, ...],
+    fields: tuple[str, ...],
+    seed: int,
+) -> None:
+    """Draw a seeded sample, split a corpus, or drop test records from it. Order is kept."""
+    if size is not None and fraction is not None:
+        raise click.UsageError("give -n or --fraction, not both")
+    sampling = size is not None or fraction is not None
+    if not sampling and (rest or not exclude):
+        raise click.UsageError("give -n or --fraction" + ("" if rest else ", or --exclude"))
+    source = shared.input_source(files, skip_invalid)
+    if rest and any(Source(paths).reads(rest) for paths in (files, exclude or files)):
+        raise click.UsageError(f"--rest would replace {rest}, which is an input")
+    exclusion = Exclusion(Source(exclude, skip_invalid), fields) if exclude else None
+
+    def admitted(record: Record) -> Record | None:
+        return record if exclusion is None or exclusion.admits(record) else None
+
+    def size_for(total: int) -> int:
+        if size is not None and size > total:
+            log.warning("-n is %d, and there are only %d records", size, total)
+        return round(total * (fraction or 0)) if size is None else size
+
+    windows = ([r for r in window if r is not None] for window in source.windows(admitted))
+    if sampling:
+        with open_for_writing(rest) if rest else nullcontext() as remainder:
+            for line, chosen in draw((r for window in windows for r in window), size_for, seed):
+                if stream := sys.stdout.buffer if chosen else remainder:
+                    stream.write(line)
+            sys.stdout.buffer.flush()
+    else:
+        for window in windows:
+            write_records(window)
+    if exclusion:
+        log.info("records excluded: %d", exclusion.dropped)

@@ -1,0 +1,150 @@
+import logging
+import sys
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from ncls_cli.commands import _options as shared
+from ncls_cli.commands._console import clear_progress_bar, progress_bar
+from ncls_cli.jsonl import Record
+from ncls_cli.lines import STDIN
+from ncls_cli.records import write_records
+from ncls_cli.text.vocabulary import UNITS
+from ncls_cli.training.plan import Inputs, make_plan
+from ncls_cli.training.presets import PRESETS, merge_tables, parse_assignment, resolve_settings
+from ncls_cli.training.settings import Mode
+
+log = logging.getLogger(__name__)
+
+_FILES: dict[str, Any] = {"multiple": True, "type": shared.INPUT_FILE, "metavar": "FILE"}
+
+
+@click.command(
+    "train",
+    epilog=shared.example(
+        "ncls train --preset tiny --mode cls+ms --out runs/tiny examples/en2zh.jsonl"
+    ),
+)
+@shared.input_options
+@click.option("--mode", type=click.Choice(get_args(Mode)), help="What to learn.  [default: tncls]")
+@click.option("--mt-data", **_FILES, help="Translation pairs (document, target) for cls+mt.")
+@click.option("--valid", **_FILES, help="Held-out records, to choose a checkpoint and stop early.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="model",
+    show_default=True,
+    help="The model folder.",
+)
+@click.option("--overwrite", is_flag=True, help="Start afresh, and replace the folder's model.")
+@click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS)),
+    help="Named settings.  [default: base on a GPU, else small]",
+)
+@click.option(
+    "--config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A TOML file of settings, and of any other mix of tasks.",
+)
+@click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any other setting.")
+@click.option("--steps", type=int, help="Updates in total, those of earlier runs included.")
+@click.option("--minutes", type=float, help="A time budget, which the schedule fits itself to.")
+@click.option("--seed", type=int, help="For the weights, the order of batches and dropout.")
+@click.option("--share-decoder", is_flag=True, default=None, help="One decoder for all the tasks.")
+@click.option("--source-field", metavar="F", help="[default: document]")
+@click.option("--target-field", metavar="F", help="[default: target]")
+@click.option("--summary-field", metavar="F", help="[default: summary]")
+@click.option("--source-lang", help="Recorded in the model.  [default: en or zh, by script]")
+@click.option("--target-lang", help="The same, for the target.")
+@click.option("--source-vocab", metavar="FILE", help="From ncls vocab.  [default: built here]")
+@click.option("--target-vocab", metavar="FILE", help="The same, for the target.")
+@click.option("--source-unit", type=click.Choice(UNITS), help="Of a vocabulary built here.")
+@click.option("--target-unit", type=click.Choice(UNITS), help="The same, for the target.")
+@click.option("--source-vocab-size", type=int, help="Of a vocabulary built here.")
+@click.option("--target-vocab-size", type=int, help="The same, for the target.")
+@click.option("--max-source-length", type=int, help="Tokens; a longer text is truncated.")
+@click.option("--max-target-length", type=int, help="The same, for the target.")
+@click.option("--optimizer", type=click.Choice(["adam", "muon"]))
+@click.option("--learning-rate", type=float, help="At the schedule's peak.")
+@click.option("--batch-tokens", type=int, help="Tokens on each side of a batch.")
+@click.option("--accumulate", type=int, help="Batches in an update.")
+@click.option("--valid-every", type=int, help="Updates between validations and saves.")
+@click.option("--valid-metric", type=click.Choice(["rouge", "loss"]), help="What picks the best.")
+@click.option("--patience", type=int, help="Validations with no new best before stopping.")
+@shared.hardware_options
+def command(
+    files: tuple[str, ...],
+    skip_invalid: bool,
+    mt_data: tuple[str, ...],
+    valid: tuple[str, ...],
+    out: Path,
+    overwrite: bool,
+    config: Path | None,
+    assignments: tuple[str, ...],
+    device: str,
+    precision: str,
+    **flags: Any,
+) -> None:
+    """Train a model, and write progress records to stdout. Run again, it resumes.
+
+    Flags override the config file, which overrides the preset.
+
+    \b
+    tncls   document to target
+    cls+ms  document to target and to summary, from one encoder pass
+    cls+mt  document to target, in turn with the pairs of --mt-data
+    ms      document to summary
+    mt      translation pairs, document to target
+    """
+    from ncls_cli.model.hardware import choose_device, choose_dtype
+    from ncls_cli.training.startup import open_run
+
+    given = {name: value for name, value in flags.items() if value is not None}
+    given = merge_tables([*map(parse_assignment, assignments), given])
+    where = choose_device(device)
+    preset, settings = resolve_settings(config, given, "base" if where.type == "cuda" else "small")
+    plan = make_plan(settings, Inputs(files, valid, mt_data))
+    if any(STDIN in task.data for task in plan.tasks.values()):
+        shared.input_source(files, skip_invalid)
+    log.info("preset %s", preset)
+    dtype = choose_dtype(precision, where)
+    with (
+        open_run(settings, plan, out, where, dtype, overwrite, skip_invalid) as run,
+        progress_bar() as show,
+    ):
+        signal_number = run.train(_Display(show))
+    if signal_number:
+        sys.exit(128 + signal_number)
+
+
+class _Display:
+    def __init__(self, show: Callable[[str, float | None], None]) -> None:
+        self._show = show
+        self._first: tuple[float, float] | None = None  # the time and the share done
+
+    def updated(self, step: int, share_done: float, figures: Record) -> None:
+        now = time.monotonic()
+        then, share_then = self._first = self._first or (now, share_done)
+        status = (
+            f"step {step:,}  loss {figures['loss']:.3f}  {figures['tokens_per_second']:,} tokens/s"
+        )
+        if share_done > share_then:
+            left = max(0, 1 - share_done) * (now - then) / (share_done - share_then)
+            status += f"  {timedelta(seconds=round(left))} left"
+        self._show(status, share_done)
+
+    def record(self, record: Record) -> None:
+        clear_progress_bar()
+        write_records([record])
+        if record["event"] == "valid":
+            message = "step %(step)d: validation loss %(loss).3f, ROUGE-1 %(rouge1).2f"
+            log.info(message + (" (best)" if record["best"] else ""), record)
+        elif record["event"] == "done":
+            log.info("wrote %(model)s with the %(checkpoint)s weights, after step %(step)d", record)
+        elif record["event"] == "interrupted":
+            log.info("saved after step %(step)d; the same command resumes", record)

@@ -1,0 +1,1 @@
+"""Whole corpora: statistics and samples."""

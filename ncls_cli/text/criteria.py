@@ -1,0 +1,130 @@
+"""Where to cut long text for translation: the criteria of Cettolo and Federico 2006.
+
+Lengths are in words, punctuation included. A cut is given as the number of words before it.
+"""
+
+import re
+from array import array
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Literal, get_args
+
+from ncls_cli.records import Text, join_segments
+from ncls_cli.text.script import has_han
+from ncls_cli.text.sentences import CLOSERS, split_sentences
+from ncls_cli.text.words import word_spans
+
+Criterion = Literal["sentence", "given", "strong-punct", "fixed", "punct-len", "punct-max"]
+CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
+LENGTH_CRITERIA = ("fixed", "punct-len", "punct-max")
+
+_NO_MARK, _WEAK, _STRONG = range(3)
+_MARKS = {
+    **dict.fromkeys(".!?。！？．｡", _STRONG),
+    **dict.fromkeys(",;:-–—，；：、－", _WEAK),
+}
+_CLOSING_WORDS = {*CLOSERS, "''", "-rrb-", "-RRB-"}
+_ALPHANUMERIC = re.compile(r"[^\W_]")
+
+
+def segment(
+    text: Text, criterion: Criterion, length: int | None = None, language: str | None = None
+) -> list[str]:
+    """Slices of the text, none empty, that rejoin to it apart from white space at the cuts."""
+    if criterion == "given":
+        given = text.split("\n") if isinstance(text, str) else text
+        return [piece.strip() for piece in given if piece.strip()]
+    text = join_segments(text)
+    if criterion == "sentence":
+        return split_sentences(text)
+    words = _Words(text, language)
+    if criterion == "strong-punct":
+        return words.cut(_strong_punct(words.marks))
+    assert length is not None and length > 0
+    return words.cut(_BY_LENGTH[criterion](words.marks, length))
+
+
+class _Words:
+    def __init__(self, text: str, language: str | None) -> None:
+        self._text = text
+        self._starts = array("q")
+        # marks[n] is the kind of break, if any, that punctuation offers after n words.
+        self.marks = bytearray(1)
+        open_quote = False
+        mark = _NO_MARK  # the strongest in the current run of marks and closers
+        for start, end in word_spans(text, language):
+            word = text[start:end]
+            closes = word in _CLOSING_WORDS
+            if word in "\"'":
+                attached = not text[start - 1 : start].isspace() and self._is_gap(end)
+                closes = attached or (word == '"' and open_quote)
+                open_quote ^= word == '"'
+            own = self._mark(word, start)
+            if own or closes:
+                mark = max(mark, own)
+                self.marks[-1] = _NO_MARK  # the break moves to the end of the run
+            else:
+                mark = _NO_MARK
+            self._starts.append(start)
+            self.marks.append(mark if mark and self._may_break(start, end) else _NO_MARK)
+
+    def _mark(self, word: str, start: int) -> int:
+        if word[0] == "-" and (word.strip("-") or (word == "-" and not self._is_gap(start - 1))):
+            return _NO_MARK  # a bracket's name, or the hyphen of "pre- and post-"
+        return _MARKS.get(word[0], _NO_MARK)
+
+    def _is_gap(self, place: int) -> bool:
+        return not self._text[place : place + 1].strip()
+
+    def _may_break(self, start: int, end: int) -> bool:
+        """Not inside an address or a formula, where an ASCII mark has no space after it."""
+        around = self._text[max(0, start - 2) : end + 1]
+        unspaced = has_han(around) or not self._text[start].isascii()
+        return self._is_gap(end) or unspaced or self._text[start:end] == "--"
+
+    def cut(self, cuts: Iterator[int]) -> list[str]:
+        """A piece that is all punctuation joins the one before it, or at the start the next."""
+        text, count = self._text, len(self._starts)
+        places = [0, *(self._starts[cut] for cut in cuts if cut < count), len(text)]
+        worded = [
+            start for start, end in pairwise(places) if _ALPHANUMERIC.search(text, start, end)
+        ]
+        pieces = (text[start:end].strip() for start, end in pairwise([0, *worded[1:], len(text)]))
+        return [piece for piece in pieces if piece]
+
+
+def _strong_punct(marks: bytearray) -> Iterator[int]:
+    return (cut for cut, mark in enumerate(marks) if mark == _STRONG)
+
+
+def _fixed(marks: bytearray, length: int) -> Iterator[int]:
+    return iter(range(length, len(marks), length))
+
+
+def _punct_len(marks: bytearray, length: int) -> Iterator[int]:
+    start, count = 0, len(marks) - 1
+    reach = (length - 1) // 2  # lengths lie strictly between LEN/2 and 3 LEN/2
+    while 2 * (count - start) >= 3 * length:
+        centre = start + length
+        window = range(centre - reach, centre + reach + 1)
+        # The strongest mark, then the nearest to the centre, then the earlier.
+        *_, start = min((-marks[cut], abs(cut - centre), cut) for cut in window)
+        yield start
+
+
+def _punct_max(marks: bytearray, length: int) -> Iterator[int]:
+    start = 0
+    for end in (*_strong_punct(marks), len(marks) - 1):
+        while end - start > length:
+            weak = marks.rfind(_WEAK, start + 1, start + length + 1)
+            start = weak if weak > 0 else start + length
+            yield start
+        start = end
+        yield end
+
+
+_BY_LENGTH: dict[str, Callable[[bytearray, int], Iterator[int]]] = {
+    "fixed": _fixed,
+    "punct-len": _punct_len,
+    "punct-max": _punct_max,
+}

@@ -1,0 +1,1 @@
+"""Scripts that turn public corpora into records, and measure models on them."""
