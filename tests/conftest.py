@@ -1,0 +1,104 @@
+import json
+import os
+import random
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from ncls_cli.commands import main
+from ncls_cli.records import Source
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+EN2ZH = ROOT / "examples" / "en2zh.jsonl"
+ZH2EN = ROOT / "examples" / "zh2en.jsonl"
+NCLS = [sys.executable, "-m", "ncls_cli"]
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.stdout.split("\n") if line]
+
+    @property
+    def outputs(self):
+        return [record["output"] for record in self.records]
+
+
+def jsonl(records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+
+
+def write(path, records):
+    path.write_bytes(jsonl(records))
+    return path
+
+
+def read(path):
+    return list(Source([str(path)]).read(dict))
+
+
+def ncls(*arguments, stdin=b"", status=0):
+    """Run a command in this process. A traceback fails the test."""
+    data = stdin if isinstance(stdin, bytes) else jsonl(stdin)
+    result = CliRunner().invoke(main, list(map(str, arguments)), data, catch_exceptions=False)
+    assert result.exit_code == status, result.stderr
+    return Result(result.exit_code, result.stdout, result.stderr)
+
+
+def real_data(name):
+    """The path of a public corpus that the project does not ship."""
+    path = Path(os.environ.get("NCLS_TEST_DATA", "/nonexistent")) / f"{name}.jsonl.xz"
+    if not path.exists():
+        pytest.skip(f"NCLS_TEST_DATA has no {path.name}")
+    return path
+
+
+def digit_records(count, seed):
+    """`summary` copies the digits, and `target` sorts them and writes them in Chinese."""
+    rng = random.Random(seed)
+    records = []
+    for _ in range(count):
+        digits = rng.sample("0123456789", rng.randint(3, 6))
+        target = "".join("零一二三四五六七八九"[int(digit)] for digit in sorted(digits))
+        text = " ".join(digits)
+        records.append({"document": text, "summary": text, "target": target})
+    return records
+
+
+@pytest.fixture(autouse=True)
+def _own_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("NCLS_MODEL", raising=False)
+
+
+@pytest.fixture(scope="session")
+def digits_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("digits") / "model"
+    ncls(
+        *("train", "--preset", "tiny", "--mode", "cls+ms", "--out", folder, "--steps", 400),
+        *("--source-unit", "word", "--target-unit", "char", "--batch-tokens", 384),
+        *("--set", "schedule=trapezoid"),
+        stdin=digit_records(4000, seed=1),
+    )
+    return folder
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    import torch
+
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("no GPU")
+    return torch.device(request.param)

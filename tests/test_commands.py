@@ -1,0 +1,73 @@
+"""What holds for every command."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import EN2ZH, ROOT, ncls
+
+from ncls_cli.commands import COMMANDS
+
+
+def modules_after(*arguments):
+    script = (
+        "import sys; from ncls_cli.commands import main; "
+        "main(sys.argv[1:], standalone_mode=False); print(*sys.modules, file=sys.stderr)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return set(done.stderr.decode().split())
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--help"],
+        ["train", "--help"],
+        ["segment", EN2ZH],
+        ["segment", "--criterion", "punct-max", "--len", "9", EN2ZH],
+        ["lexrank", EN2ZH],
+        ["stats", EN2ZH],
+        ["sample", "-n", "1", EN2ZH],
+        ["vocab", EN2ZH],
+        ["score", "--metric", "bleu", "--field", "target", EN2ZH],
+    ],
+    ids=lambda arguments: " ".join(map(str, arguments[:2]))[:20],
+)
+def test_nothing_slow_is_imported_before_it_is_needed(arguments):
+    modules = modules_after(*arguments)
+    assert "click" in modules
+    assert not modules & {"torch", "jieba", "rouge_score", "nltk"}
+
+
+def test_rouge_needs_no_torch():
+    modules = modules_after("score", "--field", "target", EN2ZH)
+    assert "rouge_score" in modules and "torch" not in modules
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_ends_with_a_line_that_runs(command, tmp_path):
+    line = ncls(*command.split(), "--help").stdout.rstrip().splitlines()[-1].strip()
+    assert f"ncls {command}" in line
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", line],
+        capture_output=True,
+        env={**os.environ, "PATH": path},
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_is_documented(command):
+    assert f"`{command}`" in (ROOT / "README.md").read_text()
+    assert "No such option" in ncls(command, "--frobnicate", status=2).stderr
+
+
+def test_only_the_commands_know_click():
+    library = [path for path in (ROOT / "ncls_cli").rglob("*.py") if path.parent.name != "commands"]
+    assert library
+    assert [path for path in library if "import click" in path.read_text()] == []

@@ -1,0 +1,124 @@
+"""Two routes to one answer must agree. The network is random, and its search is not trivial."""
+
+from itertools import product
+
+import pytest
+import torch
+
+from ncls_cli.model.config import NetworkConfig
+from ncls_cli.model.transformer import Transformer, pad
+from ncls_cli.search.beam import beam_search, length_penalty
+from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
+
+BANNED = [PAD, UNK, BOS]
+SOURCES = [[5, 6, 7, 8, 9, EOS], [9, EOS], [4, 4, 6, EOS], [7, 5, 7, 5, 8, 8, 6, 4, EOS], [6, EOS]]
+STARTS = [[BOS], [UNK, BOS]]
+
+
+@pytest.fixture
+def network(device):
+    torch.manual_seed(3)
+    network = Transformer(NetworkConfig(32, 4, 64, 2, 2, 10, {"a": 10, "b": 10})).eval()
+    for name, weight in network.weights().items():
+        if "embedding" in name:
+            weight.mul_(0.2)
+        elif weight.ndim == 2:
+            weight.mul_(3)
+    return network.requires_grad_(False).to(device)
+
+
+def encode(network, sources):
+    return network.encoder(pad(sources).to(network.device))
+
+
+def search(network, sources, start=(BOS,), **options):
+    options = SearchOptions(**{"max_length": 12, **options})
+    return beam_search(network.decoder("b"), encode(network, sources), start, options, BANNED)
+
+
+def forced_log_probs(network, source, inputs):
+    decoder = network.decoder("b")
+    states = decoder(torch.tensor([inputs], device=network.device), encode(network, [source]))
+    return decoder.logits(states)[0].log_softmax(dim=1)
+
+
+def forced_score(network, source, tokens, start=(BOS,)):
+    log_probs = forced_log_probs(network, source, [*start, *tokens])[len(start) - 1 :]
+    return sum(log_probs[place, token].item() for place, token in enumerate([*tokens, EOS]))
+
+
+def test_cached_steps_equal_the_full_forward_pass(network):
+    decoder, encoded = network.decoder("a"), encode(network, SOURCES)
+    tokens = torch.randint(4, 10, (len(SOURCES), 70), device=network.device)  # outgrows the cache
+    cache = decoder.start(encoded)
+    stepped = torch.cat([decoder.step(column, cache) for column in tokens.split(1, dim=1)], dim=1)
+    torch.testing.assert_close(stepped, decoder(tokens, encoded), atol=1e-4, rtol=1e-4)
+
+
+def test_attention_for_training_equals_attention_for_inference(network):
+    plain = encode(network, SOURCES).states
+    trained = encode(network.requires_grad_(True), SOURCES).states
+    assert trained.requires_grad
+    torch.testing.assert_close(trained, plain, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("alpha", [0.0, 0.6, 2.0])
+def test_beam_1_is_greedy(network, alpha):
+    found = search(network, SOURCES, beam=1, min_length=0, length_penalty=alpha)
+    for source, (hypothesis,) in zip(SOURCES, found, strict=True):
+        greedy = []
+        while len(greedy) < 12:
+            log_probs = forced_log_probs(network, source, [BOS, *greedy])[-1]
+            log_probs[BANNED] = -torch.inf
+            if (token := log_probs.argmax().item()) == EOS:
+                break
+            greedy.append(token)
+        assert hypothesis.tokens == greedy
+
+
+@pytest.mark.parametrize("beam", [1, 4, 30])
+def test_a_batch_equals_one_at_a_time(network, beam):
+    together = search(network, SOURCES, beam=beam)
+    assert len({len(found[0].tokens) for found in together}) > 1, "no input was dropped early"
+    for source, found in zip(SOURCES, together, strict=True):
+        (alone,) = search(network, [source], beam=beam)
+        assert [each.tokens for each in found] == [each.tokens for each in alone]
+        assert [e.score for e in found] == pytest.approx([e.score for e in alone], abs=1e-4)
+
+
+@pytest.mark.parametrize("start", STARTS)
+@pytest.mark.parametrize(
+    "options", [{}, {"min_length": 5, "no_repeat_ngram": 2}, {"max_length": 2}]
+)
+def test_the_search_score_is_the_teacher_forced_score(network, start, options):
+    found = search(network, SOURCES, start, beam=4, length_penalty=0.6, **options)
+    for source, hypotheses in zip(SOURCES, found, strict=True):
+        assert len({tuple(each.tokens) for each in hypotheses}) == 4
+        for each in hypotheses:
+            forced = forced_score(network, source, each.tokens, start)
+            assert each.log_probability == pytest.approx(forced, abs=1e-3)
+            assert each.score == pytest.approx(
+                forced / ((6 + len(each.tokens)) / 6) ** 0.6, abs=1e-3
+            )
+
+
+def test_a_beam_that_holds_everything_equals_brute_force(network):
+    every = [list(tokens) for n in (1, 2, 3) for tokens in product(range(4, 10), repeat=n)]
+    scores = [forced_score(network, SOURCES[0], t) / length_penalty(len(t) + 1, 1.0) for t in every]
+    (found,) = search(network, SOURCES[:1], beam=300, max_length=3, length_penalty=1.0)
+    assert [each.score for each in found] == pytest.approx(sorted(scores, reverse=True), abs=1e-3)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_constraints_hold(network, size):
+    found = search(network, SOURCES, min_length=5, max_length=9, no_repeat_ngram=size)
+    for tokens in (each.tokens for hypotheses in found for each in hypotheses):
+        ngrams = [tuple(tokens[i : i + size]) for i in range(len(tokens) - size + 1)]
+        assert 5 <= len(tokens) <= 9 and len(set(ngrams)) == len(ngrams)
+        assert min(tokens) > EOS
+
+
+def test_constraints_that_cannot_be_met_still_give_an_answer(network):
+    for hypotheses in search(network, SOURCES, min_length=10, no_repeat_ngram=1):
+        assert sorted(hypotheses[0].tokens) == list(range(4, 10))

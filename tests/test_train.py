@@ -1,0 +1,212 @@
+import json
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+import torch
+from conftest import EN2ZH, NCLS, ZH2EN, digit_records, ncls, read, write
+from safetensors.torch import load_file
+
+from ncls_cli.model.folder import load_config
+
+DIGITS = digit_records(120, seed=1)
+MODES = {
+    "tncls": {"cls"},
+    "cls+ms": {"cls", "ms"},
+    "cls+mt": {"cls", "mt"},
+    "ms": {"ms"},
+    "mt": {"mt"},
+}
+
+
+def train(arguments="", stdin=DIGITS, status=0):
+    common = "train --preset tiny --batch-tokens 200 --precision fp32"
+    return ncls(*common.split(), *arguments.split(), stdin=stdin, status=status)
+
+
+def mode_flags(mode):
+    write(Path("pairs.jsonl"), digit_records(90, seed=3))
+    return f"--mode {mode}" + " --mt-data pairs.jsonl" * (mode == "cls+mt")
+
+
+def assert_same_weights(one, other):
+    torch.testing.assert_close(load_file(one), load_file(other), atol=0, rtol=0)
+
+
+@pytest.fixture
+def valid():
+    return write(Path("valid.jsonl"), digit_records(12, seed=2))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_each_mode_trains_validates_and_decodes(mode, valid, device):
+    result = train(f"{mode_flags(mode)} --valid {valid} --steps 30 --device {device}")
+    logged = [record for record in result.records if record["event"] == "train"]
+    assert set(logged[0]["tasks"]) == MODES[mode]
+    assert logged[-1]["loss"] < logged[0]["loss"] and logged[-1]["tokens_per_second"] > 0
+    assert [record["event"] for record in result.records[-2:]] == ["valid", "done"]
+    assert set(load_config(Path("model")).network.decoders) == MODES[mode]
+    assert "\x1b" not in result.stderr and "\r" not in result.stderr
+
+    # Validation's ROUGE is what a user would get from the same search.
+    decoded = ncls("decode", "--beam", 1, "--precision", "fp32", "--device", device, valid)
+    reference = "summary" if mode == "ms" else "target"
+    (scores,) = ncls("score", "--reference", reference, stdin=decoded.records).records
+    assert scores["rouge1"] == result.records[-1]["rouge1"]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_resumed_run_equals_an_unbroken_one(mode):
+    flags = f"{mode_flags(mode)} --set dropout=0.2 --device cpu"
+    train(f"{flags} --steps 14 --out whole")
+    train(f"{flags} --steps 5")
+    assert "resuming model after step 5" in train(f"{flags} --steps 14").stderr
+    assert_same_weights("whole/model.safetensors", "model/model.safetensors")
+    assert [record["event"] for record in train(f"{flags} --steps 14").records] == ["done"]
+    assert_same_weights("whole/model.safetensors", "model/model.safetensors")
+
+
+def test_changed_data_or_settings_are_refused_by_name():
+    train("--steps 2")
+    before = Path("model/model.safetensors").read_bytes()
+    assert "seed was 1 and is now 7" in train("--steps 4 --seed 7", status=1).stderr
+    assert "training data of cls changed" in train("--steps 4", DIGITS[1:], status=1).stderr
+    train("--overwrite", stdin=b"not json", status=1)
+    Path("model/state").rename("elsewhere")
+    assert "--overwrite" in train("--steps 4", status=1).stderr
+    assert Path("model/model.safetensors").read_bytes() == before
+    assert train("--steps 1 --seed 7 --overwrite").records[-1]["step"] == 1
+    assert Path("model/model.safetensors").read_bytes() != before
+
+
+def test_ctrl_c_saves_and_a_second_run_is_kept_out():
+    data = write(Path("data.jsonl"), DIGITS)
+    command = [
+        *NCLS,
+        "train",
+        "--preset",
+        "tiny",
+        "--steps",
+        "1000000",
+        "--batch-tokens",
+        "200",
+        data,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            assert "another ncls train" in train(status=1).stderr
+        finally:
+            process.send_signal(signal.SIGINT)
+        stdout, stderr = process.communicate()
+    assert process.returncode == 130 and b"Traceback" not in stderr
+    last = json.loads(stdout.splitlines()[-1])
+    assert last["event"] == "interrupted"
+    assert len(ncls("decode", stdin=DIGITS[:2]).outputs) == 2
+    assert f"after step {last['step']}\n" in train(f"--steps {last['step'] + 1}").stderr
+
+
+def test_the_averaged_checkpoint_is_the_mean_of_the_last_ones(valid):
+    train(f"--valid {valid} --steps 12 --valid-every 3 --set average=3 --patience 0")
+    last = [load_file(f"model/state/step-{step}.safetensors") for step in (6, 9, 12)]
+    mean = {name: sum(weights[name] for weights in last) / 3 for name in last[0]}
+    torch.testing.assert_close(load_file("model/checkpoints/averaged.safetensors"), mean)
+    assert_same_weights("model/checkpoints/last.safetensors", "model/state/step-12.safetensors")
+    scores = [
+        ncls("decode", "--checkpoint", name, "--nbest", 1, stdin=DIGITS[:1]).records[0]["nbest"]
+        for name in ("last", "averaged")
+    ]
+    assert scores[0] != scores[1]
+
+
+def test_early_stopping_keeps_the_best_checkpoint():
+    unlearnable = [{**record, "target": record["target"][::-1]} for record in digit_records(20, 2)]
+    write(Path("valid.jsonl"), unlearnable)
+    flags = "--valid valid.jsonl --valid-metric loss --valid-every 5 --patience 3 --steps 500"
+    *records, done = train(flags).records
+    checks = [record for record in records if record["event"] == "valid"]
+    best = min(checks, key=lambda record: record["loss"])
+    assert (done["reason"], done["step"]) == ("patience", best["step"] + 15)
+    assert done["loss"] <= best["loss"]
+    step = f"model/state/step-{best['step']}.safetensors"
+    assert_same_weights("model/checkpoints/best.safetensors", step)
+    assert_same_weights(
+        f"model/checkpoints/{done['checkpoint']}.safetensors", "model/model.safetensors"
+    )
+
+
+def test_a_time_budget_ends_the_run():
+    assert train("--minutes 0.005").records[-1]["reason"] == "minutes"
+
+
+def test_a_config_mixes_tasks_in_phases_on_one_decoder():
+    Path("recipe").mkdir()
+    config = """
+        preset = "tiny"
+        steps = 300
+        schedule = "trapezoid"
+        batch_tokens = 384
+        source_unit = "word"
+        target_unit = "word"
+        cycle = [["first", "copy"]]
+        phases = [{ until = 0.1, cycle = [["copy"]] }]
+        [tasks.first]
+        data = "digits.jsonl"
+        target = "first"
+        decoder = "one"
+        prefix = ["<write>", "<first>"]
+        [tasks.copy]
+        kind = "ms"
+        data = "digits.jsonl"
+        decoder = "one"
+        prefix = ["<copy>"]
+    """
+    records = [{**r, "first": r["document"][0]} for r in digit_records(3000, seed=1)]
+    write(Path("recipe/digits.jsonl"), records)
+    Path("recipe/mix.toml").write_bytes(config.replace("\n", "\r\n").encode("utf-8-sig"))
+    logged = ncls("train", "--config", "recipe/mix.toml").records
+    assert [set(logged[i]["tasks"]) for i in (2, 3)] == [{"copy"}, {"copy", "first"}]
+    assert list(load_config(Path("model")).network.decoders) == ["one"]
+    unseen = digit_records(50, seed=2)
+    for task, end in (("first", 1), ("copy", None)):
+        decoded = ncls("decode", "--task", task, stdin=unseen).records
+        assert sum(record["output"] == record["document"][:end] for record in decoded) >= 47
+
+
+def test_sentence_boundaries_and_case_survive_training():
+    records = [{"document": "下雨了。我们走。", "target": ["It rains.", "We go, Ann."]}] * 4
+    train("--steps 40", records)
+    assert ncls("decode", stdin=records[:1]).outputs == ["It rains.\nWe go, Ann."]
+    (task,) = load_config(Path("model")).tasks.values()
+    assert (task.source_lang, task.target_lang) == ("zh", "en")
+
+
+def test_a_given_vocabulary_is_used_and_copied_into_the_folder():
+    vocabulary = ncls("vocab", "--unit", "char", "--field", "target", EN2ZH).stdout
+    Path("zh.jsonl").write_text(vocabulary)
+    train(f"--steps 1 --target-vocab zh.jsonl {EN2ZH}")
+    assert Path("model/vocab.target.jsonl").read_text() == vocabulary
+
+
+def test_mistakes_and_losses_are_reported():
+    records = [*read(EN2ZH), *read(ZH2EN)[:2], {"document": "", "target": "空"}]
+    write(Path("valid.jsonl"), records[:3])
+    flags = f"--steps 1 --valid valid.jsonl --mode cls+mt --mt-data {ZH2EN} --source-unit word"
+    warnings = train(f"{flags} --max-source-length 50 --source-vocab-size 50", records).stderr
+    for expected in (
+        "3 of 3 validation records are also in training",
+        "2 of 33 pairs checked look reversed",
+        "the translation pairs look reversed",
+        "skipped 1 of 33 pairs that have an empty text",
+        "pairs that are over a length limit",
+        '"document" was truncated to 50 tokens',
+        "% unknown tokens",
+    ):
+        assert expected in warnings
+
+
+def test_a_missing_field_names_its_flag():
+    message = train("--mode cls+ms", [{"document": "a", "target": "b"}], status=1).stderr
+    assert 'line 1: no "summary" field' in message and "--summary-field" in message
+    assert not Path("model").exists()
