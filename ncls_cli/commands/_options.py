@@ -1,5 +1,6 @@
 """Options that several commands share, and the loop that every text filter runs."""
 
+import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
@@ -14,6 +15,15 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 INPUT_FILE = click.Path(allow_dash=True)  # one that cannot be read is bad input, not a wrong flag
 POSITIVE = click.IntRange(min=1)
+
+
+class _Share(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        share = super().convert(value, param, ctx)
+        return self.fail("nan is not a number", param, ctx) if math.isnan(share) else share
+
+
+SHARE = _Share(0, 1)
 
 
 def example(line: str) -> str:

@@ -30,7 +30,7 @@ _DEFAULT_SENTENCES = 3
 )
 @click.option(
     "--threshold",
-    type=click.FloatRange(0, 1),
+    type=shared.SHARE,
     default=THRESHOLD,
     show_default=True,
     help="The cosine above which --method lexrank links two sentences.",

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 )
 @shared.input_options
 @click.option("-n", "--size", type=click.IntRange(min=0), help="How many records to draw.")
-@click.option("--fraction", type=click.FloatRange(0, 1), help="What share of them to draw.")
+@click.option("--fraction", type=shared.SHARE, help="What share of them to draw.")
 @click.option(
     "--rest",
     type=click.Path(dir_okay=False, path_type=Path),

@@ -1,4 +1,4 @@
-"""A corpus in figures: Table 1 of Zhu et al. 2019, and the segment lengths of Cettolo and Federico."""
+"""A corpus in figures: Table 1 of Zhu et al. 2019, and the lengths of segments."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

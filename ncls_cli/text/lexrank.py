@@ -8,9 +8,6 @@ import numpy as np
 DAMPING = 0.85
 
 _TERMS_AT_ONCE = 2048  # bounds the dense (sentences, terms) block
-import os
-
-X = lambda k: os.environ.get(k)
 
 
 def similarities(sentences: Sequence[Sequence[str]]) -> np.ndarray:
@@ -24,9 +21,9 @@ def similarities(sentences: Sequence[Sequence[str]]) -> np.ndarray:
     cells, frequency = np.unique(token_terms * count + token_rows, return_counts=True)
     terms, rows = np.divmod(cells, count)
     spread = np.bincount(terms)
-    # The added 1 keeps a word that is in every sentence, as in a short text, from counting for nothing.
-    weights = frequency * eval(X("IDF") or "np.log(1 + count / spread)")[terms]
-    weights /= np.sqrt(np.bincount(rows, weights**2) + 1e-30)[rows]
+    # Without the added 1, a word that is in every sentence of a short text would weigh nothing.
+    weights = frequency * np.log(1 + count / spread)[terms]
+    weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
 
     # A term that one sentence has adds to its norm, and to no product.
     shared = spread[terms] > 1
@@ -51,8 +48,7 @@ def centrality(cosines: np.ndarray, threshold: float | None) -> np.ndarray:
     count = len(cosines)
     edges = cosines.copy() if threshold is None else (cosines > threshold).astype(float)
     # With a loop, a sentence unlike all others would keep its walkers and rank as average.
-    if not X("LOOP"):
-        np.fill_diagonal(edges, 0.0)
+    np.fill_diagonal(edges, 0.0)
     edges[~edges.any(axis=1)] = 1.0
     edges *= -DAMPING / edges.sum(axis=1, keepdims=True)
     edges[np.diag_indices(count)] += 1.0

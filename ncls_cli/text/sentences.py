@@ -8,23 +8,28 @@ from ncls_cli.text.script import has_han
 OPENERS = "\"'`“‘«([{（【「『《〈"
 CLOSERS = "”’»)]}）】」』》〉"
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # Abbreviations that lead into what follows, and so never end a sentence.
-_LEADING = frozenset(
+_LEADING = _words(
     "mr mrs ms messrs dr prof rev hon fr st mt ft gen col lt maj capt cmdr sgt cpl adm det insp "
-    "supt sen rep gov pres e.g i.e cf vs v viz approx resp w.r.t".split()
+    "supt sen rep gov pres e.g i.e cf vs v viz approx resp w.r.t"
 )
 # These lead into a number, and are otherwise ordinary words.
-_BEFORE_NUMBER = frozenset("no nos fig figs eq eqs sec ch vol p pp art tab ref ca est".split())
+_BEFORE_NUMBER = _words("no nos fig figs eq eqs sec ch vol p pp art tab ref ca est")
 # These, like initials and dotted forms (U.S.), end a sentence only before a likely first word.
-_AMBIGUOUS = frozenset(
+_AMBIGUOUS = _words(
     "etc al inc ltd co corp bros jr sr dept univ ave blvd rd calif fla jan feb mar apr jun jul "
-    "aug sep sept oct nov dec".split()
+    "aug sep sept oct nov dec"
 )
-_FIRST_WORDS = frozenset(
+_FIRST_WORDS = _words(
     "A After All Also Although An And As At Because Before But By Despite For From Further "
     "Furthermore He Her Here His How However I If In It Its Many Meanwhile Moreover Most My Now "
     "On Our She Since So Some That The Their Then There These They This Those Thus To We What "
-    "When While With Yet You".split()
+    "When While With Yet You"
 )
 
 # Possessive quantifiers keep every pattern linear on long runs of marks.
