@@ -13,13 +13,17 @@ RECORDS := $(DATA)/zh2en/test.jsonl
 SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: demo test check format install arxiv starter starter-scores bench-text
+.PHONY: demo test test-pretrained check format install arxiv starter starter-scores keep-rates
+.PHONY: bench-text bench-round-trip
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
 
 test: $(READY)
 	$(BIN)/python -m pytest -q
+
+test-pretrained: $(READY)
+	NCLS_TEST_DOWNLOADS=1 $(BIN)/python -m pytest -q -rs tests/test_real_checkpoints.py
 
 check: $(READY)
 	$(BIN)/ruff check .
@@ -54,7 +58,7 @@ starter-scores: $(RECORDS) $(READY)
 	  out=runs/scores/$$direction; records=$(DATA)/$$direction/$(SPLIT).jsonl; mkdir -p $$out; \
 	  $(NCLS) decode -m starter --beam 4 < $$records > $$out/starter.jsonl; \
 	  $(NCLS) lexrank --method lead -n 1 < $$records \
-	    | $(NCLS) decode -m starter --task mt > $$out/lead-translated.jsonl; \
+	    | $(NCLS) translate -m starter > $$out/lead-translated.jsonl; \
 	  for baseline in constant first-sentence; do \
 	    $(BIN)/python -m recipes.baselines $(DATA) $$direction $(SPLIT) $$baseline \
 	      > $$out/$$baseline.jsonl; \
@@ -65,7 +69,20 @@ starter-scores: $(RECORDS) $(READY)
 	    | $(NCLS) score --metric bleu --metric chrf --lowercase; \
 	done
 
-# NCLS_TEST_DATA names a folder with the corpora that docs/benchmarks.md lists.
+# For the rest, NCLS_TEST_DATA names a folder with the corpora that docs/benchmarks.md lists.
+
+keep-rates: $(RECORDS) $(READY)
+	for direction in en2zh zh2en; do \
+	  $(NCLS) import --format jsonl --map reference=target $(DATA)/$$direction/test.jsonl \
+	    | $(NCLS) rtt-filter --forward starter --backward starter > /dev/null; \
+	done
+	$(NCLS) sample -n 200 "$${NCLS_TEST_DATA:-data}/cnndm-1000.jsonl.xz" \
+	  | $(NCLS) rtt-filter --source-lang en --target-lang de --beam 1 \
+	      --forward google-t5/t5-small --backward google/flan-t5-base > /dev/null
+
+bench-round-trip: $(READY)
+	$(BIN)/python -m benchmarks.round_trip
+
 bench-text: $(READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.text

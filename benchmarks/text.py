@@ -87,10 +87,11 @@ def lexrank() -> None:
         sentences = [Sentence(sentence, tokenizer) for sentence in split_sentences(text)]
         return "\n".join(map(str, summarizer(ObjectDocumentModel([Paragraph(sentences)]), 3)))
 
-    systems = {"sumy": sumy, **{method: Extractor(method, 3).summarize for method in METHODS}}
+    systems: dict[str, Callable[[str], str]] = {"sumy": sumy}
+    systems.update((method, Extractor(method, 3).summarize) for method in METHODS)
     times = {}
     for name, summarize in systems.items():
-        outputs, times[name] = timed(partial(list, map(summarize, documents)))
+        outputs, times[name] = timed(partial(list[str], map(summarize, documents)))
         rows = [scorer.score(o, [r], "en") for o, r in zip(outputs, references, strict=True)]
         scores = [round(100 * fmean(column), 2) for column in zip(*rows, strict=True)]
         ratio = times["sumy"] / times[name]

@@ -14,7 +14,7 @@ MAX_DEPTH = 200
 
 _BOM = b"\xef\xbb\xbf"
 _COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ")
-_ARRAY = "this is a JSON array, not one object a line; convert it with: jq -c '.[]' FILE"
+_ARRAY = "this is a JSON array, not one object a line; convert it with: ncls import --format json"
 _TOO_DEEP = f"the record is nested too deeply (over {MAX_DEPTH} levels)"
 
 
@@ -40,7 +40,7 @@ def _parse_int(digits: str) -> int | _ExactNumber:
     return int(digits) if len(digits) < 600 else _ExactNumber(digits)
 
 
-_decode = json.JSONDecoder(parse_float=_parse_float, parse_int=_parse_int).decode
+_DECODER = json.JSONDecoder(parse_float=_parse_float, parse_int=_parse_int)
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -56,11 +56,24 @@ def parse_line(line: bytes) -> Record | None:
     if text.startswith("["):
         raise BadRecord(_ARRAY)
     try:
-        record = _decode(text)
+        record = _DECODER.decode(text)
     except RecursionError:
         raise BadRecord(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
         raise BadRecord(_explain(text, error)) from None
+    return as_record(record, text)
+
+
+def parse_prefix(text: str, start: int) -> tuple[Any, int]:
+    """The JSON value that begins here, and where it ends. JSONDecodeError if it is not whole."""
+    try:
+        return _DECODER.raw_decode(text, start)
+    except RecursionError:
+        raise BadRecord(_TOO_DEEP) from None
+
+
+def as_record(record: Any, text: str) -> Record:
+    """A value that was parsed from the text, if it can be a record."""
     if not isinstance(record, dict):
         raise BadRecord('expected a JSON object, such as {"document": "..."}')
     if text.count("[") + text.count("{") > MAX_DEPTH and _depth(record) > MAX_DEPTH:
@@ -82,16 +95,16 @@ def _as_text(line: bytes) -> str:
     if line.startswith(_COMPRESSED):
         raise BadRecord("the data is compressed; give it as a file argument ending in .gz or .xz")
     raise BadRecord(
-        "the text is not UTF-8; convert it with: iconv -f ENCODING -t UTF-8 FILE "
-        "(ENCODING is often GB18030 or UTF-16)"
+        "the text is not UTF-8; convert it with: ncls import --format jsonl --encoding NAME "
+        "(often gbk or utf-16)"
     )
 
 
 def _explain(text: str, error: json.JSONDecodeError) -> str:
     if text == "{":
-        return "this JSON spans several lines; put each object on one with: jq -c . FILE"
+        return "this JSON spans several lines; convert it with: ncls import --format json"
     if error.msg == "Extra data" and "\r" in text:
-        return "lines end in a bare carriage return; convert them with: tr '\\r' '\\n'"
+        return "lines end in a bare carriage return; convert them with: ncls import --format jsonl"
     cause = error.msg.removesuffix(" at").lower()
     return f"not valid JSON ({cause} at column {error.colno}); expected one object a line"
 

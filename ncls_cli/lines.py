@@ -6,7 +6,7 @@ import select
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +28,23 @@ def read_lines(path: str, max_bytes: int) -> Iterator[bytes | None]:
 
     A line over `max_bytes` is yielded as soon as that is known, and its remainder is dropped.
     """
+    with opened(path) as stream:
+        yield from _split(stream, max_bytes)
+
+
+@contextmanager
+def opened(path: str) -> Iterator[Any]:
+    """A file or stdin, in binary. A fault in reading it is reported with its name."""
     try:
-        with _open(path) as stream:
-            yield from _split(stream, max_bytes)
+        with (
+            nullcontext(sys.stdin.buffer)
+            if path == STDIN
+            else open_by_suffix(Path(path), "rb") as stream
+        ):
+            yield stream
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise NclsError(f"{display_name(path)}: cannot be read: {cause}") from None
-
-
-def _open(path: str) -> AbstractContextManager[Any]:
-    return nullcontext(sys.stdin.buffer) if path == STDIN else open_by_suffix(Path(path), "rb")
 
 
 def _split(stream: io.BufferedIOBase, max_bytes: int) -> Iterator[bytes | None]:

@@ -17,6 +17,8 @@ from ncls_cli.lines import STDIN, display_name, read_lines
 T = TypeVar("T")
 Text = str | list[str]
 
+TEXT_FIELDS = ("document", "summary", "target", "back_translation", "output")
+
 log = logging.getLogger(__name__)
 
 _WINDOW_BYTES = 4 * 2**20
@@ -24,12 +26,17 @@ _MAX_SKIP_WARNINGS = 10
 _MAX_FIELDS_LISTED = 20
 
 
+def missing_field(record: Record, field: str, flag: str) -> BadRecord:
+    """`flag` is what picks another field."""
+    names = [json.dumps(name[:40], ensure_ascii=False) for name in record]
+    present = ", ".join(names[:_MAX_FIELDS_LISTED]) or "no fields"
+    return BadRecord(f'no "{field}" field (the record has {present}); pick another with {flag}')
+
+
 def get_segments(record: Record, field: str, flag: str = "--field") -> Text:
-    """The text in a field, as it is stored. `flag` is what picks another field."""
+    """The text in a field, as it is stored."""
     if field not in record:
-        names = [json.dumps(name[:40], ensure_ascii=False) for name in record]
-        present = ", ".join(names[:_MAX_FIELDS_LISTED]) or "no fields"
-        raise BadRecord(f'no "{field}" field (the record has {present}); pick another with {flag}')
+        raise missing_field(record, field, flag)
     value = record[field]
     if isinstance(value, str) or (
         isinstance(value, list) and all(isinstance(segment, str) for segment in value)
@@ -42,6 +49,11 @@ def get_segments(record: Record, field: str, flag: str = "--field") -> Text:
 def join_segments(text: Text) -> str:
     """The one way to make a string of a list: a newline after a segment keeps its boundary."""
     return text if isinstance(text, str) else "\n".join(text)
+
+
+def in_shape_of(text: Text, segments: list[str]) -> Text:
+    """A string if the text was one, and else a list."""
+    return join_segments(segments) if isinstance(text, str) else segments
 
 
 def get_text(record: Record, field: str, flag: str = "--field") -> str:
@@ -65,6 +77,25 @@ class Pipe:
         if self.to == "output":
             record.pop("nbest", None)  # it listed alternatives to the old output
         return record
+
+
+@dataclass
+class Skipper:
+    """Stops at a bad record or, with --skip-invalid, warns and counts."""
+
+    skip: bool
+    skipped: int = 0
+
+    def refuse(self, message: str) -> None:
+        if not self.skip:
+            raise NclsError(message) from None
+        self.skipped += 1
+        if self.skipped <= _MAX_SKIP_WARNINGS:
+            log.warning("skipped %s", message)
+
+    def report(self) -> None:
+        if self.skipped:
+            log.warning("invalid records skipped: %d", self.skipped)
 
 
 @dataclass(frozen=True)
@@ -111,7 +142,7 @@ class Source:
 
     def _entries(self, parse: Callable[[Record], T]) -> Iterator[tuple[T, int] | None]:
         """Each parsed record with its size in bytes, and None at each pause."""
-        skipped = 0
+        skipper = Skipper(self.skip_invalid)
         for path in self.paths or [STDIN]:
             number = 0
             for line in read_lines(path, MAX_RECORD_BYTES):
@@ -124,14 +155,8 @@ class Source:
                     if record is not None:
                         yield parse(record), len(line)
                 except BadRecord as error:
-                    message = f"{display_name(path)}, line {number}: {error}"
-                    if not self.skip_invalid:
-                        raise NclsError(message) from None
-                    skipped += 1
-                    if skipped <= _MAX_SKIP_WARNINGS:
-                        log.warning("skipped %s", message)
-        if skipped:
-            log.warning("invalid records skipped: %d", skipped)
+                    skipper.refuse(f"{display_name(path)}, line {number}: {error}")
+        skipper.report()
 
 
 def write_records(records: Iterable[Record], stream: IO[bytes] | None = None) -> None:

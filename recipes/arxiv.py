@@ -13,7 +13,7 @@ import sys
 import tarfile
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
 
@@ -152,7 +152,8 @@ def write_corpus(papers: list[Paper], out: Path) -> dict[str, int]:
                 for paper in members
             )
             _write(folder / f"{name}.jsonl", records)
-    return {name: len(members) for name, members in (*splits.items(), *pairs.items())}
+    groups: list[Mapping[str, Sized]] = [splits, pairs]
+    return {name: len(members) for group in groups for name, members in group.items()}
 
 
 def _write(path: Path, records: Iterable[Record]) -> None:

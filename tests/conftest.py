@@ -2,15 +2,21 @@ import json
 import os
 import random
 import sys
+import threading
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from loopback import Service
 
 from ncls_cli.commands import main
 from ncls_cli.records import Source
+
+if not os.environ.get("NCLS_TEST_DOWNLOADS"):
+    os.environ["HF_HUB_OFFLINE"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,6 +25,7 @@ ROOT = Path(__file__).parent.parent
 EN2ZH = ROOT / "examples" / "en2zh.jsonl"
 ZH2EN = ROOT / "examples" / "zh2en.jsonl"
 NCLS = [sys.executable, "-m", "ncls_cli"]
+KEY = "made-up-key-4711"
 
 
 @dataclass
@@ -102,3 +109,25 @@ def device(request):
     if request.param == "cuda" and not torch.cuda.is_available():
         pytest.skip("no GPU")
     return torch.device(request.param)
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    """The folder of a small random transformers checkpoint, by its family."""
+    from checkpoints import save_checkpoint
+
+    root = tmp_path_factory.mktemp("checkpoints")
+    return cache(lambda family: save_checkpoint(family, root / family))
+
+
+@pytest.fixture
+def service(monkeypatch):
+    monkeypatch.setenv("GOOGLE_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr("ncls_cli.backends.services.http._FIRST_WAIT_SECONDS", 0.001)
+    with Service() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.released.set()
+        server.shutdown()

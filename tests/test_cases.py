@@ -10,5 +10,7 @@ CASES = read(Path(__file__).parent / "cases.jsonl")
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["why"])
 def test_case(case):
-    (result,) = ncls(*case["args"], stdin=[case["record"]]).records
-    assert {key: result[key] for key in case["expect"]} == case["expect"]
+    expected = case["expect"]
+    results = ncls(*case["args"], stdin=[case["record"]]).records
+    found = [{key: result[key] for key in expected or ()} for result in results]
+    assert found == ([] if expected is None else [expected])

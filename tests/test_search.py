@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 import torch
 
-from ncls_cli.model.config import NetworkConfig
+from ncls_cli.model.config import NetworkConfig, SearchRules
 from ncls_cli.model.transformer import Transformer, pad
 from ncls_cli.search.beam import beam_search, length_penalty
 from ncls_cli.search.options import SearchOptions
@@ -25,6 +25,8 @@ def network(device):
             weight.mul_(0.2)
         elif weight.ndim == 2:
             weight.mul_(3)
+    decoder = network.decoder("b")  # make the end token likely enough that inputs finish apart
+    decoder.norm.bias.data += 4 * decoder.embedding.weight.data[EOS]
     return network.requires_grad_(False).to(device)
 
 
@@ -32,9 +34,11 @@ def encode(network, sources):
     return network.encoder(pad(sources).to(network.device))
 
 
-def search(network, sources, start=(BOS,), **options):
+def search(network, sources, start=(BOS,), limits=None, **options):
     options = SearchOptions(**{"max_length": 12, **options})
-    return beam_search(network.decoder("b"), encode(network, sources), start, options, BANNED)
+    return beam_search(
+        network.decoder("b"), encode(network, sources), start, options, SearchRules(), limits
+    )
 
 
 def forced_log_probs(network, source, inputs):
@@ -77,12 +81,14 @@ def test_beam_1_is_greedy(network, alpha):
         assert hypothesis.tokens == greedy
 
 
-@pytest.mark.parametrize("beam", [1, 4, 30])
+@pytest.mark.parametrize("beam", [1, 2, 4])
 def test_a_batch_equals_one_at_a_time(network, beam):
-    together = search(network, SOURCES, beam=beam)
-    assert len({len(found[0].tokens) for found in together}) > 1, "no input was dropped early"
-    for source, found in zip(SOURCES, together, strict=True):
-        (alone,) = search(network, [source], beam=beam)
+    limits = [12, 3, 9, 1, 6]  # so that inputs leave the batch at different steps
+    together = search(network, SOURCES, limits=limits, beam=beam, min_length=7)
+    lengths = {max(len(each.tokens) for each in found) for found in together}
+    assert len(lengths) > 1, "no input was dropped early"
+    for source, limit, found in zip(SOURCES, limits, together, strict=True):
+        (alone,) = search(network, [source], limits=[limit], beam=beam, min_length=7)
         assert [each.tokens for each in found] == [each.tokens for each in alone]
         assert [e.score for e in found] == pytest.approx([e.score for e in alone], abs=1e-4)
 

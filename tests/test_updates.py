@@ -49,10 +49,11 @@ def test_the_fused_loss_equals_torchs(device, monkeypatch, smoothing, bf16, tole
     torch.manual_seed(0)
     states = torch.randn(37, 16, device=device, requires_grad=True)
     weight = (torch.randn(50, 16, device=device) / 2).requires_grad_()
+    bias = torch.randn(50, device=device) + 1
     labels = torch.randint(50, (37,), device=device)
     with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
-        smoothed, plain = loss.cross_entropy(states, weight, labels, smoothing)
-    logits = states @ weight.T
+        smoothed, plain = loss.cross_entropy(states, weight, bias, labels, smoothing)
+    logits = states @ weight.T + bias
     expected = F.cross_entropy(logits, labels, label_smoothing=smoothing, reduction="sum")
     assert smoothed.item() == pytest.approx(expected.item(), rel=tolerance)
     assert plain.item() == pytest.approx(F.cross_entropy(logits, labels).item() * 37, rel=tolerance)

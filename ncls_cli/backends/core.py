@@ -1,25 +1,21 @@
 """The generator for models that run on our Transformer and beam search."""
 
-import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import torch
 
-from ncls_cli.backends.generator import Hypothesis
+from ncls_cli.backends.batching import Losses, plan_batches, settle, translation_limit
+from ncls_cli.backends.generator import Finished, Hypothesis, distinct
 from ncls_cli.backends.tasks import TaskChooser
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import TaskConfig
 from ncls_cli.model.folder import Model
 from ncls_cli.model.transformer import pad
-from ncls_cli.search.beam import Finished, beam_search
-from ncls_cli.search.options import DEFAULT_SEARCH, SearchOptions
-from ncls_cli.text.vocabulary import BOS, EOS, HIGH_UNKNOWN_RATE, PAD, UNK, Tokenizer
-
-log = logging.getLogger(__name__)
-
-_NOTHING = Hypothesis("", 0.0, {"log_probability": 0.0, "length": 0})
+from ncls_cli.search.beam import Ended, beam_search
+from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.vocabulary import UNK
 
 
 class CoreGenerator:
@@ -27,82 +23,64 @@ class CoreGenerator:
         self._model = model
         self._chooser = chooser
         self._batch_size = batch_size
-        self._counts: Counter[str] = Counter()
+        self._losses = Losses()
 
     def generate(
         self, texts: Sequence[str], options: SearchOptions, count: int = 1
-    ) -> list[list[Hypothesis]]:
+    ) -> Iterator[Finished]:
         config = self._model.config
         tokenizer = self._model.vocabularies[config.source_vocabulary]
         sources: dict[str, dict[int, list[int]]] = defaultdict(dict)  # by task, then by place
-        self._counts["texts"] += len(texts)
         for place, text in enumerate(texts):
-            if text.strip():
-                name, readable = self._chooser.choose(text)
-                limit = config.tasks[name].max_source_length
-                ids = tokenizer.encode(text, limit)
-                sources[name][place] = [*ids[:limit], EOS]
-                self._counts.update(
-                    unreadable=int(not readable),
-                    truncated=int(len(ids) > limit),
-                    tokens=len(ids),
-                    unknown=ids.count(UNK),
-                )
-        results = [[_NOTHING] for _ in texts]
+            name, readable = self._chooser.choose(text)
+            task = config.tasks[name]
+            if not readable:
+                self._losses.wrong_language(task.source_lang)
+            limit = task.max_source_length
+            ids = self._losses.fit(tokenizer.encode(text, limit), limit, UNK)
+            sources[name][place] = [*task.source_start, *ids, *task.source_end]
+        on_gpu = self._model.network.device.type == "cuda"
         for name, by_place in sources.items():
             task = config.tasks[name]
-            search = options.over(task.search).over(DEFAULT_SEARCH)
-            search = replace(search, beam=max(search.beam or 1, count))
-            target = self._model.vocabularies[task.vocabulary]
-            for places in self._batches(by_place, search):
-                found = self._search(task, [by_place[place] for place in places], search)
-                for place, hypotheses in zip(places, found, strict=True):
-                    self._counts["cut"] += hypotheses[0].cut
-                    results[place] = _as_texts(hypotheses, target, count)
-        return results
+            search = settle(options, task.search, count)
+            bounded = task.kind == "mt" and options.max_length is None
+            for places in plan_batches(by_place, self._batch_size, search.beam, on_gpu):
+                batch = [by_place[place] for place in places]
+                yield dict(
+                    zip(places, self._search(task, batch, search, bounded, count), strict=True)
+                )
 
     def report_losses(self) -> None:
-        counts, tasks = self._counts, self._chooser.candidates.values()
-        languages = " or ".join(sorted({task.source_lang for task in tasks}))
-        limits = " or ".join(sorted({str(task.max_source_length) for task in tasks}))
-        for key, what in (
-            ("unreadable", f"inputs do not look like {languages}, which this task reads"),
-            ("truncated", f"inputs were truncated to the model's {limits} tokens"),
-            ("cut", "outputs were cut at the length limit; --max-length raises it"),
-        ):
-            if counts[key]:
-                log.warning("%d of %d %s", counts[key], counts["texts"], what)
-        if counts["unknown"] > HIGH_UNKNOWN_RATE * counts["tokens"]:
-            rate = 100 * counts["unknown"] / counts["tokens"]
-            log.warning("%.1f%% of input tokens are unknown to the model", rate)
-
-    def _batches(self, sources: dict[int, list[int]], search: SearchOptions) -> Iterator[list[int]]:
-        """Places of inputs, with like lengths together. A wider beam makes a smaller batch."""
-        hypotheses = 1024 if self._model.network.device.type == "cuda" else 256
-        size = self._batch_size or max(1, hypotheses // max(search.beam or 1, 2))
-        order = sorted(sources, key=lambda place: -len(sources[place]))
-        return (order[start : start + size] for start in range(0, len(order), size))
+        self._losses.report()
 
     @torch.no_grad()
     def _search(
-        self, task: TaskConfig, sources: list[list[int]], search: SearchOptions
-    ) -> list[list[Finished]]:
-        network = self._model.network
-        size = len(self._model.vocabularies[task.vocabulary])
-        banned = [PAD, UNK, BOS, *range(size, network.config.decoders[task.decoder])]
+        self,
+        task: TaskConfig,
+        sources: list[list[int]],
+        search: SearchOptions,
+        bounded: bool,
+        count: int,
+    ) -> list[list[Hypothesis]]:
+        network, config = self._model.network, self._model.config
+        if positions := config.network.learned_positions:
+            room = min(positions - len(task.start), search.max_length or positions)
+            search = SearchOptions(max_length=room).over(search)
+        limits = [translation_limit(len(source), search) for source in sources] if bounded else None
+        rows = config.network.decoders[task.decoder]
+        prefixes = range(rows - len(config.prefix_tokens), rows)
+        rules = replace(task.rules, banned=[*task.rules.banned, *prefixes])
         encoded = network.encoder(pad(sources).to(network.device))
-        found = beam_search(network.decoder(task.decoder), encoded, task.start, search, banned)
+        found = beam_search(
+            network.decoder(task.decoder), encoded, task.start, search, rules, limits
+        )
         if not all(found):
             raise NclsError("the model's scores are not finite: its weights are damaged")
-        return found
+        self._losses.cut(sum(each[0].cut for each in found))
+        tokenizer = self._model.vocabularies[task.vocabulary]
 
+        def spelled(finished: Ended) -> Hypothesis:
+            features = {"log_probability": finished.log_probability, "length": len(finished.tokens)}
+            return Hypothesis(tokenizer.decode(finished.tokens), finished.score, features)
 
-def _as_texts(hypotheses: list[Finished], tokenizer: Tokenizer, count: int) -> list[Hypothesis]:
-    distinct: dict[str, Hypothesis] = {}  # different tokens can spell the same text
-    for found in hypotheses:
-        text = tokenizer.decode(found.tokens)
-        features = {"log_probability": found.log_probability, "length": len(found.tokens)}
-        distinct.setdefault(text, Hypothesis(text, found.score, features))
-        if len(distinct) == count:
-            break
-    return list(distinct.values())
+        return [distinct(map(spelled, each), count) for each in found]

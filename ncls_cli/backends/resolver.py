@@ -2,30 +2,15 @@
 
 import logging
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from ncls_cli.backends.generator import Generator
-from ncls_cli.backends.tasks import TaskChooser
-from ncls_cli.errors import NclsError
+from ncls_cli.backends.names import STARTER, is_service, locate
+from ncls_cli.backends.request import Request
+from ncls_cli.schema import require
+from ncls_cli.text.script import base_language
 
 log = logging.getLogger(__name__)
-
-STARTER = "starter"
-STARTER_FOLDER = Path(__file__).parent.parent / STARTER
-
-
-@dataclass(frozen=True)
-class Request:
-    """What is wanted of a model, and how to run it."""
-
-    task: str | None = None
-    source_lang: str | None = None
-    target_lang: str | None = None
-    checkpoint: str | None = None
-    device: str = "auto"
-    precision: str = "auto"
-    batch_size: int | None = None
 
 
 def default_summarizer() -> str:
@@ -37,32 +22,26 @@ def default_summarizer() -> str:
         log.info("using ./model")
         return "model"
     log.warning(
-        "using starter, a small model that knows only computer-science abstracts. For general "
-        "text, train your own (ncls train), or pipe ncls lexrank into a translator"
+        "using starter, a small model that knows only computer-science abstracts. "
+        "For general text, try: ncls lexrank -n 3 | ncls translate"
     )
     return STARTER
 
 
-def find_folder(name: str) -> Path:
-    if name == STARTER:
-        return STARTER_FOLDER
-    if not Path(name).is_dir():
-        raise NclsError(
-            f'there is no model "{name}"; -m takes a folder from ncls train, or starter'
-        )
-    return Path(name)
+def default_translator(request: Request) -> str:
+    source, target = request.direction()
+    require(source is not None, "give --source-lang, so that the OPUS-MT model can be chosen")
+    name = f"Helsinki-NLP/opus-mt-{base_language(source or '')}-{base_language(target)}"
+    log.info("using %s", name)
+    return name
 
 
-def open_generator(name: str, request: Request) -> Generator:
-    folder = find_folder(name)
+def open_generator(name: str, request: Request, allow_services: bool = False) -> Generator:
+    if allow_services and is_service(name):
+        from ncls_cli.backends.services import open_service
 
-    # Importing torch takes seconds, so a mistyped name is refused first.
-    from ncls_cli.backends.core import CoreGenerator
-    from ncls_cli.model.folder import load_model
-    from ncls_cli.model.hardware import choose_device, choose_dtype
+        return open_service(name, request)
+    locate(name)  # importing torch takes seconds, so a mistyped name is refused first
+    from ncls_cli.backends.local import open_local
 
-    device = choose_device(request.device)
-    model = load_model(folder, request.checkpoint)
-    model.network.to(device, choose_dtype(request.precision, device))
-    chooser = TaskChooser(model.config, request.task, request.source_lang, request.target_lang)
-    return CoreGenerator(model, chooser, request.batch_size)
+    return open_local(name, request)

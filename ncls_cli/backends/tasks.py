@@ -14,8 +14,9 @@ class TaskChooser:
         task: str | None = None,
         source_lang: str | None = None,
         target_lang: str | None = None,
+        script: str | None = None,
     ) -> None:
-        self._source_is_given = source_lang is not None
+        self._script = script_of(source_lang) if source_lang else script
         matching = {
             name: candidate
             for name, candidate in config.tasks.items()
@@ -40,7 +41,7 @@ class TaskChooser:
 
     def choose(self, text: str) -> tuple[str, bool]:
         """A task's name, and whether the text is in the script that it reads."""
-        script = None if self._source_is_given else detect_language(text)
+        script = self._script or detect_language(text)
         for name, task in self.candidates.items():
             if script in (None, script_of(task.source_lang)):
                 return name, True

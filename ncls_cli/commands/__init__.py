@@ -1,5 +1,6 @@
 """The `ncls` command. Each subcommand is one module here, imported only when it is called for."""
 
+import keyword
 import logging
 import os
 import signal
@@ -13,7 +14,19 @@ from ncls_cli import __version__
 from ncls_cli.commands._console import ConsoleHandler
 from ncls_cli.errors import BadSetting, NclsError
 
-COMMANDS = ("decode", "lexrank", "sample", "score", "segment", "stats", "train", "vocab")
+COMMANDS = (
+    "decode",
+    "import",
+    "lexrank",
+    "rtt-filter",
+    "sample",
+    "score",
+    "segment",
+    "stats",
+    "train",
+    "translate",
+    "vocab",
+)
 
 
 class _Commands(click.Group):
@@ -23,7 +36,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        module = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
+        return import_module(f"{__name__}.{module}").command
 
     def invoke(self, ctx: click.Context) -> Any:
         """Turn each fault that a user can mend into one line and an exit status."""

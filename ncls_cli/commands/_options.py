@@ -1,15 +1,21 @@
 """Options that several commands share, and the loop that every text filter runs."""
 
+import functools
 import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import fields
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from ncls_cli.backends.cache import Cache
 from ncls_cli.commands._console import clear_progress_bar, progress_bar
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Pipe, Source, Text, TextPrinter, write_records
+from ncls_cli.search.options import SearchOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -17,13 +23,13 @@ INPUT_FILE = click.Path(allow_dash=True)  # one that cannot be read is bad input
 POSITIVE = click.IntRange(min=1)
 
 
-class _Share(click.FloatRange):
+class _Number(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        share = super().convert(value, param, ctx)
-        return self.fail("nan is not a number", param, ctx) if math.isnan(share) else share
+        number = super().convert(value, param, ctx)
+        return self.fail("nan is not a number", param, ctx) if math.isnan(number) else number
 
 
-SHARE = _Share(0, 1)
+SHARE = _Number(0, 1)
 
 
 def example(line: str) -> str:
@@ -81,13 +87,65 @@ hardware_options = _together(
     ),
 )
 
+
+def _gather_search(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def gathered(**values: Any) -> None:
+        search = SearchOptions(
+            **{each.name: values.pop(each.name) for each in fields(SearchOptions)}
+        )
+        command(search=search, **values)
+
+    return gathered
+
+
 search_options = _together(
     click.option("--beam", type=POSITIVE, help="Beam width; 1 is greedy.  [default: 4]"),
     click.option("--min-length", type=int, help="Fewest tokens in an output."),
     click.option("--max-length", type=int, help="Most tokens in an output."),
     click.option("--length-penalty", type=float, help="GNMT's alpha; higher favours length."),
     click.option("--no-repeat-ngram", type=int, metavar="N", help="Repeat no N tokens; 0 allows."),
+    click.option("--batch-size", type=POSITIVE, help="Inputs searched at once."),
+    _gather_search,
 )
+
+
+translation_options = _together(
+    click.option("--source-lang", "--lang", help="The input's language.  [default: by script]"),
+    click.option("--target-lang", help="The other language.  [default: zh for English, else en]"),
+    click.option(
+        "--cache",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="An SQLite file that keeps each translation, so that none is made twice.",
+    ),
+    click.option(
+        "--prompt",
+        help="An LLM's instruction, or a task prefix. {source} and {target} name the languages.",
+    ),
+    click.option("--base-url", metavar="URL", help="Where the service is."),
+    click.option(
+        "--jobs",
+        type=click.IntRange(1, 256),
+        default=4,
+        show_default=True,
+        help="Requests at once.",
+    ),
+    click.option(
+        "--retries", type=click.IntRange(0, 100), default=5, show_default=True, help="Of a request."
+    ),
+    click.option(
+        "--timeout",
+        type=_Number(0, 86_400, min_open=True),
+        help="Seconds to wait for a reply.  [default: 60, and no limit for cmd:]",
+    ),
+    search_options,
+    hardware_options,
+)
+
+
+def open_cache(path: Path | None) -> Cache | None:
+    """It is closed when the command ends."""
+    return click.get_current_context().with_resource(closing(Cache(path))) if path else None
 
 
 def input_source(files: Sequence[str], skip_invalid: bool) -> Source:
@@ -96,17 +154,21 @@ def input_source(files: Sequence[str], skip_invalid: bool) -> Source:
     return Source(files, skip_invalid)
 
 
-def write_results(windows: Iterable[list[Record]], pipe: Pipe, as_text: bool) -> None:
-    """Write each window as soon as it is ready."""
+def write_results(windows: Iterable[Iterable[Record]], pipe: Pipe, as_text: bool) -> None:
+    """Write each window as soon as it is ready, and as much as there is of one that fails."""
     printer = TextPrinter()
     count = 0
     with progress_bar() as show:
-        for records in windows:
-            clear_progress_bar()
-            if as_text:
-                printer.write(record[pipe.to] for record in records)
-            else:
-                write_records(records)
+        for window in windows:
+            records: list[Record] = []
+            try:
+                records.extend(window)
+            finally:
+                clear_progress_bar()
+                if as_text:
+                    printer.write(record[pipe.to] for record in records)
+                else:
+                    write_records(records)
             count += len(records)
             show(f"{count:,} records", None)
 

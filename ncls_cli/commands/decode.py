@@ -3,7 +3,9 @@ from typing import Any
 
 import click
 
-from ncls_cli.backends.resolver import Request, default_summarizer, open_generator
+from ncls_cli.backends.generator import generate_all
+from ncls_cli.backends.request import Request
+from ncls_cli.backends.resolver import default_summarizer, open_generator
 from ncls_cli.commands import _options as shared
 from ncls_cli.jsonl import Record
 from ncls_cli.model.config import CHECKPOINTS
@@ -21,26 +23,23 @@ _USUAL_BATCH = 64
 @click.option(
     "-m",
     "--model",
-    help="A folder from ncls train, or starter.  [default: $NCLS_MODEL, ./model, starter]",
+    help="A folder, a Hugging Face owner/name, or starter.  "
+    "[default: $NCLS_MODEL, ./model, starter]",
 )
 @click.option("--task", help="cls, ms, mt, or a task's name.  [default: the first of those it has]")
 @click.option("--source-lang", "--lang", help="The input's language.  [default: by script]")
 @click.option("--target-lang", help="The language to write.")
 @click.option("--checkpoint", type=click.Choice(CHECKPOINTS), help="Use other weights of the run.")
+@click.option("--prompt", help="A task prefix for a pretrained model, such as T5's summarize:")
 @shared.search_options
 @click.option("--nbest", type=shared.POSITIVE, help="Also list this many hypotheses in nbest.")
-@click.option("--batch-size", type=shared.POSITIVE, help="Inputs searched at once.")
 @shared.hardware_options
 @shared.pipe_options
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
     model: str | None,
-    beam: int | None,
-    min_length: int | None,
-    max_length: int | None,
-    length_penalty: float | None,
-    no_repeat_ngram: int | None,
+    search: SearchOptions,
     nbest: int | None,
     field: str | None,
     to: str,
@@ -51,19 +50,15 @@ def command(
 
     A search flag that is not given takes the model's own default. Lengths are in model tokens.
     """
-    source, pipe, request = (
-        shared.input_source(files, skip_invalid),
-        Pipe(field, to),
-        Request(**wanted),
-    )
-    search = SearchOptions(beam, min_length, max_length, length_penalty, no_repeat_ngram)
+    source, pipe = shared.input_source(files, skip_invalid), Pipe(field, to)
+    request = Request(**wanted)
     generator = open_generator(model or default_summarizer(), request)
 
     def decoded() -> Iterator[list[Record]]:
         look_ahead = _LOOK_AHEAD_BATCHES * (request.batch_size or _USUAL_BATCH)
         for window in source.windows(lambda record: (record, pipe.read(record)), look_ahead):
             texts = [join_segments(text) for _, text in window]
-            results = generator.generate(texts, search, nbest or 1)
+            results = generate_all(generator, texts, search, nbest or 1)
             for (record, _), text, hypotheses in zip(window, texts, results, strict=True):
                 pipe.write(record, hypotheses[0].text)
                 if nbest:

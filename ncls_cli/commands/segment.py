@@ -1,6 +1,6 @@
 import click
 
-from ncls_cli.backends.resolver import STARTER_FOLDER
+from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.commands import _options as shared
 from ncls_cli.records import Pipe, Text, join_segments
 from ncls_cli.text.criteria import CRITERIA, LENGTH_CRITERIA, Criterion, segment

@@ -2,8 +2,8 @@ import click
 
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
-from ncls_cli.corpus.statistics import TEXT_FIELDS, corpus_statistics
-from ncls_cli.records import write_records
+from ncls_cli.corpus.statistics import corpus_statistics
+from ncls_cli.records import TEXT_FIELDS, write_records
 
 
 @click.command(

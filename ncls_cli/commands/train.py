@@ -44,13 +44,14 @@ _FILES: dict[str, Any] = {"multiple": True, "type": shared.INPUT_FILE, "metavar"
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS)),
-    help="Named settings.  [default: base on a GPU, else small]",
+    help="Named settings.  [default: base on a GPU, else small; with --init, finetune]",
 )
 @click.option(
     "--config",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A TOML file of settings, and of any other mix of tasks.",
 )
+@click.option("--init", metavar="MODEL", help="Fine-tune one of ours, or a Marian, BART or mBART.")
 @click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any other setting.")
 @click.option("--steps", type=int, help="Updates in total, those of earlier runs included.")
 @click.option("--minutes", type=float, help="A time budget, which the schedule fits itself to.")

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ncls_cli.jsonl import Record
-from ncls_cli.records import Source, Text, get_segments, join_segments
+from ncls_cli.records import TEXT_FIELDS, Source, Text, get_segments, join_segments
 from ncls_cli.text.script import choose_script, text_length
 from ncls_cli.text.sentences import sentence_spans
 from ncls_cli.text.words import word_spans
-
-TEXT_FIELDS = ("document", "summary", "target", "back_translation", "output")
 
 
 @dataclass

@@ -5,6 +5,7 @@ from typing import Literal
 
 from ncls_cli.schema import require
 from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
 
 # Cross-lingual summarization, monolingual summarization, translation: in order of preference.
 Kind = Literal["cls", "ms", "mt"]
@@ -24,12 +25,31 @@ class NetworkConfig:
     decoders: dict[str, int]  # each decoder's name, and the rows of its embedding
     shared_embedding: bool = False  # one table serves the encoder and every decoder
     dropout: float = 0.0
+    # The rest describes pretrained networks. The defaults are the paper's.
+    activation: Literal["relu", "gelu", "silu"] = "relu"
+    pre_norm: bool = True  # else a norm follows each sublayer, and none closes the stack
+    embedding_norm: bool = False
+    scale_embedding: bool = True
+    learned_positions: int = 0  # how many; with none, positions are sinusoids
+    output_bias: bool = False
 
     def __post_init__(self) -> None:
         require(
             self.heads > 0 and self.width % self.heads == 0 and self.width % 2 == 0,
             "width must be even, and a multiple of heads",
         )
+
+
+@dataclass(frozen=True)
+class SearchRules:
+    """The parts of a search that belong to a model, and that no flag changes."""
+
+    banned: list[int] = field(default_factory=lambda: [PAD, UNK, BOS])
+    # gnmt divides by ((5 + length) / 6) ** alpha. transformers divides by length ** alpha, counts
+    # forced tokens in the length, and gives the end token that the limit forces for free.
+    convention: Literal["gnmt", "transformers"] = "gnmt"
+    early_stopping: bool = False  # stop as soon as a beam's worth of hypotheses have ended
+    renormalize: bool = False  # share out the probability of forbidden tokens
 
 
 @dataclass(frozen=True)
@@ -40,10 +60,13 @@ class TaskConfig:
     source_lang: str
     target_lang: str
     decoder: str
-    vocabulary: str  # a file in the folder
+    vocabulary: str  # an entry of the folder
     start: list[int]  # the decoder's first inputs: the task's prefix, or else <bos>
     max_source_length: int
     search: SearchOptions = field(default_factory=SearchOptions)
+    rules: SearchRules = field(default_factory=SearchRules)
+    source_start: list[int] = field(default_factory=list)  # the encoder's inputs around the text
+    source_end: list[int] = field(default_factory=lambda: [EOS])
 
 
 @dataclass(frozen=True)
@@ -51,7 +74,7 @@ class ModelConfig:
     network: NetworkConfig
     source_vocabulary: str
     tasks: dict[str, TaskConfig]
-    prefix_tokens: list[str] = field(default_factory=list)  # embedded after the vocabulary
+    prefix_tokens: list[str] = field(default_factory=list)  # the last rows of each embedding
 
     @property
     def vocabulary_files(self) -> set[str]:

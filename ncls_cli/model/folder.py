@@ -12,10 +12,10 @@ from torch import Tensor
 from ncls_cli.errors import BadSetting, NclsError
 from ncls_cli.files import replacing
 from ncls_cli.model.config import ModelConfig
+from ncls_cli.model.pretrained_tokenizer import PretrainedTokenizer
 from ncls_cli.model.transformer import Transformer
-from ncls_cli.records import write_records
 from ncls_cli.schema import from_table
-from ncls_cli.text.vocabulary import Vocabulary
+from ncls_cli.text.vocabulary import Tokenizer, Vocabulary
 
 FORMAT = "ncls-model"
 FORMAT_VERSION = 1
@@ -28,7 +28,7 @@ WEIGHTS_FILE = "model.safetensors"
 class Model:
     config: ModelConfig
     network: Transformer
-    vocabularies: dict[str, Vocabulary]  # by file name
+    vocabularies: dict[str, Tokenizer]  # by file name
 
 
 def checkpoint_path(folder: Path, name: str) -> Path:
@@ -46,15 +46,15 @@ def save_model(
     dtype: torch.dtype = torch.float32,
 ) -> None:
     """Write the folder, with the given weights in place of the network's own."""
-    names = [*model.vocabularies, WEIGHTS_FILE, CONFIG_FILE]
-    with replacing(*(folder / name for name in names)) as partials:
-        *vocabulary_paths, weights_path, config_path = partials
-        for path, vocabulary in zip(vocabulary_paths, model.vocabularies.values(), strict=True):
-            with path.open("wb") as stream:
-                write_records(vocabulary.to_records(), stream)
-        weights_path.write_bytes(weights_bytes(weights or model.network.weights(), dtype))
-        config = {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(model.config)}
-        config_path.write_text(json.dumps(config, indent=2, ensure_ascii=False) + "\n", "utf-8")
+    config = {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(model.config)}
+    files = {}
+    for name, vocabulary in model.vocabularies.items():
+        files.update(vocabulary.files(name))
+    files[WEIGHTS_FILE] = weights_bytes(weights or model.network.weights(), dtype)
+    files[CONFIG_FILE] = (json.dumps(config, indent=2, ensure_ascii=False) + "\n").encode()
+    with replacing(*(folder / name for name in files)) as partials:
+        for partial, contents in zip(partials, files.values(), strict=True):
+            partial.write_bytes(contents)
 
 
 def load_config(folder: Path) -> ModelConfig:
@@ -67,7 +67,7 @@ def load_config(folder: Path) -> ModelConfig:
         if table.pop("format_version", None) > FORMAT_VERSION:
             raise NclsError(f"{folder} is in a newer model format; upgrade ncls")
         config = from_table(ModelConfig, table)
-        if any(Path(name).name != name for name in config.vocabulary_files):
+        if any(Path(name).name != name or name == ".." for name in config.vocabulary_files):
             raise ValueError("it names a vocabulary outside the folder")
         if not config.tasks or any(
             task.decoder not in config.network.decoders for task in config.tasks.values()
@@ -78,14 +78,19 @@ def load_config(folder: Path) -> ModelConfig:
     return config
 
 
-def load_vocabularies(folder: Path, config: ModelConfig) -> dict[str, Vocabulary]:
-    vocabularies = {name: Vocabulary.load(str(folder / name)) for name in config.vocabulary_files}
+def load_vocabularies(folder: Path, config: ModelConfig) -> dict[str, Tokenizer]:
+    vocabularies: dict[str, Tokenizer] = {}
+    for name in config.vocabulary_files:
+        kind = Vocabulary if name.endswith(".jsonl") else PretrainedTokenizer
+        vocabularies[name] = kind.load(str(folder / name))
     rows = [(config.source_vocabulary, config.network.source_size)]
     rows += [
         (task.vocabulary, config.network.decoders[task.decoder]) for task in config.tasks.values()
     ]
     for name, size in rows:
-        if len(vocabularies[name]) + len(config.prefix_tokens) != size:
+        spare = size - len(vocabularies[name]) - len(config.prefix_tokens)
+        # A pretrained embedding may have rows that no token uses.
+        if spare < 0 or (spare and isinstance(vocabularies[name], Vocabulary)):
             raise NclsError(f"{folder} is damaged: {name} is not this model's vocabulary")
     return vocabularies
 

@@ -1,7 +1,7 @@
-"""A pre-norm Transformer with one encoder and any number of decoders."""
+"""A Transformer with one encoder and any number of decoders."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +17,8 @@ from ncls_cli.text.vocabulary import PAD
 class Encoded:
     states: Tensor  # (batch, source, width)
     mask: Tensor  # (batch, 1, 1, source), true where there is a token
+    # Each decoder's keys and values, layer by layer. Tasks that share a decoder share these.
+    projected: dict[nn.Module, list[tuple[Tensor, Tensor]]] = field(default_factory=dict)
 
 
 def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
@@ -38,48 +40,60 @@ def merge_heads(attended: Tensor) -> Tensor:
     return attended.transpose(1, 2).flatten(2)
 
 
-class SelfAttention(nn.Module):
-    def __init__(self, config: NetworkConfig) -> None:
+class Sublayer(nn.Module):
+    """A residual branch, with its norm either at its start or after the sum."""
+
+    def __init__(self, config: NetworkConfig, inner_width: int) -> None:
         super().__init__()
         self.heads = config.heads
+        self.pre_norm = config.pre_norm
         self.norm = nn.LayerNorm(config.width)
+        self.out = nn.Linear(inner_width, config.width)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def enter(self, states: Tensor) -> Tensor:
+        return self.norm(states) if self.pre_norm else states
+
+    def leave(self, states: Tensor, inner: Tensor) -> Tensor:
+        states = states + self.dropout(self.out(inner))
+        return states if self.pre_norm else self.norm(states)
+
+
+class SelfAttention(Sublayer):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__(config, config.width)
         self.query_key_value = nn.Linear(config.width, 3 * config.width)
-        self.out = nn.Linear(config.width, config.width)
 
     def forward(self, states: Tensor, mask: Tensor, cache: LayerCache | None = None) -> Tensor:
-        query, key, value = split_heads(self.query_key_value(self.norm(states)), 3, self.heads)
+        query, key, value = split_heads(self.query_key_value(self.enter(states)), 3, self.heads)
         if cache is not None:
             key, value = cache.append(key, value)
-        return self.out(merge_heads(attend(query, key, value, mask)))
+        return self.leave(states, merge_heads(attend(query, key, value, mask)))
 
 
-class CrossAttention(nn.Module):
+class CrossAttention(Sublayer):
     def __init__(self, config: NetworkConfig) -> None:
-        super().__init__()
-        self.heads = config.heads
-        self.norm = nn.LayerNorm(config.width)
+        super().__init__(config, config.width)
         self.query = nn.Linear(config.width, config.width)
         self.key_value = nn.Linear(config.width, 2 * config.width)
-        self.out = nn.Linear(config.width, config.width)
 
     def project(self, source: Tensor) -> tuple[Tensor, Tensor]:
         key, value = split_heads(self.key_value(source), 2, self.heads)
         return key.contiguous(), value.contiguous()
 
     def forward(self, states: Tensor, source: tuple[Tensor, Tensor], mask: Tensor) -> Tensor:
-        (query,) = split_heads(self.query(self.norm(states)), 1, self.heads)
-        return self.out(merge_heads(attend(query, *source, mask)))
+        (query,) = split_heads(self.query(self.enter(states)), 1, self.heads)
+        return self.leave(states, merge_heads(attend(query, *source, mask)))
 
 
-class FeedForward(nn.Module):
+class FeedForward(Sublayer):
     def __init__(self, config: NetworkConfig) -> None:
-        super().__init__()
-        self.norm = nn.LayerNorm(config.width)
+        super().__init__(config, config.feed_forward)
         self.up = nn.Linear(config.width, config.feed_forward)
-        self.out = nn.Linear(config.feed_forward, config.width)
+        self.activation = getattr(F, config.activation)
 
     def forward(self, states: Tensor) -> Tensor:
-        return self.out(F.relu(self.up(self.norm(states))))
+        return self.leave(states, self.activation(self.up(self.enter(states))))
 
 
 class EncoderLayer(nn.Module):
@@ -87,11 +101,9 @@ class EncoderLayer(nn.Module):
         super().__init__()
         self.self_attention = SelfAttention(config)
         self.feed_forward = FeedForward(config)
-        self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        states = states + self.dropout(self.self_attention(states, mask))
-        return states + self.dropout(self.feed_forward(states))
+        return self.feed_forward(self.self_attention(states, mask))
 
 
 class DecoderLayer(nn.Module):
@@ -100,7 +112,6 @@ class DecoderLayer(nn.Module):
         self.self_attention = SelfAttention(config)
         self.cross_attention = CrossAttention(config)
         self.feed_forward = FeedForward(config)
-        self.dropout = nn.Dropout(config.dropout)
 
     def forward(
         self,
@@ -110,26 +121,32 @@ class DecoderLayer(nn.Module):
         source_mask: Tensor,
         cache: LayerCache | None = None,
     ) -> Tensor:
-        states = states + self.dropout(self.self_attention(states, mask, cache))
-        states = states + self.dropout(self.cross_attention(states, source, source_mask))
-        return states + self.dropout(self.feed_forward(states))
+        states = self.self_attention(states, mask, cache)
+        return self.feed_forward(self.cross_attention(states, source, source_mask))
 
 
 class Stack(nn.Module):
-    """What the encoder and a decoder have in common: an embedding and a closing norm."""
+    """What the encoder and a decoder have in common: embeddings and a closing norm."""
 
     def __init__(self, config: NetworkConfig, embedding: nn.Embedding) -> None:
         super().__init__()
+        width, positions = config.width, config.learned_positions
         self.embedding = embedding
+        self.scale = math.sqrt(width) if config.scale_embedding else 1.0
+        self.positions = nn.Embedding(positions, width) if positions else None
+        self.embedding_norm = nn.LayerNorm(width) if config.embedding_norm else nn.Identity()
         self.dropout = nn.Dropout(config.dropout)
-        self.norm = nn.LayerNorm(config.width)
+        self.norm = nn.LayerNorm(width) if config.pre_norm else nn.Identity()
 
     def embed(self, tokens: Tensor, position: int | None = None) -> Tensor:
         """Tokens stand one after another, or all at the given position."""
-        width = self.embedding.embedding_dim
         start, length = (0, tokens.size(1)) if position is None else (position, 1)
-        vectors = self.embedding(tokens) * math.sqrt(width)
-        return self.dropout(vectors + sinusoids(start, length, width, tokens.device).to(vectors))
+        vectors = self.embedding(tokens) * self.scale
+        if self.positions is None:
+            places = sinusoids(start, length, vectors.size(2), tokens.device).to(vectors)
+        else:
+            places = self.positions.weight[start : start + length]
+        return self.dropout(self.embedding_norm(vectors + places))
 
 
 class Encoder(Stack):
@@ -149,6 +166,8 @@ class Decoder(Stack):
     def __init__(self, config: NetworkConfig, embedding: nn.Embedding) -> None:
         super().__init__(config, embedding)
         self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
+        zeros = torch.zeros(embedding.num_embeddings)  # Marian's bias, which fine-tuning leaves be
+        self.output_bias = nn.Parameter(zeros, requires_grad=False) if config.output_bias else None
 
     def forward(self, tokens: Tensor, encoded: Encoded) -> Tensor:
         """Teacher forcing: (batch, target) tokens to (batch, target, width) states."""
@@ -174,11 +193,13 @@ class Decoder(Stack):
         return self.norm(states)
 
     def logits(self, states: Tensor) -> Tensor:
-        return F.linear(states, self.embedding.weight)
+        return F.linear(states, self.embedding.weight, self.output_bias)
 
     def _project(self, encoded: Encoded) -> list[tuple[Tensor, Tensor]]:
-        attentions = (module for module in self.modules() if isinstance(module, CrossAttention))
-        return [attention.project(encoded.states) for attention in attentions]
+        if self not in encoded.projected:
+            attentions = (each for each in self.modules() if isinstance(each, CrossAttention))
+            encoded.projected[self] = [each.project(encoded.states) for each in attentions]
+        return encoded.projected[self]
 
 
 class Transformer(nn.Module):

@@ -23,7 +23,7 @@ def similarities(sentences: Sequence[Sequence[str]]) -> np.ndarray:
     spread = np.bincount(terms)
     # Without the added 1, a word that is in every sentence of a short text would weigh nothing.
     weights = frequency * np.log(1 + count / spread)[terms]
-    weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+    weights = weights / np.sqrt(np.bincount(rows, weights**2))[rows]
 
     # A term that one sentence has adds to its norm, and to no product.
     shared = spread[terms] > 1

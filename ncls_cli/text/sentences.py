@@ -52,6 +52,11 @@ def split_sentences(text: str) -> list[str]:
     return [text[start:end].strip() for start, end in sentence_spans(text)]
 
 
+def as_segments(text: str | list[str]) -> list[str]:
+    """A list is its own segments, and a string's are its sentences."""
+    return split_sentences(text) if isinstance(text, str) else text
+
+
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
     for match in _LINE.finditer(text):
         line, offset = match[0], match.start()
@@ -66,6 +71,9 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def _sentence_ends(line: str) -> Iterator[int]:
     """Cuts within a line. Each has a word on either side: punctuation never stands alone."""
+    first = _MARKS.search(line)
+    if first is None or first.end() == len(line):
+        return  # most lines are one sentence, and this spares them the rest
     caseless = line.lower() == line
     word = _ALPHANUMERIC.search(line)
     straight_quotes = counted = 0

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Literal, Protocol, get_args
 
 from ncls_cli.errors import NclsError
-from ncls_cli.jsonl import Record
+from ncls_cli.jsonl import Record, format_record
 from ncls_cli.records import Source
 from ncls_cli.text.script import tidy_spaces
 from ncls_cli.text.words import join_words, split_words
@@ -37,10 +37,18 @@ class Tokenizer(Protocol):
 
     def decode(self, ids: Iterable[int]) -> str: ...
 
+    def files(self, name: str) -> dict[str, bytes]:
+        """What to write in a model folder, by relative path, to store it under this name."""
+
+
+def without_surrogates(text: str) -> str:
+    """JSON can hold half of a character, and no tokenizer or service takes one."""
+    return _SURROGATE.sub("\ufffd", text)
+
 
 def clean_lines(text: str, lowercase: bool) -> Iterator[str]:
     """The lines of a text as every vocabulary sees them."""
-    text = _SURROGATE.sub("\ufffd", text.lower() if lowercase else text)
+    text = without_surrogates(text.lower() if lowercase else text)
     return filter(None, map(tidy_spaces, text.split("\n")))
 
 
@@ -114,6 +122,9 @@ class Vocabulary:
         yield header
         for index, token in enumerate(self.tokens):
             yield {"id": index, "token": token}
+
+    def files(self, name: str) -> dict[str, bytes]:
+        return {name: b"".join(format_record(record) + b"\n" for record in self.to_records())}
 
     @classmethod
     def load(cls, path: str) -> "Vocabulary":

@@ -70,6 +70,10 @@ def _has_spaced_chinese(text: str) -> bool:
     return sum(map(len, runs)) <= 3 * len(runs) <= 6 * len(_SPACED_HAN.findall(sample))
 
 
+def has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
 def plain_tokens(text: str) -> list[str]:
     """Han characters and runs of other letters or digits, with case and width folded."""
     if text.isascii():

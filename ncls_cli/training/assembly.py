@@ -9,8 +9,8 @@ from ncls_cli.model.config import ModelConfig, NetworkConfig, TaskConfig
 from ncls_cli.model.folder import Model
 from ncls_cli.records import Source
 from ncls_cli.schema import require
-from ncls_cli.search.options import SearchOptions
-from ncls_cli.text.vocabulary import BOS, Unit, Vocabulary
+from ncls_cli.search.options import MAX_LENGTH, SearchOptions
+from ncls_cli.text.vocabulary import BOS, Tokenizer, Unit, Vocabulary
 from ncls_cli.text.vocabulary_builder import build_vocabulary
 from ncls_cli.training.corpus import Corpus, Paths
 from ncls_cli.training.dataset import Column, Dataset, tokenise
@@ -45,7 +45,7 @@ def vocabulary_files(settings: Settings) -> dict[str, str]:
 
 def make_vocabularies(
     settings: Settings, tasks: dict[str, Task], corpus: Corpus
-) -> dict[str, Vocabulary]:
+) -> dict[str, Tokenizer]:
     """Load the vocabularies that are given, and learn the others from the training texts."""
     files = vocabulary_files(settings)
     columns: dict[str, dict[tuple[Paths, str], None]] = defaultdict(dict)
@@ -53,7 +53,7 @@ def make_vocabularies(
         columns[files["source"]][task.data, task.source] = None
         columns[files[task.side]][task.data, task.target] = None
     recipes = {files[side]: recipe for side, recipe in _recipes(settings).items()}
-    vocabularies = {}
+    vocabularies: dict[str, Tokenizer] = {}
     for name, wanted in columns.items():
         recipe = recipes[name]
         if recipe.path:
@@ -67,7 +67,7 @@ def make_vocabularies(
 
 
 def describe_model(
-    settings: Settings, tasks: dict[str, Task], vocabularies: dict[str, Vocabulary]
+    settings: Settings, tasks: dict[str, Task], vocabularies: dict[str, Tokenizer]
 ) -> ModelConfig:
     files = vocabulary_files(settings)
     prefixes = list(dict.fromkeys(token for task in tasks.values() for token in task.prefix))
@@ -110,12 +110,16 @@ def make_datasets(
     model: Model, tasks: dict[str, Task], corpus: Corpus, valid: bool = False
 ) -> Iterator[Dataset]:
     """Tasks that read the same source share a dataset, and so its batches and encoder passes."""
-    sharing: dict[tuple[Paths, str, int, bool], list[str]] = defaultdict(list)
+    sharing: dict[tuple[Paths, str, int, bool, str], list[str]] = defaultdict(list)
     for name, task in tasks.items():
+        own = model.config.tasks[name]
+        frame = str((own.source_start, own.source_end))
         if paths := task.valid if valid else task.data:
-            sharing[paths, task.source, task.max_source_length, task.kind == "mt"].append(name)
-    for (paths, field, limit, parallel), names in sharing.items():
-        texts = corpus[paths]
+            sharing[paths, task.source, own.max_source_length, task.kind == "mt", frame].append(
+                name
+            )
+    for (paths, field, limit, parallel, _), names in sharing.items():
+        texts, positions = corpus[paths], model.config.network.learned_positions or 2 * MAX_LENGTH
         source = Column(
             field, texts[field], model.vocabularies[model.config.source_vocabulary], limit
         )
@@ -124,7 +128,7 @@ def make_datasets(
                 tasks[name].target,
                 texts[tasks[name].target],
                 model.vocabularies[model.config.tasks[name].vocabulary],
-                tasks[name].max_target_length,
+                min(tasks[name].max_target_length, positions - len(model.config.tasks[name].start)),
             )
             for name in names
         }

@@ -28,10 +28,11 @@ class Batch:
 
 
 def make_batch(dataset: Dataset, rows: np.ndarray, tasks: Mapping[str, TaskConfig]) -> Batch:
-    source = _padded(dataset.source, rows)
+    first = next(iter(tasks.values()))  # the tasks of a dataset frame its source alike
+    source = _padded(dataset.source, rows, first.source_start, first.source_end)
     targets = {}
     for name, task in tasks.items():
-        text = _padded(dataset.targets[name], rows)
+        text = _padded(dataset.targets[name], rows, [], [EOS])
         start = torch.tensor(task.start).expand(len(rows), -1)
         # The last start token predicts the first of the text; earlier ones predict nothing.
         labels = torch.cat([torch.full_like(start[:, 1:], PAD), text], dim=1).flatten()
@@ -42,12 +43,13 @@ def make_batch(dataset: Dataset, rows: np.ndarray, tasks: Mapping[str, TaskConfi
     return Batch(source, targets, tokens)
 
 
-def _padded(sequences: Sequences, rows: np.ndarray) -> Tensor:
-    """(batch, length): each text, its end token, then padding."""
-    starts, lengths = sequences.offsets[rows, None], sequences.lengths[rows, None]
-    columns = np.arange(lengths.max() + 1)
-    tokens = sequences.tokens.take(starts + columns, mode="clip")
-    padded = np.where(columns < lengths, tokens, np.where(columns == lengths, EOS, PAD))
+def _padded(sequences: Sequences, rows: np.ndarray, start: list[int], end: list[int]) -> Tensor:
+    """(batch, length): the start tokens, each text, the end tokens, then padding."""
+    offsets, lengths = sequences.offsets[rows, None], sequences.lengths[rows, None]
+    columns = np.arange(-len(start), lengths.max() + len(end))
+    padded = np.where(columns < lengths, sequences.tokens.take(offsets + columns, mode="clip"), PAD)
+    padded[:, : len(start)] = start
+    np.put_along_axis(padded, len(start) + lengths + np.arange(len(end)), np.array(end), axis=1)
     return torch.from_numpy(padded.astype(np.int64))
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.training.batches import Batch
@@ -19,7 +20,13 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, weight: Tensor, labels: Tensor, smoothing: float, train: bool
+        ctx: Any,
+        states: Tensor,
+        weight: Tensor,
+        bias: Tensor | None,
+        labels: Tensor,
+        smoothing: float,
+        train: bool,
     ) -> tuple[Tensor, Tensor]:
         device = states.device.type
         dtype = (
@@ -35,7 +42,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         for chunk, grad_chunk, wanted in zip(
             inputs.split(rows), grad_states.split(rows), labels[:, None].split(rows), strict=True
         ):
-            logits = chunk @ table.T
+            logits = F.linear(chunk, table, bias)
             probs = logits.softmax(dim=1)
             # log p = logit - log Z, and the largest probability gives log Z without a second pass.
             log_z = logits.amax(dim=1).float() - probs.amax(dim=1).float().log()
@@ -50,7 +57,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
                 grad_weight += probs.T @ chunk
         # The uniform part of the smoothed target is linear in the weights, so needs no logits.
         state_sum = states.sum(dim=0)
-        excess -= (state_sum * mean_row).sum()
+        excess -= (state_sum * mean_row).sum() + (0 if bias is None else bias.mean() * len(states))
         if grad_weight is not None:
             grad_states -= smoothing * mean_row
             grad_weight -= smoothing / size * state_sum
@@ -62,14 +69,18 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         grad_states, grad_weight = ctx.saved_tensors
-        return grad_states * grads[0], grad_weight * grads[0], None, None, None
+        return grad_states * grads[0], grad_weight * grads[0], None, None, None, None
 
 
 def cross_entropy(
-    states: Tensor, weight: Tensor, labels: Tensor, smoothing: float
+    states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, smoothing: float
 ) -> tuple[Tensor, Tensor]:
-    """The smoothed and the plain loss of (tokens, width) states, each summed over the tokens."""
-    return _ProjectedCrossEntropy.apply(states, weight, labels, smoothing, torch.is_grad_enabled())
+    """The smoothed and the plain loss of (tokens, width) states, each summed over the tokens.
+
+    The bias is a constant.
+    """
+    train = torch.is_grad_enabled()
+    return _ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing, train)
 
 
 def task_losses(
@@ -84,5 +95,7 @@ def task_losses(
         states = decoder(target.inputs.to(device), encoded).flatten(0, 1)
         states = states.index_select(0, target.places.to(device))
         labels = target.labels.to(device)
-        losses[name] = cross_entropy(states, decoder.embedding.weight, labels, smoothing)
+        losses[name] = cross_entropy(
+            states, decoder.embedding.weight, decoder.output_bias, labels, smoothing
+        )
     return losses

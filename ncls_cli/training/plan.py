@@ -140,8 +140,9 @@ def _complete(name: str, task: TaskSettings, settings: Settings) -> Task:
 def _check(tasks: dict[str, Task], phases: list[Phase]) -> None:
     require(all(phase.cycle and all(phase.cycle) for phase in phases), "a cycle or group is empty")
     used = {name for phase in phases for group in phase.cycle for name in group}
-    for name in sorted(used | tasks.keys()):
+    for name in sorted(used):
         require(name in tasks, f'the cycle names "{name}"; the tasks are: {", ".join(tasks)}')
+    for name in tasks:
         require(name in used, f'the task "{name}" is in no cycle, so it would never train')
     # Tasks that do the same job may pool their data. Others need something to tell them apart.
     first: dict[tuple[str, tuple[str, ...], str | None], str] = {}

@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from ncls_cli.backends.names import STARTER
 from ncls_cli.errors import BadSetting
 from ncls_cli.schema import from_table, require
 from ncls_cli.training.settings import Settings
@@ -85,6 +86,18 @@ PRESETS: dict[str, Table] = {
         "average": 3,
         "log_every": 50,
     },
+    "finetune": {
+        "optimizer": "adam",
+        "learning_rate": 1e-4,
+        "adam_beta2": 0.98,
+        "warmup_steps": 100,
+        "batch_tokens": 2048,
+        "steps": 2000,
+        "valid_every": 200,
+        "valid_size": 200,
+        "average": 3,
+        "log_every": 20,
+    },
     "tiny": {
         "width": 64,
         "heads": 4,
@@ -110,13 +123,25 @@ PRESETS: dict[str, Table] = {
 }
 
 
+_SET_BY_INIT = {
+    *("width", "heads", "feed_forward", "encoder_layers", "decoder_layers", "joint_vocab"),
+    *(
+        f"{side}_{key}"
+        for side in ("source", "target")
+        for key in ("vocab", "unit", "vocab_size", "lowercase")
+    ),
+}
+
+
 def resolve_settings(
     config: Path | None, flags: Table, default_preset: str
 ) -> tuple[str, Settings]:
     """The preset's name and the settings: flags over the config file over the preset."""
     layers = [_read_config(config) if config else {}, flags]
     chosen = merge_tables(layers)
-    name = chosen.pop("preset", default_preset)
+    name = chosen.pop("preset", "finetune" if "init" in chosen else default_preset)
+    if "init" in chosen and (fixed := sorted(chosen.keys() & _SET_BY_INIT)):
+        raise BadSetting(f"{fixed[0]} cannot be set, because it comes from the --init model")
     require(name in list(PRESETS), f'there is no preset "{name}"; there are: {", ".join(PRESETS)}')
     # A budget replaces an earlier layer's, so that --minutes is not cut short by a preset's steps.
     for layer in layers:
@@ -158,6 +183,8 @@ def _read_config(path: Path) -> Table:
                 task[key] = [str(path.parent / name) for name in names]
         for key in table.keys() & {"source_vocab", "target_vocab"}:
             table[key] = str(path.parent / table[key])
+        if table.get("init", STARTER) != STARTER and (path.parent / table["init"]).is_dir():
+            table["init"] = str(path.parent / table["init"])
     except UnicodeDecodeError:
         raise BadSetting(f"{path} is not UTF-8; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:

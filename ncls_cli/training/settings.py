@@ -69,7 +69,8 @@ class Settings:
     max_target_length: int = 200
     max_summary_length: int | None = None  # by default max_target_length
 
-    # Network
+    # Network. With `init`, its shape and the vocabularies are those of that model.
+    init: str | None = None
     width: int = 512
     heads: int = 8
     feed_forward: int = 2048

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import torch
 
-from ncls_cli.model.folder import Model, load_config, load_vocabularies
+from ncls_cli.model.folder import Model, load_config, load_model, load_vocabularies
 from ncls_cli.model.hardware import reuse_freed_memory
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.training.assembly import describe_model, make_datasets, make_vocabularies
 from ncls_cli.training.checkpoints import Checkpoints, claim_folder
-from ncls_cli.training.corpus import read_corpus, warn_of_mistakes, with_languages
+from ncls_cli.training.corpus import Corpus, read_corpus, warn_of_mistakes, with_languages
+from ncls_cli.training.inheritance import inherit, open_parent
 from ncls_cli.training.initialization import initialize
 from ncls_cli.training.loop import Run
-from ncls_cli.training.plan import Plan
+from ncls_cli.training.plan import Plan, Task
 from ncls_cli.training.settings import Settings
 from ncls_cli.training.state import Progress, SavedState, run_identity
 from ncls_cli.training.updates import Updater
@@ -56,17 +57,9 @@ def _prepare(
         log.info("resuming %s after step %d", folder, saved.progress.step)
     tasks = {name: with_languages(name, task, corpus) for name, task in plan.tasks.items()}
     warn_of_mistakes(tasks, corpus)
-    if saved:
-        vocabularies = load_vocabularies(folder, load_config(folder))
-    else:
-        vocabularies = make_vocabularies(settings, tasks, corpus)
-
     reuse_freed_memory()
-    torch.manual_seed(settings.seed)
-    config = describe_model(settings, tasks, vocabularies)
-    network = Transformer(config.network)
-    initialize(network, settings.initialization)
-    model = Model(config, network.to(device), vocabularies)
+    model = _new_model(settings, tasks, corpus, folder if saved else None)
+    network = model.network.to(device)
     weights = {name: task.weight for name, task in tasks.items()}
     updater = Updater(model, make_datasets(model, tasks, corpus), weights, settings, dtype)
     validated = any(task.valid for task in tasks.values())
@@ -83,3 +76,21 @@ def _prepare(
     checkpoints = Checkpoints(folder, model, getattr(torch, settings.weights_dtype), resuming)
     progress = saved.progress if saved else Progress()
     return Run(folder, settings, plan, identity, progress, updater, validator, checkpoints)
+
+
+def _new_model(
+    settings: Settings, tasks: dict[str, Task], corpus: Corpus, resumed: Path | None
+) -> Model:
+    """A resumed run takes its vocabularies from its own folder, and needs --init's no more."""
+    torch.manual_seed(settings.seed)
+    if settings.init:
+        parent = load_model(resumed) if resumed else open_parent(settings.init, tasks)
+        return inherit(parent, tasks, settings.dropout)
+    if resumed:
+        vocabularies = load_vocabularies(resumed, load_config(resumed))
+    else:
+        vocabularies = make_vocabularies(settings, tasks, corpus)
+    config = describe_model(settings, tasks, vocabularies)
+    network = Transformer(config.network)
+    initialize(network, settings.initialization)
+    return Model(config, network, vocabularies)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ncls_cli.errors import NclsError
 from ncls_cli.files import replacing
-from ncls_cli.jsonl import Record, format_record
+from ncls_cli.jsonl import Record
 from ncls_cli.text.vocabulary import Vocabulary
 from ncls_cli.training.corpus import Corpus, fingerprint
 from ncls_cli.training.plan import Plan
@@ -47,17 +47,13 @@ def run_identity(settings: Settings, plan: Plan, corpus: Corpus) -> Record:
     identity["mode"] = settings.mode or (None if settings.tasks else "tncls")
     for key in ("source_vocab", "target_vocab"):
         path = getattr(settings, key)
-        identity[key] = path and _digest(Vocabulary.load(path))
+        identity[key] = path and hashlib.sha256(Vocabulary.load(path).files("")[""]).hexdigest()
     identity["tasks"] = list(plan.tasks)
     identity["cycle"] = [asdict(phase) for phase in plan.phases]
     for name, task in plan.tasks.items():
         described = {**asdict(task), **fingerprint(corpus, task), "search": None}
         identity.update({f"{name}.{key}": value for key, value in described.items()})
     return json.loads(json.dumps(identity))
-
-
-def _digest(vocabulary: Vocabulary) -> str:
-    return hashlib.sha256(b"".join(map(format_record, vocabulary.to_records()))).hexdigest()
 
 
 def save_state(folder: Path, identity: Record, progress: Progress, updater: Updater) -> None:

@@ -6,6 +6,7 @@ from statistics import fmean
 import torch
 
 from ncls_cli.backends.core import CoreGenerator
+from ncls_cli.backends.generator import generate_all
 from ncls_cli.backends.tasks import TaskChooser
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.rouge import ROUGE_KEYS, Rouge
@@ -87,7 +88,7 @@ class Validator:
 
     def _decode(self, name: str) -> list[str]:
         generator = CoreGenerator(self._model, TaskChooser(self._model.config, name))
-        found = generator.generate([source for source, _ in self._pairs[name]], _GREEDY)
+        found = generate_all(generator, [source for source, _ in self._pairs[name]], _GREEDY)
         return [hypotheses[0].text for hypotheses in found]
 
     def _score(self, name: str, outputs: list[str]) -> dict[str, float]:

@@ -1,0 +1,106 @@
+"""The generator for any other sequence-to-sequence checkpoint, on transformers' own `generate`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from ncls_cli.backends.batching import Losses, plan_batches, settle, translation_limit
+from ncls_cli.backends.generator import Finished, Hypothesis, distinct
+from ncls_cli.model.pretrained import Checkpoint, Job
+from ncls_cli.model.pretrained_tokenizer import TextEncoder
+from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.languages import fill_prompt
+from ncls_cli.text.script import detect_language, script_of
+
+_T5_PROMPTS = {"mt": "translate {source} to {target}:", "ms": "summarize:"}
+
+
+class AdapterGenerator:
+    def __init__(self, checkpoint: Checkpoint, jobs: Sequence[Job], batch_size: int | None) -> None:
+        """With several jobs, the script of each text picks one."""
+        self._checkpoint = checkpoint
+        self._encode = TextEncoder(checkpoint.tokenizer)
+        if checkpoint.network.config.model_type == "t5":
+            jobs = [
+                replace(j, prompt=_T5_PROMPTS.get(j.kind)) if j.prompt is None else j for j in jobs
+            ]
+        self._jobs = {script_of(job.source_lang): job for job in jobs}
+        self._batch_size = batch_size
+        self._losses = Losses()
+
+    def generate(
+        self, texts: Sequence[str], options: SearchOptions, count: int = 1
+    ) -> Iterator[Finished]:
+        checkpoint, tokenizer = self._checkpoint, self._checkpoint.tokenizer
+        first = next(iter(self._jobs.values()))
+        jobs = [self._jobs.get(detect_language(text) or "", first) for text in texts]
+        for job in dict.fromkeys(jobs):
+            frame, own = checkpoint.frame(job), self._task_settings(job)
+            search = settle(options, checkpoint.search_defaults(frame, own), count)
+            limit, sources = checkpoint.source_limit(frame), {}
+            for place in (place for place, each in enumerate(jobs) if each == job):
+                ids = self._encode(texts[place], limit)
+                fitted = self._losses.fit(ids, limit, tokenizer.unk_token_id)
+                sources[place] = [*frame.source_start, *fitted, *frame.source_end]
+            on_gpu = checkpoint.network.device.type == "cuda"
+            for places in plan_batches(sources, self._batch_size, search.beam, on_gpu):
+                batch, bounded = [sources[place] for place in places], search
+                if job.kind == "mt" and options.max_length is None:
+                    bounded = replace(search, max_length=translation_limit(len(batch[0]), search))
+                found = self._search(batch, frame.start, bounded, own, count)
+                yield dict(zip(places, found, strict=True))
+
+    def report_losses(self) -> None:
+        self._losses.report()
+
+    def _task_settings(self, job: Job) -> dict[str, Any]:
+        """T5 keeps its search defaults under the prefix of each task that it knows."""
+        prompt = fill_prompt(job.prompt or "", job.source_lang, job.target_lang).strip()
+        tasks = getattr(self._checkpoint.network.config, "task_specific_params", None) or {}
+        return next((t for t in tasks.values() if t.get("prefix", "?").strip() == prompt), {})
+
+    @torch.no_grad()
+    def _search(
+        self,
+        sources: list[list[int]],
+        start: list[int],
+        search: SearchOptions,
+        own: dict[str, Any],
+        count: int,
+    ) -> list[list[Hypothesis]]:
+        network, tokenizer = self._checkpoint.network, self._checkpoint.tokenizer
+        generation = self._checkpoint.generation
+        assert search.beam and search.max_length and search.min_length is not None
+        forced_end = generation.forced_eos_token_id is not None
+        returned = search.beam if count > 1 else 1
+        settings: dict[str, Any] = {
+            "decoder_start_token_id": start[0],
+            "forced_bos_token_id": start[1] if len(start) > 1 else None,
+            "num_beams": search.beam,
+            "num_return_sequences": returned,
+            "min_new_tokens": search.min_length + len(start) - 1,
+            "max_new_tokens": search.max_length + len(start) - 1 + forced_end,
+            "no_repeat_ngram_size": search.no_repeat_ngram,
+            "do_sample": False,
+        }
+        if search.beam > 1:
+            settings["length_penalty"] = search.length_penalty
+            settings["early_stopping"] = (
+                own.get("early_stopping", generation.early_stopping) or False
+            )
+        inputs = tokenizer.pad({"input_ids": sources}, return_tensors="pt").to(network.device)
+        # Scores keep every step's distribution alive, so they are asked for only when listed.
+        output = network.generate(
+            **inputs, **settings, return_dict_in_generate=True, output_scores=count > 1
+        )
+        sequences = output.sequences[:, len(start) :]
+        ended = (sequences[::returned, : search.max_length] == tokenizer.eos_token_id).any(dim=1)
+        self._losses.cut(int((~ended).sum()))
+        texts = tokenizer.batch_decode(sequences, skip_special_tokens=True)
+        scores = output.sequences_scores.tolist() if count > 1 else [0.0] * len(texts)
+        found = [Hypothesis(text.strip(), score) for text, score in zip(texts, scores, strict=True)]
+        return [
+            distinct(iter(found[i : i + returned]), count) for i in range(0, len(found), returned)
+        ]

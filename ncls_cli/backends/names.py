@@ -1,0 +1,56 @@
+"""What a model's name stands for. Reserved names come first, then folders, then the hub."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+from ncls_cli.errors import NclsError
+
+STARTER = "starter"
+STARTER_FOLDER = Path(__file__).parent.parent / STARTER
+
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+def is_service(name: str) -> bool:
+    return name == "google" or name.startswith(("openai:", "cmd:"))
+
+
+def locate(name: str) -> str:
+    """A folder's path, or a name on the hub."""
+    if is_service(name):
+        raise NclsError(f'"{name}" is a service, which only translate and rtt-filter take')
+    if name == STARTER:
+        return str(STARTER_FOLDER)
+    # A missing runs/x beside an existing runs/ is a typing error, and no name for the hub.
+    on_hub = _HUB_NAME.fullmatch(name) and not Path(name).parent.is_dir()
+    if not (name and Path(name).is_dir()) and not on_hub:
+        raise NclsError(
+            f'there is no model "{name}". A model is a folder, a Hugging Face owner/name or '
+            "starter; translate also takes google, openai:MODEL and cmd:COMMAND"
+        )
+    return name
+
+
+def is_our_folder(place: str) -> bool:
+    """A folder is ours unless its config says that it is transformers'."""
+    try:
+        return "model_type" not in json.loads((Path(place) / "config.json").read_bytes())
+    except (OSError, TypeError, ValueError):
+        return Path(place).is_dir()
+
+
+def version_of(name: str) -> str:
+    """Changes when a local model's files do, wherever they lie. On the hub it is the commit."""
+    place = Path(locate(name))
+    if not place.is_dir():
+        from huggingface_hub import try_to_load_from_cache
+
+        return f"{name}@{Path(str(try_to_load_from_cache(name, 'config.json'))).parent.name}"
+    digest = hashlib.sha256()
+    for path in sorted([*place.iterdir(), *place.glob("checkpoints/*")]):
+        if path.is_file() and path.suffix in (".json", ".safetensors", ".bin"):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

@@ -1,0 +1,16 @@
+"""Translators outside this process: Google, OpenAI-compatible endpoints, and programs."""
+
+from ncls_cli.backends.generator import Generator
+from ncls_cli.backends.request import Request
+from ncls_cli.backends.services.google import Google
+from ncls_cli.backends.services.openai import OpenAI
+from ncls_cli.backends.services.pool import ServiceGenerator
+from ncls_cli.backends.services.program import Program
+
+
+def open_service(name: str, request: Request) -> Generator:
+    scheme, _, rest = name.partition(":")
+    if scheme == "cmd":  # a program may hold a large model, so only one runs
+        return ServiceGenerator(Program(rest, request), 1, request.skip_invalid)
+    service = Google(request) if scheme == "google" else OpenAI(rest, request)
+    return ServiceGenerator(service, request.jobs, request.skip_invalid)

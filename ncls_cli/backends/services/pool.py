@@ -1,0 +1,103 @@
+"""Running a service's requests a few at a time, and checking every reply."""
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from queue import SimpleQueue
+from typing import Protocol
+
+from ncls_cli.backends.generator import Finished, Hypothesis
+from ncls_cli.errors import NclsError
+from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.vocabulary import without_surrogates
+
+log = logging.getLogger(__name__)
+
+
+class BadReply(NclsError):
+    """The service works, but gave no usable translation of these texts."""
+
+
+class Service(Protocol):
+    name: str
+    max_texts: int  # in one request
+    max_characters: int  # the same, though a longer text may go alone
+
+    def translate(self, texts: list[str]) -> list[str]: ...
+
+
+class ServiceGenerator:
+    def __init__(self, service: Service, jobs: int, skip_invalid: bool) -> None:
+        self._service = service
+        self._jobs = jobs
+        self._skip_invalid = skip_invalid
+
+    def generate(
+        self, texts: Sequence[str], options: SearchOptions, count: int = 1
+    ) -> Iterator[Finished]:
+        """A request starts only once the caller has dealt with the reply whose place it takes, so
+        no reply waits unsaved. After a failure none starts, and those under way are delivered.
+        """
+        lines = [" ".join(without_surrogates(text).split()) for text in texts]
+        results: SimpleQueue[Finished | Exception] = SimpleQueue()
+
+        def work(places: range) -> None:
+            try:
+                results.put(self._request(lines, places))
+            except Exception as error:  # raised again in the caller's thread
+                results.put(error)
+
+        batches, running = self._batches(lines), 0
+        failures: list[Exception] = []
+        while True:
+            for places in islice(batches, 0 if failures else self._jobs - running):
+                # A daemon, so that Ctrl-C does not wait for a reply or a back-off.
+                threading.Thread(target=work, args=[places], daemon=True).start()
+                running += 1
+            if not running:
+                break
+            running -= 1
+            if isinstance(result := results.get(), Exception):
+                failures.append(result)
+            else:
+                yield result
+        if failures:
+            raise failures[0]
+
+    def report_losses(self) -> None:
+        """A service loses nothing quietly: a bad reply is an error or a warning at once."""
+
+    def _batches(self, lines: list[str]) -> Iterator[range]:
+        start = characters = 0
+        for place, line in enumerate(lines):
+            characters += len(line)
+            full = place - start == self._service.max_texts
+            if place > start and (full or characters > self._service.max_characters):
+                yield range(start, place)
+                start, characters = place, len(line)
+        if lines:
+            yield range(start, len(lines))
+
+    def _request(self, lines: list[str], places: range) -> Finished:
+        sent = lines[places.start : places.stop]
+        try:
+            replies = [reply.strip() for reply in self._service.translate(sent)]
+            if len(replies) != len(sent):
+                raise BadReply(f"gave {len(replies)} translations of {len(sent)} texts")
+        except BadReply as error:
+            self._refuse(str(error), sent[0])
+            return {}
+        finished = {}
+        for place, text, reply in zip(places, sent, replies, strict=True):
+            if reply:
+                finished[place] = [Hypothesis(" ".join(reply.split("\n")))]
+            else:
+                self._refuse("gave an empty translation", text)
+        return finished
+
+    def _refuse(self, fault: str, text: str) -> None:
+        message = f'{self._service.name} {fault}, at "{text[:60]}"'
+        if not self._skip_invalid:
+            raise NclsError(f"{message}; --skip-invalid leaves such records out")
+        log.warning("%s", message)

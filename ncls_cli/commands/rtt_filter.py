@@ -1,0 +1,128 @@
+import logging
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ncls_cli.backends.request import Request
+from ncls_cli.commands import _options as shared
+from ncls_cli.commands._console import print_table
+from ncls_cli.corpus.round_trip import T2, Judge, Trip, read_trip
+from ncls_cli.corpus.traveller import Traveller
+from ncls_cli.files import open_by_suffix
+from ncls_cli.jsonl import Record
+from ncls_cli.records import Pipe, write_records
+from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.script import text_length
+
+log = logging.getLogger(__name__)
+
+_LENGTH_BOUNDS = (5, 10, 20, 40, 80)
+
+
+def _fraction(text: str) -> Fraction:
+    try:
+        if len(text) < 20 and "e" not in text.lower() and 0 <= Fraction(text) <= 1:
+            return Fraction(text)
+    except (ValueError, ZeroDivisionError):
+        pass
+    raise ValueError("give a share from 0 to 1, such as 2/3 or 0.5")
+
+
+@click.command(
+    "rtt-filter",
+    epilog=shared.example(
+        "ncls rtt-filter --forward starter --backward starter < examples/en2zh.jsonl > kept.jsonl"
+    ),
+)
+@shared.input_options
+@click.option("--field", metavar="F", default="summary", show_default=True, help="The original.")
+@click.option("--t1", type=shared.SHARE, help="Least ROUGE-1.  [default: 0.45; Chinese 0.6]")
+@click.option("--t2", type=shared.SHARE, default=T2, show_default=True, help="Least ROUGE-2.")
+@click.option(
+    "--min-kept",
+    type=_fraction,
+    default="2/3",
+    show_default=True,
+    metavar="SHARE",
+    help="Keep a record when more than this share of its sentences pass, or all do.",
+)
+@click.option("--keep-all", is_flag=True, help="Only annotate: drop no record and no sentence.")
+@click.option(
+    "--rejected",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the records that fail here.",
+)
+@click.option(
+    "--forward", metavar="M", help="Writes target, as translate's -m.  [default: OPUS-MT]"
+)
+@click.option("--backward", metavar="M", help="Writes back_translation.  [default: OPUS-MT]")
+@shared.translation_options
+def command(
+    files: tuple[str, ...],
+    skip_invalid: bool,
+    field: str,
+    t1: float | None,
+    t2: float,
+    min_kept: Fraction,
+    keep_all: bool,
+    rejected: Path | None,
+    forward: str | None,
+    backward: str | None,
+    cache: Path | None,
+    search: SearchOptions,
+    **wanted: Any,
+) -> None:
+    """Translate each summary there and back, and keep the records that survive the trip.
+
+    A record's own target and back_translation are used where it has them, so stored round trips
+    need no model. Adds rtt, from which a second run judges again.
+    """
+    source = shared.input_source(files, skip_invalid)
+    if rejected and source.reads(rejected):
+        raise click.UsageError(f"--rejected would replace {rejected}, which is an input")
+    request = Request(skip_invalid=skip_invalid, **wanted)
+    judge = Judge(t1, t2, min_kept, field, keep_all)
+    traveller = Traveller(forward, backward, request, search, shared.open_cache(cache))
+    tally: Counter[tuple[int, bool]] = Counter()
+
+    def judged(trips: list[Trip]) -> Iterator[Record]:
+        failed = []
+        try:
+            for trip in traveller.complete(trips):
+                kept = judge.judge(trip)
+                length = text_length(" ".join(trip.summary), trip.script)
+                tally[bisect_left(_LENGTH_BOUNDS, length), kept] += 1
+                if kept or keep_all:
+                    yield trip.record
+                if not kept:
+                    failed.append(trip.record)
+        finally:
+            if failures:
+                write_records(failed, failures)
+
+    # Like stdout, this file keeps what was judged before an error.
+    with open_by_suffix(rejected, "wb") if rejected else nullcontext() as failures:
+        windows = source.windows(lambda record: read_trip(record, field, request.source_lang))
+        shared.write_results(map(judged, windows), Pipe(), as_text=False)
+    traveller.report_losses()
+    if tally:
+        _report(tally)
+
+
+def _report(tally: Counter[tuple[int, bool]]) -> None:
+    lows = [0, *(bound + 1 for bound in _LENGTH_BOUNDS)]
+    names = [f"{low} to {high}" for low, high in zip(lows, _LENGTH_BOUNDS, strict=False)]
+    rows = []
+    for index, name in enumerate([*names, f"over {_LENGTH_BOUNDS[-1]}"]):
+        kept, total = tally[index, True], tally[index, True] + tally[index, False]
+        if total:
+            rows.append([name, str(total), str(kept), f"{100 * kept / total:.1f}%"])
+    print_table(["length, in words or Chinese characters", "records", "kept", "rate"], rows)
+    kept = sum(count for (_, passed), count in tally.items() if passed)
+    log.info("kept %d of %d records (%.1f%%)", kept, tally.total(), 100 * kept / tally.total())

@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ncls_cli.backends.request import Request
+from ncls_cli.backends.translator import Translator
+from ncls_cli.commands import _options as shared
+from ncls_cli.jsonl import Record
+from ncls_cli.records import Pipe, Text, in_shape_of
+from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.sentences import as_segments
+
+
+@click.command(
+    "translate",
+    epilog=shared.example(
+        "ncls lexrank -n 1 < examples/en2zh.jsonl | ncls translate -m starter --text"
+    ),
+)
+@shared.input_options
+@click.option(
+    "-m",
+    "--model",
+    help="A folder, a Hugging Face owner/name, starter, google, openai:MODEL or cmd:COMMAND.  "
+    "[default: OPUS-MT for the languages]",
+)
+@shared.translation_options
+@shared.pipe_options
+def command(
+    files: tuple[str, ...],
+    skip_invalid: bool,
+    model: str | None,
+    cache: Path | None,
+    search: SearchOptions,
+    field: str | None,
+    to: str,
+    as_text: bool,
+    **wanted: Any,
+) -> None:
+    """Translate each text, segment by segment.
+
+    A list gives a list of the same length. A string is split into sentences, and comes back one a
+    line. Services read their keys from $GOOGLE_API_KEY and $OPENAI_API_KEY.
+    """
+    source, pipe = shared.input_source(files, skip_invalid), Pipe(field, to)
+    request = Request(skip_invalid=skip_invalid, **wanted)
+    translator = Translator(model, request, search, shared.open_cache(cache))
+
+    def translated(window: list[tuple[Record, Text]]) -> Iterator[Record]:
+        results = translator.translate([as_segments(text) for _, text in window])
+        for (record, text), segments in zip(window, results, strict=True):
+            if segments is not None:
+                yield pipe.write(record, in_shape_of(text, segments))
+
+    windows = source.windows(lambda record: (record, pipe.read(record)))
+    shared.write_results(map(translated, windows), pipe, as_text)
+    translator.report_losses()

@@ -1,0 +1,1 @@
+"""Corpora in their own formats, read as streams of records."""

@@ -1,0 +1,144 @@
+"""Text files, line-aligned parallel files, and JSON."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import zip_longest
+
+from ncls_cli.corpus.importers.reading import TOO_LARGE, Entry, Files
+from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.jsonl import MAX_RECORD_BYTES, as_record, parse_line, parse_prefix
+from ncls_cli.lines import STDIN, display_name
+from ncls_cli.schema import require
+
+_CHUNK_CHARACTERS = 1 << 16
+_SPACE = re.compile(r"\s*")
+
+
+def whole_text(files: Files, path: str) -> str:
+    pieces, size = [], 0
+    for _, piece in files.pieces(path, _CHUNK_CHARACTERS):
+        pieces.append(piece)
+        if (size := size + len(piece)) > MAX_RECORD_BYTES:
+            raise BadRecord(TOO_LARGE)
+    return "".join(pieces).strip()
+
+
+def read_text(files: Files) -> Iterator[Entry]:
+    """A record a file."""
+    for path in files.walk(".txt"):
+        try:
+            yield Entry(path, 1, {"id": display_name(path), "document": whole_text(files, path)})
+        except BadRecord as error:
+            yield Entry(path, 1, error)
+
+
+def read_parallel(files: Files) -> Iterator[Entry]:
+    """Line N of each file makes record N. An empty line stays, so that nothing shifts."""
+    paths = files.paths
+    require(len(paths) > 1, "--format parallel takes two or more files: document, target, ...")
+    require(paths.count(STDIN) < 2, "only one of the files can be stdin")
+    names = ["document", "target", *(f"target_{number}" for number in range(2, len(paths)))]
+    for number, texts in enumerate(zip_longest(*(_segments(files, path) for path in paths)), 1):
+        if None not in texts:
+            yield Entry(paths[0], number, {"id": number, **dict(zip(names, texts, strict=True))})
+        elif any(texts):  # blank lines after the end of another file are no mismatch
+            short, long = paths[texts.index(None)], paths[[bool(t) for t in texts].index(True)]
+            raise NclsError(
+                f"{display_name(long)}, line {number}: {display_name(short)} has already ended, "
+                "so the files are not aligned"
+            )
+
+
+def _segments(files: Files, path: str) -> Iterator[str]:
+    """Crawled corpora hold stray carriage returns. One ends a line only if nothing else does."""
+    for number, line in replace(files, newline="\n").lines(path):
+        if number == 1 and not line.endswith("\n"):
+            yield from map(str.strip, line.removesuffix("\r").split("\r"))
+        else:
+            yield line.strip()
+
+
+def read_jsonl(files: Files) -> Iterator[Entry]:
+    for path in files.paths:
+        for number, line in files.lines(path):
+            try:
+                if (record := parse_line(line.encode())) is not None:
+                    yield Entry(path, number, record)
+            except BadRecord as error:
+                yield Entry(path, number, error)
+
+
+def read_json(files: Files) -> Iterator[Entry]:
+    """The objects of an array, or objects one after another, however they are laid out."""
+    for path in files.walk(".json"):
+        text = _Buffer(path, files.pieces(path, _CHUNK_CHARACTERS))
+        while text.peek():
+            if not text.take("["):
+                yield text.value()
+                continue
+            while not text.take("]"):
+                yield text.value()
+                if not text.take(",") and text.peek() != "]":
+                    raise text.fault("not valid JSON (expected a comma or the array's end)")
+
+
+class _Buffer:
+    """A window on a file that grows only as far as one value needs."""
+
+    def __init__(self, path: str, pieces: Iterator[tuple[int, str]]) -> None:
+        self._path, self._pieces = path, pieces
+        self._text, self._place, self._line = "", 0, 1
+
+    def peek(self) -> str:
+        """The next character that is not white space, or nothing at the end."""
+        while True:
+            space = _SPACE.match(self._text, self._place)
+            assert space is not None
+            self._move(space.end())
+            if self._place < len(self._text) or not self._grow():
+                return self._text[self._place : self._place + 1]
+
+    def take(self, character: str) -> bool:
+        found = self.peek() == character
+        self._place += found
+        return found
+
+    def value(self) -> Entry:
+        self.peek()
+        while True:
+            try:
+                value, end = parse_prefix(self._text, self._place)
+                break
+            except BadRecord as error:
+                raise self.fault(str(error)) from None
+            except json.JSONDecodeError as error:
+                cause = f"not valid JSON ({error.msg.removesuffix(' at').lower()})"
+                if len(self._text) - self._place > MAX_RECORD_BYTES:
+                    raise self.fault(f"{cause}, or {TOO_LARGE}") from None
+                if not self._grow():
+                    raise self.fault(cause) from None
+        line, source = self._line, self._text[self._place : end]
+        self._move(end)
+        try:
+            return Entry(self._path, line, as_record(value, source))
+        except BadRecord as error:
+            return Entry(self._path, line, error)
+
+    def fault(self, cause: str) -> NclsError:
+        return NclsError(f"{display_name(self._path)}, line {self._line}: {cause}")
+
+    def _move(self, place: int) -> None:
+        self._line += self._text.count("\n", self._place, place)
+        self._place = place
+
+    def _grow(self) -> bool:
+        """At least doubling, so that parsing a large value again and again stays linear."""
+        rest = self._text[self._place :]
+        added, wanted = [], max(len(rest), _CHUNK_CHARACTERS)
+        while wanted > 0 and (piece := next(self._pieces, None)):
+            added.append(piece[1])
+            wanted -= len(piece[1])
+        self._text, self._place = rest + "".join(added), 0
+        return bool(added)

@@ -1,0 +1,77 @@
+"""What every importer shares: decoding lines, finding files, and reporting bad entries."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.jsonl import MAX_RECORD_BYTES, Record
+from ncls_cli.lines import STDIN, display_name, opened
+
+TOO_LARGE = f"the record is over {MAX_RECORD_BYTES >> 20} MiB; split it into several"
+
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A record, or the reason that there is none, and where it starts."""
+
+    path: str
+    line: int
+    content: Record | BadRecord
+
+    @property
+    def place(self) -> str:
+        return f"{display_name(self.path)}, line {self.line}"
+
+
+@dataclass(frozen=True)
+class Files:
+    paths: Sequence[str]
+    encoding: str = "utf-8"
+    newline: str | None = None  # as open() takes it: by default, any convention
+
+    def walk(self, suffix: str) -> Iterator[str]:
+        """The paths, with each folder replaced by its files that have the suffix."""
+        for path in self.paths:
+            if path == STDIN or not Path(path).is_dir():
+                yield path
+                continue
+            inside = (
+                p for p in Path(path).rglob("[!.]*") if p.suffix.lower() == suffix and p.is_file()
+            )
+            found = sorted(map(str, inside))
+            if not found:
+                raise NclsError(f"{path} has no {suffix} files")
+            yield from found
+
+    def pieces(self, path: str, size: int) -> Iterator[tuple[int, str]]:
+        """Numbered lines with their ends, in pieces of at most `size` characters."""
+        number = 1
+        with opened(path) as stream:
+            # Escaping the bytes that do not decode lets the message name their line.
+            text = io.TextIOWrapper(stream, self.encoding, "surrogateescape", self.newline)
+            try:
+                while piece := text.readline(size):
+                    if _UNDECODED.search(piece):
+                        raise UnicodeError
+                    yield number, piece.removeprefix("\ufeff")
+                    number += piece.endswith("\n")
+            except UnicodeError:
+                raise NclsError(
+                    f"{display_name(path)}, line {number}: the text is not "
+                    f"{self.encoding.upper()}; name its encoding with --encoding "
+                    "(often gbk, utf-16 or cp1252)"
+                ) from None
+            finally:
+                if not stream.closed:
+                    text.detach()  # the stream may be stdin, which is not ours to close
+
+    def lines(self, path: str) -> Iterator[tuple[int, str]]:
+        for number, line in self.pieces(path, MAX_RECORD_BYTES + 2):
+            if len(line) > MAX_RECORD_BYTES + 1:
+                raise NclsError(f"{display_name(path)}, line {number}: {TOO_LARGE}")
+            yield number, line

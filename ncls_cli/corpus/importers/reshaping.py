@@ -1,0 +1,122 @@
+"""What happens to records of any format: renaming fields, unwrapping lines, and grouping."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+
+from ncls_cli.corpus.importers.reading import TOO_LARGE, Entry
+from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.jsonl import MAX_RECORD_BYTES, Record, format_record
+from ncls_cli.records import TEXT_FIELDS, Skipper, missing_field
+from ncls_cli.text.script import tidy_spaces
+
+log = logging.getLogger(__name__)
+
+_PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)++|\n(?=\u3000)")  # Chinese indents a paragraph
+_BROKEN_HYPHEN = re.compile(r"(?<=\w-)[^\S\n]*+\n[^\S\n]*+")
+_WRAPPED_SENTENCE = re.compile(r"[a-z,] *+\n *+[a-z]|[\u4e00-\u9fff，]\n[\u4e00-\u9fff]")
+
+
+def unwrap(text: str) -> str:
+    """A line for each paragraph. A hyphen at a line's end stays, with no space after it."""
+    paragraphs = _PARAGRAPH_BREAK.split(text)
+    return "\n".join(filter(None, (tidy_spaces(_BROKEN_HYPHEN.sub("", p)) for p in paragraphs)))
+
+
+def looks_wrapped(text: str) -> bool:
+    return len(_WRAPPED_SENTENCE.findall(text)) > max(2, text.count("\n") / 4)
+
+
+@dataclass(frozen=True)
+class Reshaper:
+    renames: Mapping[str, str]  # each new name, and the old
+    unwrap: bool = False
+    group_by: str | None = None
+    skip_invalid: bool = False
+
+    def records(self, entries: Iterable[Entry]) -> Iterator[Record]:
+        reshaped = self._reshaped(entries)
+        return _grouped(reshaped, self.group_by) if self.group_by else (r for _, r, _ in reshaped)
+
+    def _reshaped(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Record, int]]:
+        """Each good record, with its place and its size."""
+        skipper, wrapped = Skipper(self.skip_invalid), 0
+        for entry in entries:
+            try:
+                if isinstance(entry.content, BadRecord):
+                    raise entry.content
+                record = self._reshape(entry.content)
+                if (size := len(format_record(record))) > MAX_RECORD_BYTES:
+                    raise BadRecord(TOO_LARGE)
+            except BadRecord as error:
+                skipper.refuse(f"{entry.place}: {error}")
+                continue
+            wrapped += isinstance(text := record.get("document"), str) and looks_wrapped(text)
+            yield entry.place, record, size
+        skipper.report()
+        if wrapped and not self.unwrap:
+            message = (
+                "documents that look hard-wrapped: %d. A newline ends a sentence; see --unwrap"
+            )
+            log.warning(message, wrapped)
+
+    def _reshape(self, record: Record) -> Record:
+        if self.renames:
+            olds = {new: _find(record, old, "--map") for new, old in self.renames.items()}
+            for new in olds.keys() & record.keys() - set(olds.values()):
+                raise BadRecord(f'--map would overwrite "{new}"; also give --map OTHER={new}')
+            record = {
+                new: value
+                for old, value in record.items()
+                for new in [name for name in olds if olds[name] == old] or [old]
+            }
+        if self.unwrap:
+            texts = {
+                name: record[name] for name in TEXT_FIELDS if isinstance(record.get(name), str)
+            }
+            record |= {name: unwrap(text) for name, text in texts.items()}
+        if self.group_by:
+            _find(record, self.group_by, "--group-by")
+        return record
+
+
+def _find(record: Record, name: str, flag: str) -> str:
+    """The field of this name, or else the only one that differs from it just in case."""
+    alike = (
+        [name] if name in record else [key for key in record if key.casefold() == name.casefold()]
+    )
+    if len(alike) != 1:
+        raise missing_field(record, name, flag)
+    return alike[0]
+
+
+def _grouped(records: Iterable[tuple[str, Record, int]], field: str) -> Iterator[Record]:
+    def key_of(item: tuple[str, Record, int]) -> bytes:
+        return format_record({"": item[1][_find(item[1], field, "--group-by")]})
+
+    seen: set[bytes] = set()
+    for key, members in groupby(records, key_of):
+        group, total = [], 0
+        for place, record, size in members:
+            if key in seen:
+                raise NclsError(
+                    f'{place}: this "{field}" also came earlier; sort the records by it'
+                )
+            if (total := total + size) > MAX_RECORD_BYTES:
+                raise NclsError(f"{place}: with its group, {TOO_LARGE}")
+            group.append(record)
+        seen.add(key)
+        yield _merge(group, _find(group[0], field, "--group-by"))
+
+
+def _merge(group: list[Record], key: str) -> Record:
+    """Every field but the key becomes a list, so a field has one shape in groups of any size."""
+    merged: Record = {}
+    for name in dict.fromkeys(name for record in group for name in record):
+        values = [record.get(name) for record in group]
+        if name in TEXT_FIELDS and all(isinstance(value, list) for value in values):
+            values = [segment for value in values for segment in value or ()]
+        merged[name] = values[0] if name == key else values
+    return merged

@@ -1,0 +1,60 @@
+"""CNN/DailyMail stories and MSMO articles: one file each, in sections that @markers open."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ncls_cli.corpus.importers.plain import whole_text
+from ncls_cli.corpus.importers.reading import Entry, Files
+from ncls_cli.errors import BadRecord
+from ncls_cli.jsonl import Record
+from ncls_cli.lines import display_name
+
+_SUFFIXES = {"story": ".story", "msmo": ".txt"}
+_MARKERS = {
+    "story": {"@highlight": "summary"},
+    "msmo": {"@title": "title", "@body": "document", "@summary": "summary"},
+}
+
+
+def read_stories(files: Files, layout: str, urls: str | None) -> Iterator[Entry]:
+    """`urls` lists the articles of one split. A file is named for the SHA-1 of its URL."""
+    paths = files.walk(_SUFFIXES[layout])
+    if urls is None:
+        yield from (_entry(files, path, layout) for path in paths)
+        return
+    by_id = {_id(path): path for path in paths}
+    for number, line in Files([urls]).lines(urls):
+        if url := line.strip():
+            path = by_id.get(hashlib.sha1(url.encode()).hexdigest())
+            missing = BadRecord("none of the files is that of this URL")
+            yield _entry(files, path, layout) if path else Entry(urls, number, missing)
+
+
+def _id(path: str) -> str:
+    return Path(display_name(path)).name.partition(".")[0]
+
+
+def _entry(files: Files, path: str, layout: str) -> Entry:
+    try:
+        return Entry(path, 1, {"id": _id(path), **_parse(whole_text(files, path), layout)})
+    except BadRecord as error:
+        return Entry(path, 1, error)
+
+
+def _parse(text: str, layout: str) -> Record:
+    markers = _MARKERS[layout]
+    sections: dict[str, list[str]] = {"document": []}
+    current = sections["document"]
+    for line in map(str.strip, text.split("\n")):
+        first, _, rest = line.partition(" ")
+        if first.lower() in markers:
+            current = sections.setdefault(markers[first.lower()], [])
+            line = rest.strip()
+        if line:
+            current.append(line)
+    if "summary" not in sections:
+        raise BadRecord(f"there is no {list(markers)[-1]} line, so this is no {layout} file")
+    return {
+        name: lines if name == "summary" else "\n".join(lines) for name, lines in sections.items()
+    }

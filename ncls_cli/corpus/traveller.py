@@ -1,0 +1,76 @@
+"""Making the legs of a round trip that a record lacks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ncls_cli.backends.cache import Cache
+from ncls_cli.backends.request import Request
+from ncls_cli.backends.translator import Translator
+from ncls_cli.corpus.round_trip import Trip
+from ncls_cli.errors import NclsError
+from ncls_cli.schema import require
+from ncls_cli.search.options import SearchOptions
+
+
+class Traveller:
+    def __init__(
+        self,
+        forward: str | None,
+        backward: str | None,
+        request: Request,
+        search: SearchOptions,
+        cache: Cache | None,
+    ) -> None:
+        self._forward = Translator(forward, request, search, cache)
+        self._backward: dict[str, Translator] = {}  # by the script of the summary
+        self._new_backward = lambda reverse: Translator(backward, reverse, search, cache)
+
+    def complete(self, trips: Sequence[Trip]) -> Iterator[Trip]:
+        """The trips, made whole. One that --skip-invalid passed over is left out.
+
+        A failure is raised after the trips that could still be finished before it.
+        """
+        for script in {trip.script for trip in trips if trip.target is None}:
+            self._way_back(script)  # no summary is sent out with no way to return
+        failures = []
+        for leg in (self._go, self._return):
+            try:
+                leg(trips)
+            except NclsError as error:
+                failures.append(error)
+        for trip in trips:
+            if trip.target is not None and trip.back_translation is not None:
+                yield trip
+            elif failures:
+                raise failures[0]
+
+    def report_losses(self) -> None:
+        for translator in (self._forward, *self._backward.values()):
+            translator.report_losses()
+
+    def _go(self, trips: Sequence[Trip]) -> None:
+        going = [trip for trip in trips if trip.target is None]
+        targets = self._forward.translate([trip.summary for trip in going])
+        for trip, target in zip(going, targets, strict=True):
+            trip.target = target
+
+    def _return(self, trips: Sequence[Trip]) -> None:
+        returning = [t for t in trips if t.target is not None and t.back_translation is None]
+        for script in dict.fromkeys(trip.script for trip in returning):
+            own = [trip for trip in returning if trip.script == script]
+            backs = self._way_back(script).translate([trip.target or [] for trip in own])
+            for trip, back in zip(own, backs, strict=True):
+                trip.back_translation = back
+
+    def _way_back(self, script: str) -> Translator:
+        """Its direction is the forward one reversed, whatever a poor translation looks like."""
+        if script not in self._backward:
+            request = self._forward.request
+            source, target = request.direction(script)
+            require(
+                source not in (None, target),
+                f"give --source-lang, the summaries' language, which is not {target}",
+            )
+            reverse = replace(request, source_lang=target, target_lang=source)
+            self._backward[script] = self._new_backward(reverse)
+        return self._backward[script]

@@ -1,0 +1,54 @@
+"""Reading checkpoints with transformers, which is imported only here and only on demand."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ncls_cli.errors import NclsError
+
+
+@contextmanager
+def _transformers(name: str) -> Iterator[Any]:
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield transformers
+    except Exception as error:  # the hub, the tokenizers and each weight format have their own
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise NclsError(
+            f'cannot load the model "{name}" ({cause}). A model is a folder, a Hugging Face '
+            "owner/name or starter; translate also takes google, openai:MODEL and cmd:COMMAND"
+        ) from None
+
+
+def read_tokenizer(name: str) -> Any:
+    with _transformers(name) as transformers:
+        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+
+
+def read_network(name: str) -> Any:
+    """In fp32, whatever it was saved in."""
+    with _transformers(name) as transformers:
+        network, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            name, dtype="float32", trust_remote_code=False, output_loading_info=True
+        )
+        # transformers would quietly fill a gap with random numbers.
+        optional = ("final_logits_bias", "embed_positions.weight")
+        if missing := sorted(key for key in report["missing_keys"] if not key.endswith(optional)):
+            raise ValueError(f"it has no weights for {missing[0]}")
+    return network.eval()
+
+
+def language_tokens(tokenizer: Any) -> list[str]:
+    """The tokens with which a multilingual model is told a language."""
+    if hasattr(tokenizer, "supported_language_codes"):
+        return list(tokenizer.supported_language_codes)  # Marian's, for the target
+    if not hasattr(tokenizer, "src_lang"):
+        return []
+    special = {*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}
+    return [token for token in special if "_" in token and not token.startswith("<")]

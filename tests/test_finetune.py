@@ -1,0 +1,89 @@
+"""train --init, from pretrained checkpoints and from our own models."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from checkpoints import FAMILIES
+from conftest import EN2ZH, digit_records, ncls, read, write
+
+from ncls_cli.training.plan import MODES
+
+RECORDS = read(EN2ZH)[:3]
+PAIRS = [{"document": record["summary"], "target": record["target"]} for record in read(EN2ZH)[3:6]]
+FP32 = ("--precision", "fp32")
+STILL = ("--steps", 1, "--learning-rate", 1e-12)
+
+
+def train(parent, mode, *flags, records=RECORDS, status=0):
+    pairs = ["--mt-data", write(Path("pairs.jsonl"), PAIRS)] if mode == "cls+mt" else []
+    arguments = ("--init", parent, "--mode", mode, *pairs, *FP32, *flags)
+    return ncls("train", *arguments, stdin=PAIRS if mode == "mt" else records, status=status)
+
+
+def decode(model, records, *flags):
+    return ncls("decode", "-m", model, *FP32, *flags, stdin=records).outputs
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("mode", MODES)
+def test_every_family_learns_in_every_mode(checkpoint, family, mode, tmp_path):
+    parent = shutil.copytree(checkpoint(family), tmp_path / "parent")
+    steps = 80 * len(MODES[mode])
+    quick = ("--optimizer", "muon", "--learning-rate", 0.03, "--set", "dropout=0")
+    train(parent, mode, "--steps", steps, "--max-source-length", 16, *quick)
+    shutil.rmtree(parent)  # the new folder is self-contained
+    for kind in (kind for group in MODES[mode] for kind in group):
+        records = PAIRS if kind == "mt" else RECORDS
+        expected = [record["summary" if kind == "ms" else "target"] for record in records]
+        assert decode("model", records, "--task", kind, "--beam", 1) == expected
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_fine_tuning_starts_from_the_checkpoint(checkpoint, family):
+    train(checkpoint(family), "mt", *STILL)
+    lengths = ("--min-length", 2, "--max-length", 12)
+    assert decode("model", PAIRS, *lengths) == decode(checkpoint(family), PAIRS, *lengths)
+
+
+@pytest.mark.parametrize(("mode", "task"), [("tncls", "cls"), ("ms", "ms"), ("cls+ms", "ms")])
+def test_each_task_starts_from_the_decoder_most_like_it(digits_model, mode, task):
+    records = digit_records(20, seed=5)
+    train(digits_model, mode, *STILL, records=records)
+    assert decode("model", records, "--task", task) == decode(digits_model, records, "--task", task)
+
+
+@pytest.mark.parametrize("flags", [[], ["--share-decoder"]])
+@pytest.mark.parametrize("mode", MODES)
+def test_starter_keeps_what_it_knows_in_every_mode(mode, flags):
+    train("starter", mode, *STILL, *flags)
+    search = ("--beam", 1, "--min-length", 1, "--max-length", 20, "--no-repeat-ngram", 0)
+    for kind in (kind for group in MODES[mode] for kind in group):
+        asked = (PAIRS, "--task", kind, *search)
+        assert decode("model", *asked) == decode("starter", *asked)
+
+
+@pytest.mark.parametrize("shared", [[], ["--share-decoder"]])
+def test_a_fine_tuning_resumes_exactly_without_its_parent(checkpoint, tmp_path, shared):
+    parent = shutil.copytree(checkpoint("marian"), tmp_path / "parent")
+    flags = ("--set", "schedule=noam", *shared)
+    train(parent, "cls+ms", *flags, "--steps", 6, "--out", "whole")
+    train(parent, "cls+ms", *flags, "--steps", 3, "--out", "parts")
+    shutil.rmtree(parent)
+    train(parent, "cls+ms", *flags, "--steps", 6, "--out", "parts")
+    whole, parts = (Path(name, "model.safetensors").read_bytes() for name in ("whole", "parts"))
+    assert whole == parts
+
+
+def test_what_cannot_be_fine_tuned_is_refused(checkpoint):
+    assert "not Marian, BART or mBART" in train(checkpoint("t5"), "ms", status=1).stderr
+    refused = train(checkpoint("bart"), "ms", "--source-unit", "char", status=2)
+    assert "comes from the --init model" in refused.stderr
+    assert "only translate and rtt-filter" in train("google", "ms", status=1).stderr
+
+
+def test_the_parent_is_not_overwritten_unasked(digits_model):
+    shutil.copytree(digits_model, "model")
+    before = Path("model/model.safetensors").read_bytes()
+    assert "another --out" in train("model", "tncls", records=digit_records(9, 1), status=1).stderr
+    assert Path("model/model.safetensors").read_bytes() == before
