@@ -88,10 +88,11 @@ def fine_tune() -> None:
 
 def compare() -> None:
     step("4. Compare with the two pipelines, on the ten other examples")
+    translate = "ncls translate -m starter"
     systems = {
         "end-to-end": "ncls decode -m model < test.jsonl",
-        "translate-first": "ncls translate -m starter < test.jsonl | ncls lexrank -n 1",
-        "summarize-first": "ncls decode -m model --task ms < test.jsonl | ncls translate -m starter",
+        "translate-first": f"{translate} < test.jsonl | ncls lexrank -n 1",
+        "summarize-first": f"ncls decode -m model --task ms < test.jsonl | {translate}",
     }
     for name, pipe in systems.items():
         run(f"{pipe} > {name}.jsonl")

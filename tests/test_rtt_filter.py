@@ -1,12 +1,16 @@
+import json
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import torch
 from conftest import ncls, read, real_data, write
 from hypothesis import given
 from hypothesis import strategies as st
 from loopback import Reply, google_reply
 from rouge_score.rouge_scorer import RougeScorer
+from safetensors.torch import load_file
 
 from ncls_cli.corpus.round_trip import overlap
 
@@ -135,6 +139,28 @@ def test_only_the_missing_legs_are_made(service):
         ("en", ["IT RAINS.", "WE STAY IN.", "晴 sun"]),
         ("zh-CN", ["今天下雨"]),
     ]
+
+
+def test_plain_records_travel_through_opus_mt_by_default(checkpoint, monkeypatch, tmp_path):
+    """Random checkpoints stand in the hub's cache, with weights in a .bin file as OPUS-MT's are."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    folders = []
+    for pair, languages in (("en-zh", ("eng", "zho")), ("zh-en", ("zho", "eng"))):
+        repository, commit = tmp_path / f"models--Helsinki-NLP--opus-mt-{pair}", "a" * 40
+        folder = shutil.copytree(checkpoint("marian"), repository / "snapshots" / commit)
+        (repository / "refs").mkdir()
+        (repository / "refs" / "main").write_text(commit)
+        torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+        (folder / "model.safetensors").unlink()
+        settings = json.loads((folder / "tokenizer_config.json").read_text())
+        settings["source_lang"], settings["target_lang"] = languages
+        (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+        folders.append(folder)
+    records = [{"document": "text", "summary": GOOD}]
+    (result,) = rtt(records, "--t1", 0.45, "--t2", 0.2, "--keep-all", "--cache", "db").records
+    there = ncls("translate", "-m", folders[0], "--field", "summary", stdin=records)
+    back = ncls("translate", "-m", folders[1], "--source-lang", "zh", stdin=there.records)
+    assert [result["target"], result["back_translation"]] == there.outputs + back.outputs
 
 
 def test_a_translation_of_two_sentences_stays_with_its_one(service):

@@ -20,7 +20,7 @@ class Request:
     # Services
     base_url: str | None = None
     jobs: int = 4
-    retries: int = 5
+    retries: int = 7  # enough back-off to outlast a quota by the minute
     timeout: float | None = None
     skip_invalid: bool = False  # leave out a text whose reply is unusable, and go on
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import click
 
 from ncls_cli.backends.cache import Cache
+from ncls_cli.backends.request import Request
 from ncls_cli.commands._console import clear_progress_bar, progress_bar
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Pipe, Source, Text, TextPrinter, write_records
@@ -100,10 +101,12 @@ def _gather_search(command: Callable[..., None]) -> Callable[..., None]:
 
 
 search_options = _together(
-    click.option("--beam", type=POSITIVE, help="Beam width; 1 is greedy.  [default: 4]"),
+    click.option(
+        "--beam", type=POSITIVE, help="Beam width; 1 is greedy.  [default: the model's, or 4]"
+    ),
     click.option("--min-length", type=int, help="Fewest tokens in an output."),
     click.option("--max-length", type=int, help="Most tokens in an output."),
-    click.option("--length-penalty", type=float, help="GNMT's alpha; higher favours length."),
+    click.option("--length-penalty", type=float, help="Higher favours longer outputs."),
     click.option("--no-repeat-ngram", type=int, metavar="N", help="Repeat no N tokens; 0 allows."),
     click.option("--batch-size", type=POSITIVE, help="Inputs searched at once."),
     _gather_search,
@@ -126,12 +129,16 @@ translation_options = _together(
     click.option(
         "--jobs",
         type=click.IntRange(1, 256),
-        default=4,
+        default=Request.jobs,
         show_default=True,
         help="Requests at once.",
     ),
     click.option(
-        "--retries", type=click.IntRange(0, 100), default=5, show_default=True, help="Of a request."
+        "--retries",
+        type=click.IntRange(0, 100),
+        default=Request.retries,
+        show_default=True,
+        help="Further tries of a failed request.",
     ),
     click.option(
         "--timeout",

@@ -1,5 +1,6 @@
 """Reading checkpoints with transformers, which is imported only here and only on demand."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from ncls_cli.errors import NclsError
 def _transformers(name: str) -> Iterator[Any]:
     import transformers
 
+    # For OPUS-MT's .bin file, it would ask the hub for a conversion and download that as well.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -83,6 +83,8 @@ class Checkpoint:
         first, forced = generation.decoder_start_token_id, generation.forced_bos_token_id
         prompt = fill_prompt(job.prompt or "", job.source_lang, job.target_lang).strip()
         tag = []
+        if tokens and self.languages[1] and self.languages[1] not in map(known_language, tokens):
+            tokens = []  # a Marian for one target may share a vocabulary with its reverse's tags
         if hasattr(tokenizer, "src_lang"):
             tokenizer.src_lang = language_token(job.source_lang, tokens).strip("_")
         if tokens and job.target_lang and not prompt.startswith(">>"):
