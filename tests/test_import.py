@@ -168,7 +168,7 @@ def test_stories_are_found_in_folders_and_split_by_url():
 @pytest.mark.parametrize("text", [MSMO, MSMO.replace("back\n\n@summary", "back")])
 def test_msmo_has_one_summary_marker_or_many(text):
     texts = {"document": "It sailed.", "title": "Ferry", "summary": ["Ferry back", "All glad"]}
-    assert imported("msmo", "", saved("a1.txt", text)).records == [{"id": "a1", **texts}]
+    assert imported("msmo", "", saved("a.1.txt", text)).records == [{"id": "a.1", **texts}]
 
 
 @pytest.mark.parametrize("delimiter", ",;\t|")
@@ -195,6 +195,8 @@ def test_a_table_and_an_array_read_back_as_they_were_written(rows):
     ("text", "message"),
     [
         ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: the row has 3 cells"),
+        ("id,a\n1,x\n2,y, z\n3,v, w\n4,t, u\n", "line 3: the row has 3 cells"),
+        ("PK\3\4\0", "save it as CSV"),
         ("a,b,a\n1,2,3\n", '"a" twice'),
         ('a\tb\n"Hi" he said\t2\n', "--no-quotes"),
         ('a,b\n"never closed,2\n3,4\n', "line 2: not valid CSV"),
@@ -202,6 +204,49 @@ def test_a_table_and_an_array_read_back_as_they_were_written(rows):
 )
 def test_an_ambiguous_table_is_refused(text, message):
     assert message in imported("csv", text, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "count"),
+    [
+        ("a\tb\nAl, 54, quit.\tOut\nRain, hail, snow\tWet\nUp, down, up\tOdd\n", "a b", 3),
+        ("a;b\nAl, Bo, Cy;Out\nRain, hail, snow;Wet\n", "a b", 2),
+        ("text\nHello, world.\nYes, it rained.\n", "text", 2),
+        ("a,b\nOne,x,\nTwo,y,\n", "a b", 2),
+        ("a,b\nOne,target\nTwo,y\n", "a b", 2),
+        (",text\n0,One\n1,Two\n", "column_1 text", 2),
+        ("By,Al,\nOn,Monday,\n,,\nid,a,b\n1,One,x\n", "id a b", 1),
+        ("By,Al,\nid,document,b\n1,One,x\n", "id document b", 1),
+        (",Report,\nid,a,b\n1,One,x\n", "id a b", 1),
+        ("Summary,,\nid,a,b\n1,One,x\n", "id a b", 1),
+        ("Report, May\na\tb\nOne\tx\nTwo\ty\n", "a b", 2),
+        ("My export\ndocument\nOne, two\n", "document", 1),
+    ],
+)
+def test_the_header_is_found(text, header, count):
+    assert [list(record) for record in imported("csv", text).records] == [header.split()] * count
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Report\na,b\n1,2\n", "line 1: rows passed over"),
+        ("a,b\n1,2\n3", "line 3: rows with too few cells"),
+        ('a\tb\n"We win.\t1\nThat is all."\t2\n', "--no-quotes"),
+    ],
+)
+def test_a_doubtful_row_is_warned_of(text, message):
+    assert message in imported("csv", text).stderr
+
+
+def test_skip_invalid_passes_a_bad_row_and_a_bad_file():
+    assert imported("csv", 'a,b\n1,"2"x\n3,4\n', "--skip-invalid").records == [{"a": "3", "b": "4"}]
+    saved("texts/a.txt", "渡轮", "gbk")
+    saved("texts/.copies/b.txt", "hidden")
+    Path("texts/c.1.txt.gz").write_bytes(gzip.compress(b"packed"))
+    result = imported("text", "", "texts", "--skip-invalid")
+    assert [record["document"] for record in result.records] == ["packed"]
+    assert "skipped texts/a.txt, line 1: the text is not UTF-8" in result.stderr
 
 
 def test_quotes_can_be_only_text():

@@ -155,9 +155,32 @@ def test_an_input_beyond_the_positions_is_cut_and_counted(checkpoint, family):
     assert result.outputs[1] == ""
 
 
-def test_the_wrong_direction_is_refused(checkpoint):
-    arguments = ("translate", "-m", checkpoint("marian"), "--target-lang", "en")
-    assert "translates en to zh" in ncls(*arguments, stdin=RECORDS, status=2).stderr
+@pytest.mark.parametrize(
+    ("family", "flags", "status", "message"),
+    [
+        ("marian", "--target-lang en", 2, "translates en to zh"),
+        ("marian", "--target-lang sv", 2, "translates en to zh"),
+        ("marian", "--source-lang zh", 2, "translates en to zh"),
+        ("mbart50", "--target-lang en", 2, "give --source-lang"),
+        ("mbart50", "--target-lang xx", 2, 'no language "xx"'),
+        ("mbart50", "--target-lang zh-TW", 0, "no Traditional Chinese"),
+        ("bart", "", 0, "cannot be told a language"),
+    ],
+)
+def test_no_language_is_ignored_quietly(checkpoint, family, flags, status, message):
+    arguments = ("translate", "-m", checkpoint(family), *flags.split())
+    assert message in ncls(*arguments, stdin=RECORDS[:1], status=status).stderr
+
+
+@pytest.mark.parametrize("key", ["decoder_start_token_id", "forced_bos_token_id"])
+def test_a_fine_tuned_mbart_keeps_its_own_language(checkpoint, tmp_path, key):
+    network, tokenizer, arguments = theirs(checkpoint("mbart"), "mbart")
+    romanian = {key: tokenizer.convert_tokens_to_ids("ro_RO")}
+    folder = changed_copy(checkpoint("mbart"), tmp_path, "generation_config.json", **romanian)
+    del arguments["decoder_start_token_id"]
+    generated = network.generate(**arguments, **romanian)
+    expected = tokenizer.batch_decode(generated, skip_special_tokens=True)
+    assert our_outputs(folder) == list(map(str.strip, expected)) != our_outputs(checkpoint("mbart"))
 
 
 def test_a_missing_weight_is_not_replaced_by_a_random_one(checkpoint, tmp_path):

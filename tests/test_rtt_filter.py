@@ -29,7 +29,8 @@ def rtt(records, *flags, status=0):
 
 
 def trip(summary, back):
-    return {"summary": summary, "target": "译文", "back_translation": back}
+    target = "译文" if isinstance(summary, str) else summary
+    return {"summary": summary, "target": target, "back_translation": back}
 
 
 @given(*[st.lists(st.sampled_from("abcd"), min_size=2, max_size=9).map(" ".join)] * 2)
@@ -60,6 +61,7 @@ def test_the_counts_on_real_round_trips(name, kept):
         ("ＧＰＴ４发布", "gpt4 发布。", "--t1 1", True),
         ("a b c d", "a b x y", "", True),  # 0.5 passes in English
         ("a b c d", "a b x y", "--lang zh", False),
+        (["a b", "***"], ["a b", "***"], "", True),
         ("", "", "", False),
         ("a b", "", "", False),
     ],
@@ -189,7 +191,16 @@ def test_rejected_records_are_kept_when_a_later_one_is_bad():
 def test_rejected_never_replaces_the_input():
     path = write(Path("in.jsonl"), [POOR])
     assert "is an input" in ncls("rtt-filter", path, "--rejected", path, status=2).stderr
+    assert "is an input" in rtt([TRIP], "--cache", path, "--rejected", path, status=2).stderr
+    assert "missing" in ncls("rtt-filter", "missing", "--rejected", path, status=1).stderr
     assert read(path) == [POOR]
+
+
+def test_a_target_that_the_trip_does_not_test_is_warned_of():
+    untested = rtt([{"summary": "a b", "back_translation": "a b"}], "--forward", "cmd:rev")
+    assert "no test of it: 1" in untested.stderr
+    empty = rtt([{**trip("a b", "a b"), "target": ""}])
+    assert "empty target" in empty.stderr and not empty.stdout
 
 
 @pytest.mark.parametrize("flags", ["--t1 45", "--t2 nan", "--min-kept 3/2", "--min-kept 1/0"])

@@ -47,6 +47,13 @@ def test_the_pipe_rule_holds():
     assert result == {"id": 10**30, "document": "no", "output": "YES"}
 
 
+@pytest.mark.parametrize(
+    ("target", "output"), [("zh", "下雨 ok"), ("zh-CN", "下雨 ok"), ("zh-TW", "下雨 OK")]
+)
+def test_text_that_is_already_in_the_target_language_is_left_alone(target, output):
+    assert translate(UPPER, ["下雨 ok", "a"], "--target-lang", target).outputs == [output, "A"]
+
+
 def test_a_program_is_run_without_a_shell():
     result = translate("cmd:sed s/a/$HOME/;s/b/`id`/", ["a b $(touch ran)"])
     assert result.outputs == ["$HOME `id` $(touch ran)"]
@@ -70,6 +77,12 @@ def test_a_program_that_misbehaves_is_an_error(model, message):
     assert message in result.stderr and not result.stdout
 
 
+def test_skip_invalid_finds_the_line_at_fault():
+    texts = [f"line {number}" for number in range(20)]
+    result = translate("cmd:sed /13/d", texts, "--skip-invalid")
+    assert result.outputs == texts[:13] + texts[14:] and 'at "line 13"' in result.stderr
+
+
 def test_a_program_can_time_out():
     assert "timed out" in translate("cmd:sleep 60", ["a"], "--timeout", 0.1, status=1).stderr
 
@@ -86,6 +99,8 @@ def test_a_program_may_read_everything_before_it_writes():
         ({"script": "en"}, "en-zh"),
         ({"script": "zh"}, "zh-en"),
         ({"script": "en", "target_lang": "zh-TW"}, "en-zh"),
+        ({"script": "en", "source_lang": "eng_Latn"}, "en-zh"),
+        ({"script": "en", "target_lang": "cmn_Hant"}, "en-zh"),
         ({"script": "en", "target_lang": "de"}, "en-de"),
         ({"script": "en", "source_lang": "fr"}, "fr-en"),
     ],

@@ -1,7 +1,6 @@
 """The generator for any other sequence-to-sequence checkpoint, on transformers' own `generate`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -14,7 +13,7 @@ from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.languages import fill_prompt
 from ncls_cli.text.script import detect_language, script_of
 
-_T5_PROMPTS = {"mt": "translate {source} to {target}:", "ms": "summarize:"}
+_LISTED_SCORES = 2**28  # floats that one batch may hold for --nbest
 
 
 class AdapterGenerator:
@@ -22,10 +21,6 @@ class AdapterGenerator:
         """With several jobs, the script of each text picks one."""
         self._checkpoint = checkpoint
         self._encode = TextEncoder(checkpoint.tokenizer)
-        if checkpoint.network.config.model_type == "t5":
-            jobs = [
-                replace(j, prompt=_T5_PROMPTS.get(j.kind)) if j.prompt is None else j for j in jobs
-            ]
         self._jobs = {script_of(job.source_lang): job for job in jobs}
         self._batch_size = batch_size
         self._losses = Losses()
@@ -44,12 +39,18 @@ class AdapterGenerator:
                 ids = self._encode(texts[place], limit)
                 fitted = self._losses.fit(ids, limit, tokenizer.unk_token_id)
                 sources[place] = [*frame.source_start, *fitted, *frame.source_end]
-            on_gpu = checkpoint.network.device.type == "cuda"
-            for places in plan_batches(sources, self._batch_size, search.beam, on_gpu):
-                batch, bounded = [sources[place] for place in places], search
-                if job.kind == "mt" and options.max_length is None:
-                    bounded = replace(search, max_length=translation_limit(len(batch[0]), search))
-                found = self._search(batch, frame.start, bounded, own, count)
+            on_gpu, size = checkpoint.network.device.type == "cuda", self._batch_size
+            assert search.beam and search.max_length
+            if count > 1 and not size:  # generate keeps every step's distribution to score a list
+                size = max(1, _LISTED_SCORES // (search.beam * search.max_length * len(tokenizer)))
+            bounded = job.kind == "mt" and options.max_length is None
+            for places in plan_batches(sources, size, search.beam, on_gpu):
+                batch = [sources[place] for place in places]
+                limits = [
+                    translation_limit(len(source), search) if bounded else search.max_length
+                    for source in batch
+                ]
+                found = self._search(batch, limits, frame.start, search, own, count)
                 yield dict(zip(places, found, strict=True))
 
     def report_losses(self) -> None:
@@ -65,6 +66,7 @@ class AdapterGenerator:
     def _search(
         self,
         sources: list[list[int]],
+        limits: list[int],
         start: list[int],
         search: SearchOptions,
         own: dict[str, Any],
@@ -72,7 +74,7 @@ class AdapterGenerator:
     ) -> list[list[Hypothesis]]:
         network, tokenizer = self._checkpoint.network, self._checkpoint.tokenizer
         generation = self._checkpoint.generation
-        assert search.beam and search.max_length and search.min_length is not None
+        assert search.beam and search.min_length is not None
         forced_end = generation.forced_eos_token_id is not None
         returned = search.beam if count > 1 else 1
         settings: dict[str, Any] = {
@@ -81,7 +83,7 @@ class AdapterGenerator:
             "num_beams": search.beam,
             "num_return_sequences": returned,
             "min_new_tokens": search.min_length + len(start) - 1,
-            "max_new_tokens": search.max_length + len(start) - 1 + forced_end,
+            "max_new_tokens": max(limits) + len(start) - 1 + forced_end,
             "no_repeat_ngram_size": search.no_repeat_ngram,
             "do_sample": False,
         }
@@ -91,13 +93,12 @@ class AdapterGenerator:
                 own.get("early_stopping", generation.early_stopping) or False
             )
         inputs = tokenizer.pad({"input_ids": sources}, return_tensors="pt").to(network.device)
-        # Scores keep every step's distribution alive, so they are asked for only when listed.
         output = network.generate(
             **inputs, **settings, return_dict_in_generate=True, output_scores=count > 1
         )
-        sequences = output.sequences[:, len(start) :]
-        ended = (sequences[::returned, : search.max_length] == tokenizer.eos_token_id).any(dim=1)
-        self._losses.cut(int((~ended).sum()))
+        rows = output.sequences[:, len(start) :].tolist()
+        sequences = [row[: limits[place // returned]] for place, row in enumerate(rows)]
+        self._losses.cut(sum(tokenizer.eos_token_id not in row for row in sequences[::returned]))
         texts = tokenizer.batch_decode(sequences, skip_special_tokens=True)
         scores = output.sequences_scores.tolist() if count > 1 else [0.0] * len(texts)
         found = [Hypothesis(text.strip(), score) for text, score in zip(texts, scores, strict=True)]

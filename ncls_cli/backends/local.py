@@ -1,5 +1,6 @@
 """Opening a model that runs on this machine: one of ours, or a pretrained checkpoint."""
 
+import logging
 from pathlib import Path
 
 from ncls_cli.backends.adapter import AdapterGenerator
@@ -8,12 +9,17 @@ from ncls_cli.backends.generator import Generator
 from ncls_cli.backends.names import is_our_folder, locate
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.tasks import TaskChooser
+from ncls_cli.errors import BadSetting
 from ncls_cli.model.config import KINDS, Kind
 from ncls_cli.model.folder import load_model
 from ncls_cli.model.hardware import choose_device, choose_dtype
-from ncls_cli.model.hub import language_tokens
 from ncls_cli.model.pretrained import Checkpoint, Job
 from ncls_cli.schema import require
+from ncls_cli.text.languages import base_language
+
+log = logging.getLogger(__name__)
+
+_T5_PROMPTS = {"mt": "translate {source} to {target}:", "ms": "summarize:"}
 
 
 def open_local(name: str, request: Request) -> Generator:
@@ -46,18 +52,30 @@ def _jobs(checkpoint: Checkpoint, request: Request) -> list[Job]:
     kind: Kind = next(
         (k for k in KINDS if k == request.task), "mt" if checkpoint.translates else "ms"
     )
-    checkpoint.check_languages(request.source_lang, request.target_lang)
-    own_source, own_target = checkpoint.languages
-    known = request.source_lang or own_source or request.script
-    # A fine-tuned mBART names the language that it writes, and decode leaves that be.
-    generation = checkpoint.generation
-    fixed = (
-        bool(language_tokens(checkpoint.tokenizer)) and generation.forced_bos_token_id is not None
-    )
-    jobs = []
-    for source in [known] if known else ["en", "zh"]:
-        target = request.target_lang or own_target
-        if target is None and not (fixed and request.task is None):
-            target = source if kind == "ms" else Request(source_lang=source).direction()[1]
-        jobs.append(Job(kind, source, target, request.prompt))
-    return jobs
+    if mismatch := checkpoint.mismatch(request.source_lang, request.target_lang):
+        raise BadSetting(mismatch)
+    source, target = checkpoint.languages
+    source, target = request.source_lang or source, request.target_lang or target
+    as_saved = request.task is None  # then a fine-tuned mBART keeps to its own languages
+    if saved_source := getattr(checkpoint.tokenizer, "src_lang", None):
+        if as_saved:
+            source = source or (None if base_language(saved_source) == "en" else saved_source)
+            target = target or getattr(checkpoint.tokenizer, "tgt_lang", None)
+        unknown = request.script and request.direction()[0] is None
+        require(not unknown, f"give --source-lang, because {checkpoint.name} must be told it")
+
+    prompt = request.prompt
+    if prompt is None and checkpoint.network.config.model_type == "t5":
+        prompt = _T5_PROMPTS["mt" if kind == "mt" else "ms"]
+    told = checkpoint.translates or request.prompt or "{target}" in (prompt or "")
+    if not told and (request.target_lang or kind != "ms"):
+        log.warning("%s cannot be told a language: it writes as it was trained to", checkpoint.name)
+
+    def job(language: str) -> Job:
+        if target or (as_saved and checkpoint.names_its_target):
+            return Job(kind, language, target, prompt)
+        other = Request(source_lang=language).direction()[1]
+        return Job(kind, language, language if kind == "ms" else other, prompt)
+
+    known = source or request.script
+    return [job(language) for language in ([known] if known else ["en", "zh"])]

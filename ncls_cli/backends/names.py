@@ -9,7 +9,10 @@ from ncls_cli.errors import NclsError
 
 STARTER = "starter"
 STARTER_FOLDER = Path(__file__).parent.parent / STARTER
+OPUS_MT = "Helsinki-NLP/opus-mt"
 
+_MODEL_FILES = (".json", ".safetensors", ".bin", ".spm", ".model")
+_VOCABULARIES = ("vocab.", "merges.")  # other text in the folder may be a log
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -24,7 +27,9 @@ def locate(name: str) -> str:
     if name == STARTER:
         return str(STARTER_FOLDER)
     # A missing runs/x beside an existing runs/ is a typing error, and no name for the hub.
-    on_hub = _HUB_NAME.fullmatch(name) and not Path(name).parent.is_dir()
+    on_hub = _HUB_NAME.fullmatch(name) and (
+        name.startswith(OPUS_MT) or not Path(name).parent.is_dir()
+    )
     if not (name and Path(name).is_dir()) and not on_hub:
         raise NclsError(
             f'there is no model "{name}". A model is a folder, a Hugging Face owner/name or '
@@ -49,8 +54,8 @@ def version_of(name: str) -> str:
 
         return f"{name}@{Path(str(try_to_load_from_cache(name, 'config.json'))).parent.name}"
     digest = hashlib.sha256()
-    for path in sorted([*place.iterdir(), *place.glob("checkpoints/*")]):
-        if path.is_file() and path.suffix in (".json", ".safetensors", ".bin"):
+    for path in sorted([*place.iterdir(), *place.glob("tokenizer.*/*")]):
+        if path.is_file() and (path.suffix in _MODEL_FILES or path.name.startswith(_VOCABULARIES)):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

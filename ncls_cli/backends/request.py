@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ncls_cli.text.script import base_language
+from ncls_cli.text.languages import base_language
 
 
 @dataclass(frozen=True)

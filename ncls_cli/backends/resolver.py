@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from ncls_cli.backends.generator import Generator
-from ncls_cli.backends.names import STARTER, is_service, locate
+from ncls_cli.backends.names import OPUS_MT, STARTER, is_service, locate
 from ncls_cli.backends.request import Request
 from ncls_cli.schema import require
-from ncls_cli.text.script import base_language
+from ncls_cli.text.languages import base_language
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def default_summarizer() -> str:
 def default_translator(request: Request) -> str:
     source, target = request.direction()
     require(source is not None, "give --source-lang, so that the OPUS-MT model can be chosen")
-    name = f"Helsinki-NLP/opus-mt-{base_language(source or '')}-{base_language(target)}"
+    name = f"{OPUS_MT}-{base_language(source or '')}-{base_language(target)}"
     log.info("using %s", name)
     return name
 

@@ -2,7 +2,8 @@
 
 from ncls_cli.errors import BadSetting
 from ncls_cli.model.config import KINDS, ModelConfig
-from ncls_cli.text.script import base_language, detect_language, script_of
+from ncls_cli.text.languages import base_language
+from ncls_cli.text.script import detect_language, script_of
 
 
 class TaskChooser:

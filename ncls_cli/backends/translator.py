@@ -13,6 +13,7 @@ from ncls_cli.backends.request import Request
 from ncls_cli.backends.resolver import default_translator, open_generator
 from ncls_cli.errors import NclsError
 from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.languages import is_simplified
 from ncls_cli.text.script import choose_script
 from ncls_cli.text.words import has_words
 
@@ -41,7 +42,7 @@ class Translator:
         scripts = [choose_script(language, "\n".join(each)) for each in documents]
         wanted: dict[str, dict[str, None]] = defaultdict(dict)  # by script
         for segments, script in zip(documents, scripts, strict=True):
-            if not language and script == self.request.target_lang == "zh":
+            if not language and script == "zh" and is_simplified(self.request.target_lang or ""):
                 self._unchanged += 1
             else:
                 wanted[script] |= dict.fromkeys(filter(has_words, map(str.strip, segments)))
@@ -67,7 +68,8 @@ class Translator:
         for generator, _ in self._opened.values():
             generator.report_losses()
         if self._unchanged:
-            log.warning("texts left as they were, being Chinese already: %d", self._unchanged)
+            message = "texts left as they were, being Chinese already (or give --source-lang): %d"
+            log.warning(message, self._unchanged)
         if self._failed:
             log.warning("records skipped for want of a translation: %d", self._failed)
 
@@ -89,6 +91,8 @@ class Translator:
         request = replace(self.request, task="mt", script=script)
         name = self.model or default_translator(request)
         generator = open_generator(name, request, allow_services=True)
+        if is_service(name) and self.search != SearchOptions():
+            log.warning("search flags are for local models, and do nothing to a service")
         if not self.cache:
             return generator, ""
         setup = [*request.direction(), request.prompt]

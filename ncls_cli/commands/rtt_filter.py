@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from fractions import Fraction
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,7 @@ def command(
     need no model. Adds rtt, from which a second run judges again.
     """
     source = shared.input_source(files, skip_invalid)
-    if rejected and source.reads(rejected):
+    if rejected and (source.reads(rejected) or (cache and cache.resolve() == rejected.resolve())):
         raise click.UsageError(f"--rejected would replace {rejected}, which is an input")
     request = Request(skip_invalid=skip_invalid, **wanted)
     judge = Judge(t1, t2, min_kept, field, keep_all)
@@ -106,10 +107,11 @@ def command(
             if failures:
                 write_records(failed, failures)
 
+    windows = source.windows(lambda record: read_trip(record, field, request.source_lang))
+    first = list(islice(windows, 1))  # a mistyped input must not cost the last run's rejects
     # Like stdout, this file keeps what was judged before an error.
     with open_by_suffix(rejected, "wb") if rejected else nullcontext() as failures:
-        windows = source.windows(lambda record: read_trip(record, field, request.source_lang))
-        shared.write_results(map(judged, windows), Pipe(), as_text=False)
+        shared.write_results(map(judged, chain(first, windows)), Pipe(), as_text=False)
     traveller.report_losses()
     if tally:
         _report(tally)

@@ -11,7 +11,7 @@ from ncls_cli.jsonl import Record
 from ncls_cli.records import Text, get_segments, in_shape_of, join_segments
 from ncls_cli.text.script import choose_script
 from ncls_cli.text.sentences import as_segments
-from ncls_cli.text.words import plain_tokens
+from ncls_cli.text.words import has_words, plain_tokens
 
 PARTS = ("summary", "target", "back_translation")
 T1 = {"en": 0.45, "zh": 0.6}
@@ -100,7 +100,7 @@ class Judge:
         aligned = len(trip.summary) == len(trip.target) == len(trip.back_translation)
         rows = zip(*columns, strict=True) if aligned else [tuple(map(join_segments, columns))]
         t1 = T1[trip.script] if self.t1 is None else self.t1
-        sentences = [self._judge_sentence(t1, *row) for row in rows if row[0].strip()]
+        sentences = [self._judge_sentence(t1, *row) for row in rows if has_words(row[0])]
         passed = [sentence for sentence in sentences if sentence["passed"]]
         share = self.min_kept
         enough = len(passed) * share.denominator > len(sentences) * share.numerator
@@ -118,11 +118,12 @@ class Judge:
 
     def _judge_sentence(self, t1: float, summary: str, target: str, back: str) -> Record:
         rouge1, rouge2 = overlap(summary, back)
+        alike = rouge1 + _SLACK >= t1 and (rouge2 is None or rouge2 + _SLACK >= self.t2)
         return {
             "summary": summary,
             "target": target,
             "back_translation": back,
             "rouge1": round(rouge1, 4),
             "rouge2": rouge2 and round(rouge2, 4),
-            "passed": rouge1 + _SLACK >= t1 and (rouge2 is None or rouge2 + _SLACK >= self.t2),
+            "passed": alike and bool(target.strip()),
         }

@@ -1,5 +1,6 @@
 """Making the legs of a round trip that a record lacks."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,9 @@ from ncls_cli.corpus.round_trip import Trip
 from ncls_cli.errors import NclsError
 from ncls_cli.schema import require
 from ncls_cli.search.options import SearchOptions
+from ncls_cli.text.languages import base_language
+
+log = logging.getLogger(__name__)
 
 
 class Traveller:
@@ -23,6 +27,7 @@ class Traveller:
     ) -> None:
         self._forward = Translator(forward, request, search, cache)
         self._backward: dict[str, Translator] = {}  # by the script of the summary
+        self._untested = self._empty = 0
         self._new_backward = lambda reverse: Translator(backward, reverse, search, cache)
 
     def complete(self, trips: Sequence[Trip]) -> Iterator[Trip]:
@@ -32,6 +37,11 @@ class Traveller:
         """
         for script in {trip.script for trip in trips if trip.target is None}:
             self._way_back(script)  # no summary is sent out with no way to return
+        for trip in trips:
+            if trip.target is None:
+                self._untested += trip.back_translation is not None
+            else:
+                self._empty += any(trip.summary) and not any(trip.target)
         failures = []
         for leg in (self._go, self._return):
             try:
@@ -47,6 +57,15 @@ class Traveller:
     def report_losses(self) -> None:
         for translator in (self._forward, *self._backward.values()):
             translator.report_losses()
+        if self._untested:
+            message = (
+                "records whose back_translation is older than their target, so no test of it: %d"
+            )
+            log.warning(message, self._untested)
+        if self._empty:
+            log.warning(
+                "records with an empty target (remove the field to make one): %d", self._empty
+            )
 
     def _go(self, trips: Sequence[Trip]) -> None:
         going = [trip for trip in trips if trip.target is None]
@@ -68,7 +87,7 @@ class Traveller:
             request = self._forward.request
             source, target = request.direction(script)
             require(
-                source not in (None, target),
+                source is not None and base_language(source) != base_language(target),
                 f"give --source-lang, the summaries' language, which is not {target}",
             )
             reverse = replace(request, source_lang=target, target_lang=source)

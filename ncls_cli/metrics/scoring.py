@@ -17,7 +17,8 @@ from ncls_cli.metrics.rouge import ROUGE_KEYS, Rouge
 from ncls_cli.metrics.rouge_tokens import Convention
 from ncls_cli.metrics.translation import CorpusMetric, make_metric
 from ncls_cli.records import Source, get_text
-from ncls_cli.text.script import base_language, choose_script
+from ncls_cli.text.languages import base_language
+from ncls_cli.text.script import choose_script
 
 log = logging.getLogger(__name__)
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ncls_cli.errors import BadSetting, NclsError
+from ncls_cli.errors import NclsError
 from ncls_cli.model.config import Kind, ModelConfig, SearchRules, TaskConfig
 from ncls_cli.model.folder import Model
 from ncls_cli.model.hub import language_tokens, read_network, read_tokenizer
 from ncls_cli.model.pretrained_tokenizer import PretrainedTokenizer, entry_name
 from ncls_cli.model.pretrained_weights import DECODER, convert_network, obstacle
 from ncls_cli.search.options import DEFAULT_SEARCH, MAX_LENGTH, SearchOptions
-from ncls_cli.text.languages import fill_prompt, known_language, language_token
+from ncls_cli.text.languages import base_language, fill_prompt, language_token
 from ncls_cli.text.vocabulary import EOS, Tokenizer
 
 _USUAL_POSITIONS = 512  # for T5, whose relative positions state no limit
@@ -58,6 +58,9 @@ class Checkpoint:
         )
         if not 10 < len(self.tokenizer) <= len(self.network.get_input_embeddings().weight):
             raise NclsError(f"{name} lacks its tokenizer files, or has those of another model")
+        self.tags = language_tokens(self.tokenizer)
+        if self.languages[1] == "en" and "en" not in map(base_language, self.tags):
+            self.tags = []  # a Marian into English may share its reverse's vocabulary, tags and all
 
     @property
     def translates(self) -> bool:
@@ -66,29 +69,35 @@ class Checkpoint:
     @property
     def languages(self) -> tuple[str | None, str | None]:
         """The source and the target, where the checkpoint is for one pair and says which."""
-        source, target = (
-            getattr(self.tokenizer, key, None) for key in ("source_lang", "target_lang")
-        )
-        return known_language(source), known_language(target)
+        stated = (getattr(self.tokenizer, key, None) for key in ("source_lang", "target_lang"))
+        codes = (base_language(code or "") for code in stated)
+        source, target = (code if len(code) == 2 else None for code in codes)  # not a family
+        return source, target
 
-    def check_languages(self, source: str | None, target: str | None) -> None:
-        for asked, own in zip((source, target), self.languages, strict=True):
-            if own and known_language(asked) not in (None, own):
+    def mismatch(self, source: str | None, target: str | None) -> str | None:
+        """What is wrong with these languages, for a checkpoint that is for one pair."""
+        tags = [base_language(token) for token in self.tags]
+        for asked, own, others in zip((source, target), self.languages, ([], tags), strict=True):
+            if own and asked and base_language(asked) not in (own, *others):
                 pair = " to ".join(language or "several languages" for language in self.languages)
-                raise BadSetting(f"{self.name} translates {pair}, and was asked for {asked}")
+                return f"{self.name} translates {pair}, and was asked for {asked}"
+        return None
+
+    @property
+    def names_its_target(self) -> bool:
+        """A fine-tuned mBART starts every output with one language's token."""
+        first = self.generation.decoder_start_token_id, self.generation.forced_bos_token_id
+        return not set(first).isdisjoint(self.tokenizer.convert_tokens_to_ids(self.tags))
 
     def frame(self, job: Job) -> Frame:
         tokenizer, generation = self.tokenizer, self.generation
-        tokens = language_tokens(tokenizer)
         first, forced = generation.decoder_start_token_id, generation.forced_bos_token_id
         prompt = fill_prompt(job.prompt or "", job.source_lang, job.target_lang).strip()
         tag = []
-        if tokens and self.languages[1] and self.languages[1] not in map(known_language, tokens):
-            tokens = []  # a Marian for one target may share a vocabulary with its reverse's tags
         if hasattr(tokenizer, "src_lang"):
-            tokenizer.src_lang = language_token(job.source_lang, tokens).strip("_")
-        if tokens and job.target_lang and not prompt.startswith(">>"):
-            target = tokenizer.convert_tokens_to_ids(language_token(job.target_lang, tokens))
+            tokenizer.src_lang = language_token(job.source_lang, self.tags).strip("_")
+        if self.tags and job.target_lang and not prompt.startswith(">>"):
+            target = tokenizer.convert_tokens_to_ids(language_token(job.target_lang, self.tags))
             if not hasattr(tokenizer, "src_lang"):
                 tag = [target]
             elif type(tokenizer).__name__.startswith("MBartTokenizer"):

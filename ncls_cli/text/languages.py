@@ -1,9 +1,12 @@
 """Language codes, as users type them and as models and services spell them."""
 
+import logging
+import re
 from collections.abc import Collection
 
 from ncls_cli.errors import BadSetting
-from ncls_cli.text.script import base_language
+
+log = logging.getLogger(__name__)
 
 # ISO 639-1: the ISO 639-3 codes that models use for it, and the English name.
 _LANGUAGES = {
@@ -32,21 +35,25 @@ _LANGUAGES = {
 _SHORT = {long: short for short, (longs, _) in _LANGUAGES.items() for long in longs.split()}
 
 
-def known_language(code: str | None) -> str | None:
-    """The two-letter code of zho, zh_CN or >>cmn_Hans<<. None for a language not listed here."""
-    base = base_language((code or "").strip("<>_"))
-    return base if base in _LANGUAGES else _SHORT.get(base)
+def base_language(code: str) -> str:
+    """zh-CN, ZH, zho_Hant and >>cmn_Hans<< are all "zh"."""
+    base = re.split("[-_]", code.strip().strip("<>_").lower())[0]
+    return _SHORT.get(base, base)
 
 
 def is_traditional(code: str) -> bool:
-    return known_language(code) == "zh" and code.lower().endswith(("tw", "hk", "hant"))
+    return base_language(code) == "zh" and code.strip("<>").lower().endswith(("tw", "hk", "hant"))
+
+
+def is_simplified(code: str) -> bool:
+    return base_language(code) == "zh" and not is_traditional(code)
 
 
 def language_name(code: str) -> str:
-    short = known_language(code)
-    if short == "zh":
+    base = base_language(code)
+    if base == "zh":
         return "Traditional Chinese" if is_traditional(code) else "Simplified Chinese"
-    return _LANGUAGES[short][1] if short else code
+    return _LANGUAGES[base][1] if base in _LANGUAGES else code
 
 
 def fill_prompt(prompt: str, source: str | None, target: str | None) -> str:
@@ -59,11 +66,13 @@ def fill_prompt(prompt: str, source: str | None, target: str | None) -> str:
 def language_token(code: str, tokens: Collection[str]) -> str:
     """The model's token for a language: zh_CN, __zh__, zho_Hans or >>cmn_Hans<< for zh."""
     bare = {token.strip("<>_"): token for token in sorted(tokens)}
-    if code.strip("<>_") in bare and known_language(code) != "zh":
+    if code.strip("<>_") in bare:
         return bare[code.strip("<>_")]
-    base = known_language(code) or base_language(code)
-    same = [name for name in bare if (known_language(name) or base_language(name)) == base]
+    same = [name for name in bare if base_language(name) == base_language(code)]
     if not same:
         raise BadSetting(f'the model has no language "{code}"; it has: {", ".join(bare)}')
     script = "Hant" if is_traditional(code) else "Hans"
-    return bare[min(same, key=lambda name: (name != code and not name.endswith(script), len(name)))]
+    name = min(same, key=lambda name: (not name.endswith(script), len(name)))
+    if is_traditional(code) and not is_traditional(name):
+        log.warning("the model has no Traditional Chinese, so it is told %s", name)
+    return bare[name]

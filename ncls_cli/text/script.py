@@ -2,6 +2,8 @@
 
 import re
 
+from ncls_cli.text.languages import base_language
+
 # Bodies of regular-expression character classes.
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 WIDE_PUNCTUATION = "\u3001-\u3006\u3008-\u301f\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
@@ -29,11 +31,6 @@ def detect_language(text: str) -> str | None:
     if not han and not words:
         return None
     return "zh" if han >= words else "en"
-
-
-def base_language(code: str) -> str:
-    """zh-CN, zh_Hant and ZH are all "zh"."""
-    return re.split("[-_]", code.strip().lower())[0]
 
 
 def script_of(language: str) -> str:

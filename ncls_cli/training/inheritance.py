@@ -1,5 +1,6 @@
 """Fine-tuning: a model for new tasks, with the vocabularies and weights of an existing one."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from ncls_cli.model.pretrained import Checkpoint, Job
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.schema import require
 from ncls_cli.search.options import MAX_LENGTH, SearchOptions
-from ncls_cli.text.script import base_language
+from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import BOS
 from ncls_cli.training.plan import Task
+
+log = logging.getLogger(__name__)
 
 
 def open_parent(name: str, tasks: dict[str, Task]) -> Model:
@@ -26,6 +29,9 @@ def open_parent(name: str, tasks: dict[str, Task]) -> Model:
     for task_name, task in tasks.items():
         assert task.source_lang and task.target_lang
         jobs[task_name] = Job(task.kind, task.source_lang, task.target_lang)
+        written = None if task.kind == "ms" else task.target_lang
+        if mismatch := checkpoint.mismatch(task.source_lang, written):
+            log.warning("%s, so its vocabulary may not suit the data", mismatch)
     if checkpoint.network.config.model_type == "marian":
         # Its language tag stands in the source, which a monolingual task shares with the others.
         written = next((j.target_lang for j in jobs.values() if j.kind != "ms"), None)

@@ -5,7 +5,7 @@ import httpx
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.services.http import Endpoint, is_transient, read_key
 from ncls_cli.backends.services.pool import BadReply
-from ncls_cli.text.languages import is_traditional, known_language
+from ncls_cli.text.languages import base_language, is_traditional
 
 _BASE_URL = "https://translation.googleapis.com"
 _PATH = "/language/translate/v2"
@@ -39,9 +39,9 @@ class Google:
 
 
 def _code(language: str) -> str:
-    if known_language(language) == "zh":
+    if base_language(language) == "zh":
         return "zh-TW" if is_traditional(language) else "zh-CN"
-    return language
+    return language if "_" not in language else base_language(language)
 
 
 def _may_retry(response: httpx.Response) -> bool:

@@ -85,19 +85,15 @@ class ServiceGenerator:
             replies = [reply.strip() for reply in self._service.translate(sent)]
             if len(replies) != len(sent):
                 raise BadReply(f"gave {len(replies)} translations of {len(sent)} texts")
+            if not all(replies):  # its line may have gone to a neighbour, so none is trusted
+                raise BadReply("gave an empty translation")
         except BadReply as error:
-            self._refuse(str(error), sent[0])
+            where = "at" if len(sent) == 1 else "in the batch that starts with"
+            message = f'{self._service.name} {error}, {where} "{sent[0][:60]}"'
+            if not self._skip_invalid:
+                raise NclsError(f"{message}; --skip-invalid leaves such records out") from None
+            if half := len(places) // 2:
+                return self._request(lines, places[:half]) | self._request(lines, places[half:])
+            log.warning("%s", message)
             return {}
-        finished = {}
-        for place, text, reply in zip(places, sent, replies, strict=True):
-            if reply:
-                finished[place] = [Hypothesis(" ".join(reply.split("\n")))]
-            else:
-                self._refuse("gave an empty translation", text)
-        return finished
-
-    def _refuse(self, fault: str, text: str) -> None:
-        message = f'{self._service.name} {fault}, at "{text[:60]}"'
-        if not self._skip_invalid:
-            raise NclsError(f"{message}; --skip-invalid leaves such records out")
-        log.warning("%s", message)
+        return {place: [Hypothesis(reply)] for place, reply in zip(places, replies, strict=True)}

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
-from ncls_cli.corpus.importers.reading import TOO_LARGE, Entry, Files
-from ncls_cli.errors import BadRecord, NclsError
-from ncls_cli.jsonl import MAX_RECORD_BYTES, as_record, parse_line, parse_prefix
+from ncls_cli.corpus.importers.reading import TOO_LARGE, Entry, FileFault, Files
+from ncls_cli.errors import BadRecord
+from ncls_cli.jsonl import MAX_RECORD_BYTES, Record, as_record, parse_line, parse_prefix
 from ncls_cli.lines import STDIN, display_name
 from ncls_cli.schema import require
 
@@ -16,22 +16,26 @@ _CHUNK_CHARACTERS = 1 << 16
 _SPACE = re.compile(r"\s*")
 
 
-def whole_text(files: Files, path: str) -> str:
+def whole_file(files: Files, path: str, convert: Callable[[str], Record]) -> Entry:
+    """The one record that a file's text makes."""
     pieces, size = [], 0
-    for _, piece in files.pieces(path, _CHUNK_CHARACTERS):
-        pieces.append(piece)
-        if (size := size + len(piece)) > MAX_RECORD_BYTES:
-            raise BadRecord(TOO_LARGE)
-    return "".join(pieces).strip()
+    try:
+        for _, piece in files.pieces(path, _CHUNK_CHARACTERS):
+            pieces.append(piece)
+            if (size := size + len(piece)) > MAX_RECORD_BYTES:
+                raise BadRecord(TOO_LARGE)
+        return Entry(path, 1, convert("".join(pieces).strip()))
+    except FileFault as fault:
+        return fault.entry
+    except BadRecord as error:
+        return Entry(path, 1, error)
 
 
 def read_text(files: Files) -> Iterator[Entry]:
-    """A record a file."""
-    for path in files.walk(".txt"):
-        try:
-            yield Entry(path, 1, {"id": display_name(path), "document": whole_text(files, path)})
-        except BadRecord as error:
-            yield Entry(path, 1, error)
+    def read(path: str) -> Entry:
+        return whole_file(files, path, lambda text: {"id": display_name(path), "document": text})
+
+    return map(read, files.walk(".txt"))
 
 
 def read_parallel(files: Files) -> Iterator[Entry]:
@@ -45,10 +49,8 @@ def read_parallel(files: Files) -> Iterator[Entry]:
             yield Entry(paths[0], number, {"id": number, **dict(zip(names, texts, strict=True))})
         elif any(texts):  # blank lines after the end of another file are no mismatch
             short, long = paths[texts.index(None)], paths[[bool(t) for t in texts].index(True)]
-            raise NclsError(
-                f"{display_name(long)}, line {number}: {display_name(short)} has already ended, "
-                "so the files are not aligned"
-            )
+            cause = f"{display_name(short)} has already ended, so the files are not aligned"
+            raise FileFault(long, number, cause)
 
 
 def _segments(files: Files, path: str) -> Iterator[str]:
@@ -126,8 +128,8 @@ class _Buffer:
         except BadRecord as error:
             return Entry(self._path, line, error)
 
-    def fault(self, cause: str) -> NclsError:
-        return NclsError(f"{display_name(self._path)}, line {self._line}: {cause}")
+    def fault(self, cause: str) -> FileFault:
+        return FileFault(self._path, self._line, cause)
 
     def _move(self, place: int) -> None:
         self._line += self._text.count("\n", self._place, place)

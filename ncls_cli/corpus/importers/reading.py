@@ -28,6 +28,19 @@ class Entry:
         return f"{display_name(self.path)}, line {self.line}"
 
 
+class FileFault(NclsError):
+    """The rest of a file cannot be read. Where a file is one record, that is only a bad entry."""
+
+    def __init__(self, path: str, line: int, cause: str) -> None:
+        self.entry = Entry(path, line, BadRecord(cause))
+        super().__init__(f"{self.entry.place}: {cause}")
+
+
+def bare_name(path: str) -> Path:
+    """A file's name without its folder or the suffix of its compression."""
+    return Path(re.sub(r"(?i)\.(gz|xz)$", "", Path(path).name))
+
+
 @dataclass(frozen=True)
 class Files:
     paths: Sequence[str]
@@ -40,10 +53,13 @@ class Files:
             if path == STDIN or not Path(path).is_dir():
                 yield path
                 continue
-            inside = (
-                p for p in Path(path).rglob("[!.]*") if p.suffix.lower() == suffix and p.is_file()
+            found = sorted(
+                str(each)
+                for each in Path(path).rglob("*")
+                if bare_name(each.name).suffix.lower() == suffix
+                and not any(part.startswith(".") for part in each.relative_to(path).parts)
+                and each.is_file()
             )
-            found = sorted(map(str, inside))
             if not found:
                 raise NclsError(f"{path} has no {suffix} files")
             yield from found
@@ -56,16 +72,18 @@ class Files:
             text = io.TextIOWrapper(stream, self.encoding, "surrogateescape", self.newline)
             try:
                 while piece := text.readline(size):
+                    if number == 1 and piece.startswith("PK\3\4"):
+                        raise FileFault(
+                            path, 1, "this is a workbook or a zip; save it as CSV or text"
+                        )
                     if _UNDECODED.search(piece):
                         raise UnicodeError
                     yield number, piece.removeprefix("\ufeff")
                     number += piece.endswith("\n")
             except UnicodeError:
-                raise NclsError(
-                    f"{display_name(path)}, line {number}: the text is not "
-                    f"{self.encoding.upper()}; name its encoding with --encoding "
-                    "(often gbk, utf-16 or cp1252)"
-                ) from None
+                remedy = "name its encoding with --encoding (often gbk, utf-16 or cp1252)"
+                cause = f"the text is not {self.encoding.upper()}; {remedy}"
+                raise FileFault(path, number, cause) from None
             finally:
                 if not stream.closed:
                     text.detach()  # the stream may be stdin, which is not ours to close
@@ -73,5 +91,5 @@ class Files:
     def lines(self, path: str) -> Iterator[tuple[int, str]]:
         for number, line in self.pieces(path, MAX_RECORD_BYTES + 2):
             if len(line) > MAX_RECORD_BYTES + 1:
-                raise NclsError(f"{display_name(path)}, line {number}: {TOO_LARGE}")
+                raise FileFault(path, number, TOO_LARGE)
             yield number, line

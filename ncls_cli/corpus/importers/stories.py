@@ -2,10 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator
-from pathlib import Path
 
-from ncls_cli.corpus.importers.plain import whole_text
-from ncls_cli.corpus.importers.reading import Entry, Files
+from ncls_cli.corpus.importers.plain import whole_file
+from ncls_cli.corpus.importers.reading import Entry, Files, bare_name
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
 from ncls_cli.lines import display_name
@@ -32,14 +31,11 @@ def read_stories(files: Files, layout: str, urls: str | None) -> Iterator[Entry]
 
 
 def _id(path: str) -> str:
-    return Path(display_name(path)).name.partition(".")[0]
+    return bare_name(display_name(path)).stem
 
 
 def _entry(files: Files, path: str, layout: str) -> Entry:
-    try:
-        return Entry(path, 1, {"id": _id(path), **_parse(whole_text(files, path), layout)})
-    except BadRecord as error:
-        return Entry(path, 1, error)
+    return whole_file(files, path, lambda text: {"id": _id(path), **_parse(text, layout)})
 
 
 def _parse(text: str, layout: str) -> Record:

@@ -4,23 +4,23 @@ import csv
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
-from statistics import median_low
+from itertools import chain, count, islice, zip_longest
 from typing import Any
 
-from ncls_cli.corpus.importers.reading import Entry, Files
-from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.corpus.importers.reading import Entry, FileFault, Files
+from ncls_cli.corpus.importers.table_layout import DELIMITERS, filled, find_layout, read_rows
+from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import MAX_RECORD_BYTES, Record
 from ncls_cli.lines import display_name
 from ncls_cli.records import TEXT_FIELDS
 
 log = logging.getLogger(__name__)
 
-_DELIMITERS = ",\t;|"
 _SAMPLE_LINES = 50
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_NO_QUOTES = "if quotation marks in this file are only text, add --no-quotes"
 
 
 @dataclass(frozen=True)
@@ -39,80 +39,59 @@ class Table:
         delimiter = self.delimiter
         if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
             delimiter, sample[0] = delimiter or hint[1], "\n"
-        # The delimiter whose best header row is best. On a tie, the commoner.
-        layouts = [(*self._find_header(sample, each), each) for each in delimiter or _DELIMITERS]
-        _, header_row, delimiter = max(layouts, key=lambda layout: layout[0])
-        reader = self._reader(chain(sample, lines), delimiter, strict=True)
+        layout = find_layout(sample, delimiter or DELIMITERS, self.quotes, self.wanted)
+        reader = read_rows(chain(sample, lines), layout.delimiter, self.quotes, strict=True)
         header: list[str] = []
-        end = 0
+        doubts: dict[str, list[int]] = {}  # each with its first line and its count
+        for index, line, cells in _numbered(reader):
+            doubt = None
+            if index < layout.header_row:
+                doubt = "rows passed over, as a title above the header"
+            elif isinstance(cells, str):
+                if not header:
+                    raise FileFault(path, line, cells)
+                yield Entry(path, line, BadRecord(cells))
+            elif not header:
+                header = _names(cells, path, line)
+            else:
+                yield Entry(path, line, _record(header, cells))
+                if any(header[len(cells) :]):
+                    doubt = "rows with too few cells, filled with empty ones"
+                elif layout.delimiter == "\t" and any("\t" in c and "\n" in c for c in cells):
+                    doubt = f"rows that may have swallowed others ({_NO_QUOTES})"
+            if doubt:
+                doubts.setdefault(doubt, [line, 0])[1] += 1
+        for doubt, (line, total) in doubts.items():
+            log.warning("%s, from line %d: %s: %d", display_name(path), line, doubt, total)
+
+
+def _numbered(reader: Any) -> Iterator[tuple[int, int, list[str] | str]]:
+    """For each row that is not empty: its index, its first line, and its cells or its fault."""
+    for index in count():
+        line = reader.line_num + 1
         try:
-            for index, cells in enumerate(reader):
-                line, end = end + 1, reader.line_num
-                if not _filled(cells):
-                    continue
-                if index < header_row:
-                    log.warning(
-                        "%s, line %d: passed over, as a title above the header",
-                        display_name(path),
-                        line,
-                    )
-                elif not header:
-                    header = _names(cells, f"{display_name(path)}, line {line}")
-                else:
-                    yield Entry(path, line, _record(header, cells))
+            cells = next(reader)
+        except StopIteration:
+            return
         except csv.Error as error:
-            raise NclsError(
-                f"{display_name(path)}, line {end + 1}: not valid CSV ({error}); "
-                "if quotation marks in this file are only text, add --no-quotes"
-            ) from None
-
-    def _reader(self, lines: Iterable[str], delimiter: str, strict: bool) -> Any:
-        if self.quotes:
-            return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
-        return csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
-
-    def _find_header(self, sample: list[str], delimiter: str) -> tuple[tuple[int, bool, int], int]:
-        """How well the likeliest row serves as the header, and which row that is."""
-        try:
-            rows = list(self._reader(sample, delimiter, strict=False))
-        except csv.Error:
-            rows = []
-        wanted = {name.casefold() for name in self.wanted or TEXT_FIELDS}
-        filled = [index for index, row in enumerate(rows) if _filled(row)]
-        if not filled:
-            return (0, False, 0), 0
-        named = [len(wanted & {cell.strip().casefold() for cell in row}) for row in rows]
-        usual = median_low(len(rows[index]) for index in filled[len(filled) // 2 :])
-        # A title is a narrow row above the table, or one that was padded with empty cells.
-        wide = (
-            i
-            for i in filled
-            if len(rows[i]) >= usual and _filled(rows[i]) >= min(usual, 2) - (not rows[i][0])
-        )
-        first = next(wide, filled[0])
-        best = max(filled, key=lambda index: (named[index], index == first))
-        best = best if self.wanted or best <= first else first
-        below = [len(rows[index]) for index in filled if index > best]
-        fits = 2 * below.count(len(rows[best])) >= len(below)
-        return (named[best], fits and len(rows[best]) > 1, len(rows[best]) * fits), best
+            yield index, line, f"not valid CSV up to line {reader.line_num} ({error}); {_NO_QUOTES}"
+        else:
+            if filled(cells):
+                yield index, line, cells
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
-def _names(cells: list[str], place: str) -> list[str]:
+def _names(cells: list[str], path: str, line: int) -> list[str]:
     """The toolkit's own field names are recognised in any case."""
     names = [cell.strip() for cell in cells]
     names = [name.lower() if name.lower() in (*TEXT_FIELDS, "id") else name for name in names]
-    for name, count in Counter(filter(None, names)).items():
-        if count > 1:
-            raise NclsError(f'{place}: the header names "{name}" twice')
+    for name, uses in Counter(filter(None, names)).items():
+        if uses > 1:
+            raise FileFault(path, line, f'the header names "{name}" twice')
     return names
 
 
 def _record(header: list[str], cells: list[str]) -> Record | BadRecord:
-    if _filled(cells[len(header) :]):
+    if filled(cells[len(header) :]):
         return BadRecord(
             f"the row has {len(cells)} cells and the header {len(header)}; "
             "quote a cell that holds the delimiter, or name another with --delimiter"

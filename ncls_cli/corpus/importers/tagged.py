@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 
-from ncls_cli.corpus.importers.reading import TOO_LARGE, Entry, Files
+from ncls_cli.corpus.importers.reading import TOO_LARGE, Entry, FileFault, Files
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import MAX_RECORD_BYTES, Record
-from ncls_cli.lines import display_name
 
 Blocks = list[tuple[str, str]]  # each tag, lower-cased, and its text
 
@@ -138,7 +137,7 @@ def _documents(files: Files, path: str) -> Iterator[tuple[int, list[str]]]:
         start = start if lines else number
         lines.append(line)
         if (size := size + len(line)) > MAX_RECORD_BYTES:
-            raise NclsError(f"{display_name(path)}, line {start}: {TOO_LARGE}; is --format right?")
+            raise FileFault(path, start, f"{TOO_LARGE}; is --format right?")
     if lines:
         yield start, lines
 
