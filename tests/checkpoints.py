@@ -21,12 +21,12 @@ _ENGLISH = [record[key] for record in read(EN2ZH) for key in ("document", "summa
 _CHINESE = [record["target"] for record in read(EN2ZH)]
 
 
-def save_checkpoint(family, folder):
+def save_checkpoint(family, folder, rough=True):
     folder.mkdir(parents=True)
     tokenizer, config, generation = _BUILDERS[family](folder)
     torch.manual_seed(0)
     network = transformers.AutoModelForSeq2SeqLM.from_config(config)
-    if family in FAMILIES:
+    if rough and family in FAMILIES:
         _roughen(network, tokenizer.eos_token_id)
     network.generation_config.update(**generation)
     network.save_pretrained(folder)

@@ -94,7 +94,7 @@ def _own_directory(tmp_path, monkeypatch):
 def digits_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("digits") / "model"
     ncls(
-        *("train", "--preset", "tiny", "--mode", "cls+ms", "--out", folder, "--steps", 400),
+        *("train", "--preset", "tiny", "--mode", "cls+ms", "--out", folder, "--steps", 160),
         *("--source-unit", "word", "--target-unit", "char", "--batch-tokens", 384),
         *("--set", "schedule=trapezoid"),
         stdin=digit_records(4000, seed=1),

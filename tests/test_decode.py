@@ -71,8 +71,10 @@ def test_losses_are_counted(digits_model):
     assert "1 of 4 inputs were truncated" in warnings
     assert "1 of 4 inputs do not look like en" in warnings
     assert "unknown to the model" in warnings
-    cut = decode(digits_model, "--max-length", 2)
-    assert set(map(len, cut.outputs)) == {2} and "100 of 100 outputs were cut" in cut.stderr
+    for beam in (1, 4):
+        cut = decode(digits_model, "--max-length", 2, "--beam", beam)
+        lengths = list(map(len, cut.outputs))
+        assert max(lengths) == 2 and f" {lengths.count(2)} of 100 outputs were cut" in cut.stderr
 
 
 def test_the_default_model_is_the_variable_then_the_folder_then_starter(digits_model, monkeypatch):

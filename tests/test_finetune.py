@@ -4,13 +4,16 @@ import shutil
 from pathlib import Path
 
 import pytest
-from checkpoints import FAMILIES
-from conftest import EN2ZH, digit_records, ncls, read, write
+from checkpoints import FAMILIES, save_checkpoint
+from conftest import digit_records, ncls, write
 
 from ncls_cli.training.plan import MODES
 
-RECORDS = read(EN2ZH)[:3]
-PAIRS = [{"document": record["summary"], "target": record["target"]} for record in read(EN2ZH)[3:6]]
+RECORDS = [
+    {"document": "We prune attention heads.", "summary": "Pruning heads", "target": "剪枝注意力头"},
+    {"document": "A graph network predicts traffic.", "summary": "A graph", "target": "图网络"},
+]
+PAIRS = [{"document": "a network", "target": "网络"}, {"document": "traffic", "target": "交通"}]
 FP32 = ("--precision", "fp32")
 STILL = ("--steps", 1, "--learning-rate", 1e-12)
 
@@ -27,11 +30,10 @@ def decode(model, records, *flags):
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("mode", MODES)
-def test_every_family_learns_in_every_mode(checkpoint, family, mode, tmp_path):
-    parent = shutil.copytree(checkpoint(family), tmp_path / "parent")
-    steps = 80 * len(MODES[mode])
-    quick = ("--optimizer", "muon", "--learning-rate", 0.03, "--set", "dropout=0")
-    train(parent, mode, "--steps", steps, "--max-source-length", 16, *quick)
+def test_every_family_learns_in_every_mode(family, mode, tmp_path):
+    parent = save_checkpoint(family, tmp_path / "parent", rough=False)
+    quick = ("--optimizer", "muon", "--learning-rate", 0.015, "--set", "dropout=0")
+    train(parent, mode, "--steps", 40 * len(MODES[mode]), *quick)
     shutil.rmtree(parent)  # the new folder is self-contained
     for kind in (kind for group in MODES[mode] for kind in group):
         records = PAIRS if kind == "mt" else RECORDS

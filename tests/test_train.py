@@ -144,13 +144,13 @@ def test_a_config_mixes_tasks_in_phases_on_one_decoder():
     Path("recipe").mkdir()
     config = """
         preset = "tiny"
-        steps = 300
+        steps = 120
         schedule = "trapezoid"
         batch_tokens = 384
         source_unit = "word"
         target_unit = "word"
         cycle = [["first", "copy"]]
-        phases = [{ until = 0.1, cycle = [["copy"]] }]
+        phases = [{ until = 0.25, cycle = [["copy"]] }]
         [tasks.first]
         data = "digits.jsonl"
         target = "first"

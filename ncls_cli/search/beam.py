@@ -18,7 +18,7 @@ class Ended:
     tokens: list[int]  # without the prefix and the end token
     log_probability: float  # of the tokens and the end token
     score: float  # the same, divided by the length penalty
-    cut: bool  # the length limit ended it, and the model would have gone on
+    cut: bool  # the length limit ended it, and the best of the beam would have gone on
 
 
 def length_penalty(length: int, alpha: float) -> float:
@@ -74,7 +74,7 @@ def beam_search(
         penalty = length_penalty(length + 1, alpha) if gnmt else (length + len(start)) ** alpha
         for row, place in ((ends | forced) & totals.isfinite()).nonzero().tolist():
             total = end_totals[row, place].item()
-            cut = bool(forced[row]) and log_probs[row, place].argmax().item() != EOS
+            cut = bool(forced[row]) and tokens[row, 0].item() != EOS
             output = history[row, place, len(start) :].tolist()
             best = finished[inputs[row]]
             best.append(Ended(output, total, total / penalty, cut))
