@@ -1,5 +1,6 @@
 """The text commands beside their peers: python -m benchmarks.text [PART ...]"""
 
+import compileall
 import json
 import os
 import subprocess
@@ -22,7 +23,8 @@ from ncls_cli.text.words import plain_tokens, split_words
 T = TypeVar("T")
 
 NCLS = [sys.executable, "-m", "ncls_cli"]
-EXAMPLES = str(Path(__file__).parent.parent / "examples" / "en2zh.jsonl")
+ROOT = Path(__file__).parent.parent
+EXAMPLES = str(ROOT / "examples" / "en2zh.jsonl")
 
 _STOCK_ROUGE = """
 import json, lzma, sys
@@ -122,6 +124,7 @@ def scaling() -> None:
 
 def startup() -> None:
     """Whole processes on the thirty examples, the fastest of five."""
+    compileall.compile_dir(ROOT / "ncls_cli", quiet=1)  # as pip does for a usual install
     for arguments in (
         "--help",
         "segment",

@@ -25,7 +25,7 @@ def test_similarities_equal_the_formula(sentences):
     spread = Counter(word for sentence in sentences for word in set(sentence))
     vectors = np.array(
         [
-            [s.count(word) * math.log(1 + len(sentences) / spread[word]) for word in spread]
+            [s.count(word) * math.log((len(sentences) + 1) / spread[word]) for word in spread]
             for s in sentences
         ]
     )

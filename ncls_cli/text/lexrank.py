@@ -22,7 +22,7 @@ def similarities(sentences: Sequence[Sequence[str]]) -> np.ndarray:
     terms, rows = np.divmod(cells, count)
     spread = np.bincount(terms)
     # Without the added 1, a word that is in every sentence of a short text would weigh nothing.
-    weights = frequency * np.log(1 + count / spread)[terms]
+    weights = frequency * np.log((count + 1) / spread)[terms]
     weights = weights / np.sqrt(np.bincount(rows, weights**2))[rows]
 
     # A term that one sentence has adds to its norm, and to no product.

@@ -16,7 +16,8 @@ _MARKS = (
 )
 _LETTERS = rf"(?:[^\W{HAN}]++|[{_MARKS}]++)++"
 _CLITIC = "(?:n't|'(?:s|m|d|re|ve|ll))"  # words of their own in tokenised English
-_WORD = re.compile(
+# Classes as large as HAN compile slowly, so these two patterns are left for their first use.
+_WORD = (
     rf"(?P<han>[{HAN}]{{1,200}})"  # bounded, because jieba is slow on very long runs
     r"|(?:[A-Za-z]\.){2,}+(?![A-Za-z])"  # U.S.
     rf"|{_LETTERS}(?:(?:[-'’./&@]|(?<=\d)[,:](?=\d)){_LETTERS})*+"  # 3.5, 1,000, don't, well-known
@@ -24,7 +25,7 @@ _WORD = re.compile(
     r"|-[lrLR][rR][bB]-|\.{2,}|-{2,}|…+|—+|''|``"
     r"|\S"
 )
-_PLAIN_TOKEN = re.compile(rf"[{HAN}]|[^\W_{HAN}](?:[^\W_{HAN}]++|[{_MARKS}]++)*+")
+_PLAIN_TOKEN = rf"[{HAN}]|[^\W_{HAN}](?:[^\W_{HAN}]++|[{_MARKS}]++)*+"
 _ASCII_FOLD = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _SPACED_HAN = re.compile(f"[{HAN}] +(?=[{HAN}{WIDE_PUNCTUATION}])")
@@ -49,7 +50,7 @@ def word_spans(text: str, language: str | None = None) -> Iterator[tuple[int, in
     """
     unspaced = script_of(language) == "zh" if language else True
     unspaced = unspaced and not _has_spaced_chinese(text)
-    for match in _WORD.finditer(text):
+    for match in re.finditer(_WORD, text):
         start, end = match.span()
         if unspaced and match["han"] and end - start > 1:
             for word in _jieba().cut(match["han"]):
@@ -78,7 +79,7 @@ def plain_tokens(text: str) -> list[str]:
     """Han characters and runs of other letters or digits, with case and width folded."""
     if text.isascii():
         return text.translate(_ASCII_FOLD).split()
-    return _PLAIN_TOKEN.findall(unicodedata.normalize("NFKC", text).lower())
+    return re.findall(_PLAIN_TOKEN, unicodedata.normalize("NFKC", text).lower())
 
 
 def join_words(words: Iterable[str]) -> str:
