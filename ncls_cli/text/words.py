@@ -33,6 +33,8 @@ _UNSPACED = re.compile(f"[{HAN}{WIDE_PUNCTUATION}]")
 _NO_SPACE_BEFORE = frozenset(".,;:!?%)]}”’»…—")
 _NO_SPACE_AFTER = frozenset("([{“‘«$£€¥#—")
 
+_compiled = cache(re.compile)
+
 
 @cache
 def _jieba() -> Any:
@@ -50,7 +52,7 @@ def word_spans(text: str, language: str | None = None) -> Iterator[tuple[int, in
     """
     unspaced = script_of(language) == "zh" if language else True
     unspaced = unspaced and not _has_spaced_chinese(text)
-    for match in re.finditer(_WORD, text):
+    for match in _compiled(_WORD).finditer(text):
         start, end = match.span()
         if unspaced and match["han"] and end - start > 1:
             for word in _jieba().cut(match["han"]):
@@ -79,7 +81,7 @@ def plain_tokens(text: str) -> list[str]:
     """Han characters and runs of other letters or digits, with case and width folded."""
     if text.isascii():
         return text.translate(_ASCII_FOLD).split()
-    return re.findall(_PLAIN_TOKEN, unicodedata.normalize("NFKC", text).lower())
+    return _compiled(_PLAIN_TOKEN).findall(unicodedata.normalize("NFKC", text).lower())
 
 
 def join_words(words: Iterable[str]) -> str:
