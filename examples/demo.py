@@ -63,7 +63,7 @@ def summarize_both_ways() -> None:
 
 
 def build_a_corpus() -> None:
-    step("2. Make a cross-lingual corpus from English titles, by round-trip translation")
+    step("2. Make a corpus from English titles, by round-trip translation")
     run("ncls sample -n 10 --rest rest.jsonl < examples/en2zh.jsonl > test.jsonl")
     run("ncls import --format jsonl --map unused=target < rest.jsonl > english.jsonl")
     run(

@@ -84,7 +84,7 @@ def _marian(folder):
 
 def _bart(folder):
     merges = tokenizers.ByteLevelBPETokenizer()
-    special = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    special = ["<s>", "<pad>", "</s>", "<unk>"]
     merges.train_from_iterator(_ENGLISH + _CHINESE, 600, 1, False, special)
     merges.save_model(str(folder))
     tokenizer = transformers.BartTokenizer.from_pretrained(folder)
@@ -92,7 +92,9 @@ def _bart(folder):
         **{"num_beams": 4, "min_length": 6, "max_length": 24, "length_penalty": 2.0},
         **{"no_repeat_ngram_size": 3, "early_stopping": True, "forced_bos_token_id": 0},
     }
-    return tokenizer, transformers.BartConfig(**_SHAPE, vocab_size=len(tokenizer)), generation
+    # As in bart-large-cnn, the mask token comes last and has no row.
+    config = transformers.BartConfig(**_SHAPE, vocab_size=tokenizer.mask_token_id)
+    return tokenizer, config, generation
 
 
 def _from_sentencepiece(folder, file, name, **settings):

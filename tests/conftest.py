@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import signal
 import sys
 import threading
 from dataclasses import dataclass
@@ -17,6 +18,9 @@ from ncls_cli.records import Source
 
 if not os.environ.get("NCLS_TEST_DOWNLOADS"):
     os.environ["HF_HUB_OFFLINE"] = "1"
+
+# A background job ignores Ctrl-C, and so would the commands that tests start and interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

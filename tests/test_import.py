@@ -316,3 +316,8 @@ def test_a_stray_carriage_return_does_not_cut_a_line():
 def test_a_record_over_the_limit_is_refused(layout):
     start = '[{"document": "' if layout == "json" else ""
     assert "16 MiB" in imported(layout, start + "a" * 17 * 2**20, status=1).stderr
+
+
+def test_a_nul_character_is_named():
+    refused = ncls("import", "--format", "csv", stdin=b"document\nIt\0 rains.\n", status=1)
+    assert "line 2" in refused.stderr and "NUL character" in refused.stderr

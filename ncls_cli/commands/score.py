@@ -27,10 +27,10 @@ _SCORES = {
 _DIAGNOSTICS = {
     "count": "records",
     "output_length": "length",
-    "reference_length": "ref. length",
-    "empty": "empty %",
-    "repetitive": "repeats %",
-    "wrong_script": "wrong script %",
+    "reference_length": "ref.\nlength",
+    "empty": "empty\n%",
+    "repetitive": "repeats\n%",
+    "wrong_script": "wrong\nscript %",
 }
 
 

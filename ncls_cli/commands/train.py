@@ -26,7 +26,7 @@ _FILES: dict[str, Any] = {"multiple": True, "type": shared.INPUT_FILE, "metavar"
 @click.command(
     "train",
     epilog=shared.example(
-        "ncls train --preset tiny --mode cls+ms --out runs/tiny examples/en2zh.jsonl"
+        "ncls train --preset tiny --mode cls+ms --steps 30 --out runs/tiny examples/en2zh.jsonl"
     ),
 )
 @shared.input_options

@@ -8,7 +8,7 @@ from ncls_cli.errors import NclsError
 from ncls_cli.model.config import Kind, ModelConfig, SearchRules, TaskConfig
 from ncls_cli.model.folder import Model
 from ncls_cli.model.hub import language_tokens, read_network, read_tokenizer
-from ncls_cli.model.pretrained_tokenizer import PretrainedTokenizer, entry_name
+from ncls_cli.model.pretrained_tokenizer import PretrainedTokenizer, entry_name, rows_needed
 from ncls_cli.model.pretrained_weights import DECODER, convert_network, obstacle
 from ncls_cli.search.options import DEFAULT_SEARCH, MAX_LENGTH, SearchOptions
 from ncls_cli.text.languages import base_language, fill_prompt, language_token
@@ -56,7 +56,7 @@ class Checkpoint:
         self.positions: int = getattr(
             self.network.config, "max_position_embeddings", _USUAL_POSITIONS
         )
-        if not 10 < len(self.tokenizer) <= len(self.network.get_input_embeddings().weight):
+        if not 10 < rows_needed(self.tokenizer) <= len(self.network.get_input_embeddings().weight):
             raise NclsError(f"{name} lacks its tokenizer files, or has those of another model")
         self.tags = language_tokens(self.tokenizer)
         if self.languages[1] == "en" and "en" not in map(base_language, self.tags):

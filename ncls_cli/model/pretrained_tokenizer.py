@@ -16,6 +16,11 @@ def entry_name(side: Side) -> str:
     return f"tokenizer.{side}"
 
 
+def rows_needed(tokenizer: Any) -> int:
+    """No text gives the mask token, and bart-large-cnn, where it comes last, has no row for it."""
+    return len(tokenizer) - (tokenizer.mask_token_id == len(tokenizer) - 1)
+
+
 class TextEncoder:
     """Text to a transformers tokenizer's own ids. A "</s>" in a user's text stays text."""
 
@@ -53,7 +58,7 @@ class PretrainedTokenizer:
     def __init__(self, tokenizer: Any, side: Side) -> None:
         self._tokenizer = tokenizer
         self._encode = TextEncoder(tokenizer, side)
-        self.their_ids = list(range(len(tokenizer)))  # by our id
+        self.their_ids = list(range(rows_needed(tokenizer)))  # by our id
         for ours, theirs in (
             (PAD, tokenizer.pad_token_id),
             (UNK, tokenizer.unk_token_id),

@@ -22,8 +22,8 @@ def similarities(sentences: Sequence[Sequence[str]]) -> np.ndarray:
     terms, rows = np.divmod(cells, count)
     spread = np.bincount(terms)
     # Without the added 1, a word that is in every sentence of a short text would weigh nothing.
-    weights = frequency * np.log((count + 1) / spread)[terms]
-    weights = weights / np.sqrt(np.bincount(rows, weights**2))[rows]
+    raw = frequency * np.log((count + 1) / spread)[terms]
+    weights = raw / np.sqrt(np.bincount(rows, raw**2))[rows]
 
     # A term that one sentence has adds to its norm, and to no product.
     shared = spread[terms] > 1

@@ -66,7 +66,7 @@ class Files:
 
     def pieces(self, path: str, size: int) -> Iterator[tuple[int, str]]:
         """Numbered lines with their ends, in pieces of at most `size` characters."""
-        number = 1
+        number, piece = 1, ""
         with opened(path) as stream:
             # Escaping the bytes that do not decode lets the message name their line.
             text = io.TextIOWrapper(stream, self.encoding, "surrogateescape", self.newline)
@@ -82,7 +82,8 @@ class Files:
                     number += piece.endswith("\n")
             except UnicodeError:
                 remedy = "name its encoding with --encoding (often gbk, utf-16 or cp1252)"
-                cause = f"the text is not {self.encoding.upper()}; {remedy}"
+                nul = ", or holds a NUL character" if "\0" in piece else ""
+                cause = f"the text is not {self.encoding.upper()}{nul}; {remedy}"
                 raise FileFault(path, number, cause) from None
             finally:
                 if not stream.closed:
