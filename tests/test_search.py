@@ -16,10 +16,11 @@ SOURCES = [[5, 6, 7, 8, 9, EOS], [9, EOS], [4, 4, 6, EOS], [7, 5, 7, 5, 8, 8, 6,
 STARTS = [[BOS], [UNK, BOS]]
 
 
-@pytest.fixture
-def network(device):
+@pytest.fixture(params=[False, True], ids=["sinusoids", "rotary"])
+def network(device, request):
     torch.manual_seed(3)
-    network = Transformer(NetworkConfig(32, 4, 64, 2, 2, 10, {"a": 10, "b": 10})).eval()
+    config = NetworkConfig(32, 4, 64, 2, 2, 10, {"a": 10, "b": 10}, rotary=request.param)
+    network = Transformer(config).eval()
     for name, weight in network.weights().items():
         if "embedding" in name:
             weight.mul_(0.2)

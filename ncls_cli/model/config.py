@@ -25,6 +25,7 @@ class NetworkConfig:
     decoders: dict[str, int]  # each decoder's name, and the rows of its embedding
     shared_embedding: bool = False  # one table serves the encoder and every decoder
     dropout: float = 0.0
+    rotary: bool = False  # self-attention also rotates its queries and keys by position
     # The rest describes pretrained networks. The defaults are the paper's.
     activation: Literal["relu", "gelu", "silu"] = "relu"
     pre_norm: bool = True  # else a norm follows each sublayer, and none closes the stack
@@ -38,6 +39,8 @@ class NetworkConfig:
             self.heads > 0 and self.width % self.heads == 0 and self.width % 2 == 0,
             "width must be even, and a multiple of heads",
         )
+        odd_heads = self.width // self.heads % 2
+        require(not (self.rotary and odd_heads), "with rotary, width / heads must be even")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from ncls_cli.model.cache import DecoderCache, LayerCache
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.kernels import attend
+from ncls_cli.model.positions import rotate, rotations, sinusoids
 from ncls_cli.text.vocabulary import PAD
 
 
@@ -19,14 +20,6 @@ class Encoded:
     mask: Tensor  # (batch, 1, 1, source), true where there is a token
     # Each decoder's keys and values, layer by layer. Tasks that share a decoder share these.
     projected: dict[nn.Module, list[tuple[Tensor, Tensor]]] = field(default_factory=dict)
-
-
-def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
-    """(length, width): sines in the first half, cosines in the second."""
-    half = width // 2
-    frequencies = 10_000 ** (-torch.arange(half, device=device) / half)
-    angles = torch.arange(start, start + length, device=device)[:, None] * frequencies
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
 
 
 def split_heads(projected: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
@@ -64,8 +57,12 @@ class SelfAttention(Sublayer):
         super().__init__(config, config.width)
         self.query_key_value = nn.Linear(config.width, 3 * config.width)
 
-    def forward(self, states: Tensor, mask: Tensor, cache: LayerCache | None = None) -> Tensor:
+    def forward(
+        self, states: Tensor, mask: Tensor, turns: Tensor | None, cache: LayerCache | None = None
+    ) -> Tensor:
         query, key, value = split_heads(self.query_key_value(self.enter(states)), 3, self.heads)
+        if turns is not None:
+            query, key = rotate(query, turns), rotate(key, turns)
         if cache is not None:
             key, value = cache.append(key, value)
         return self.leave(states, merge_heads(attend(query, key, value, mask)))
@@ -102,8 +99,8 @@ class EncoderLayer(nn.Module):
         self.self_attention = SelfAttention(config)
         self.feed_forward = FeedForward(config)
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        return self.feed_forward(self.self_attention(states, mask))
+    def forward(self, states: Tensor, mask: Tensor, turns: Tensor | None) -> Tensor:
+        return self.feed_forward(self.self_attention(states, mask, turns))
 
 
 class DecoderLayer(nn.Module):
@@ -117,11 +114,12 @@ class DecoderLayer(nn.Module):
         self,
         states: Tensor,
         mask: Tensor,
+        turns: Tensor | None,
         source: tuple[Tensor, Tensor],
         source_mask: Tensor,
         cache: LayerCache | None = None,
     ) -> Tensor:
-        states = self.self_attention(states, mask, cache)
+        states = self.self_attention(states, mask, turns, cache)
         return self.feed_forward(self.cross_attention(states, source, source_mask))
 
 
@@ -134,19 +132,23 @@ class Stack(nn.Module):
         self.embedding = embedding
         self.scale = math.sqrt(width) if config.scale_embedding else 1.0
         self.positions = nn.Embedding(positions, width) if positions else None
+        self.rotary_width = width // config.heads if config.rotary else 0
         self.embedding_norm = nn.LayerNorm(width) if config.embedding_norm else nn.Identity()
         self.dropout = nn.Dropout(config.dropout)
         self.norm = nn.LayerNorm(width) if config.pre_norm else nn.Identity()
 
-    def embed(self, tokens: Tensor, position: int | None = None) -> Tensor:
-        """Tokens stand one after another, or all at the given position."""
+    def embed(self, tokens: Tensor, position: int | None = None) -> tuple[Tensor, Tensor | None]:
+        """States, and any rotations. Tokens stand one after another, or all at one position."""
         start, length = (0, tokens.size(1)) if position is None else (position, 1)
         vectors = self.embedding(tokens) * self.scale
         if self.positions is None:
             places = sinusoids(start, length, vectors.size(2), tokens.device).to(vectors)
         else:
             places = self.positions.weight[start : start + length]
-        return self.dropout(self.embedding_norm(vectors + places))
+        turns = None
+        if self.rotary_width:
+            turns = rotations(start, length, self.rotary_width, tokens.device)
+        return self.dropout(self.embedding_norm(vectors + places)), turns
 
 
 class Encoder(Stack):
@@ -156,9 +158,9 @@ class Encoder(Stack):
 
     def forward(self, tokens: Tensor) -> Encoded:
         mask = (tokens != PAD)[:, None, None, :]
-        states = self.embed(tokens)
+        states, turns = self.embed(tokens)
         for layer in self.layers:
-            states = layer(states, mask)
+            states = layer(states, mask, turns)
         return Encoded(self.norm(states), mask)
 
 
@@ -173,9 +175,9 @@ class Decoder(Stack):
         """Teacher forcing: (batch, target) tokens to (batch, target, width) states."""
         length = tokens.size(1)
         causal = torch.ones(length, length, dtype=torch.bool, device=tokens.device).tril()
-        states = self.embed(tokens)
+        states, turns = self.embed(tokens)
         for layer, source in zip(self.layers, self._project(encoded), strict=True):
-            states = layer(states, causal, source, encoded.mask)
+            states = layer(states, causal, turns, source, encoded.mask)
         return self.norm(states)
 
     def start(self, encoded: Encoded) -> DecoderCache:
@@ -186,10 +188,10 @@ class Decoder(Stack):
 
         Beams stand where a sequence's positions would, so they share one copy of the source.
         """
-        states = self.embed(tokens, cache.position)
+        states, turns = self.embed(tokens, cache.position)
         mask = cache.advance(beam=tokens.size(1))
         for layer, layer_cache in zip(self.layers, cache.layers, strict=True):
-            states = layer(states, mask, layer_cache.source, cache.source_mask, layer_cache)
+            states = layer(states, mask, turns, layer_cache.source, cache.source_mask, layer_cache)
         return self.norm(states)
 
     def logits(self, states: Tensor) -> Tensor:

@@ -98,6 +98,7 @@ def describe_model(
         feed_forward=settings.feed_forward,
         encoder_layers=settings.encoder_layers,
         decoder_layers=settings.decoder_layers,
+        rotary=settings.rotary,
         source_size=rows[files["source"]],
         decoders={decoder: rows[file] for decoder, file in written.items()},
         shared_embedding=files["source"] == files["target"],

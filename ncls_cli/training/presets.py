@@ -20,6 +20,7 @@ _PAPER: Table = {
     "encoder_layers": 6,
     "decoder_layers": 6,
     "dropout": 0.1,
+    "rotary": False,
     "initialization": "xavier",
     "joint_vocab": False,
     "source_vocab_size": 100_000,
@@ -73,10 +74,11 @@ PRESETS: dict[str, Table] = {
         "target_vocab_size": 8000,
         "max_source_length": 128,
         "max_target_length": 128,
-        "learning_rate": 4e-3,
-        "embedding_rate_factor": 3.0,
-        "weight_decay": 0.05,
-        "cooldown": 0.7,
+        # With a higher rate or less decay, the embeddings outgrow the layers and learning stalls.
+        "learning_rate": 3e-3,
+        "embedding_rate_factor": 2.0,
+        "weight_decay": 0.2,
+        "cooldown": 0.8,
         "adam_beta2": 0.98,
         "warmup_steps": 100,
         "batch_tokens": 3072,
@@ -124,7 +126,8 @@ PRESETS: dict[str, Table] = {
 
 
 _SET_BY_INIT = {
-    *("width", "heads", "feed_forward", "encoder_layers", "decoder_layers", "joint_vocab"),
+    *("width", "heads", "feed_forward", "encoder_layers", "decoder_layers"),
+    *("rotary", "joint_vocab"),
     *(
         f"{side}_{key}"
         for side in ("source", "target")

@@ -77,6 +77,7 @@ class Settings:
     encoder_layers: int = 6
     decoder_layers: int = 6
     dropout: float = 0.1
+    rotary: bool = True
     initialization: Literal["xavier", "copying"] = "copying"
 
     # Optimization
