@@ -64,7 +64,6 @@ starter-scores: $(RECORDS) $(READY)
 	      > $$out/$$baseline.jsonl; \
 	  done; \
 	  $(NCLS) score $$out/{starter,constant,first-sentence,lead-translated}.jsonl; \
-	  $(NCLS) decode -m starter --task ms < $$records | $(NCLS) score --reference summary; \
 	  $(NCLS) decode -m starter --task mt --field summary < $$records \
 	    | $(NCLS) score --metric bleu --metric chrf --lowercase; \
 	done
