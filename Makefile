@@ -57,13 +57,11 @@ starter-scores: $(RECORDS) $(READY)
 	for direction in en2zh zh2en; do \
 	  out=runs/scores/$$direction; records=$(DATA)/$$direction/$(SPLIT).jsonl; mkdir -p $$out; \
 	  $(NCLS) decode -m starter --beam 4 < $$records > $$out/starter.jsonl; \
-	  $(NCLS) lexrank --method lead -n 1 < $$records \
-	    | $(NCLS) translate -m starter > $$out/lead-translated.jsonl; \
 	  for baseline in constant first-sentence; do \
 	    $(BIN)/python -m recipes.baselines $(DATA) $$direction $(SPLIT) $$baseline \
 	      > $$out/$$baseline.jsonl; \
 	  done; \
-	  $(NCLS) score $$out/{starter,constant,first-sentence,lead-translated}.jsonl; \
+	  $(NCLS) score $$out/{starter,constant,first-sentence}.jsonl; \
 	  $(NCLS) decode -m starter --task mt --field summary < $$records \
 	    | $(NCLS) score --metric bleu --metric chrf --lowercase; \
 	done
