@@ -59,7 +59,8 @@ def test_logits_match(checkpoint, family, device):
     model = Checkpoint(str(checkpoint(family))).convert({"mt": Job("mt", "en", "zh")})
     task, tokenizer = model.config.tasks["mt"], model.vocabularies[model.config.source_vocabulary]
     sources = pad([[*task.source_start, *tokenizer.encode(t), *task.source_end] for t in TITLES])
-    rows = torch.tensor(tokenizer.their_ids)
+    spare = range(len(tokenizer), network.config.vocab_size)  # mBART's mask token keeps its row
+    rows = torch.tensor([*tokenizer.their_ids, *spare])
     assert rows[sources].equal(arguments["input_ids"])
     torch.manual_seed(0)
     inputs = torch.randint(4, len(rows), (len(TITLES), 9))
