@@ -36,7 +36,7 @@ def test_spaces_between_chinese_characters_are_dropped(unit):
 
 def test_words_are_jieba_words_and_punctuation_stands_apart():
     vocabulary, _ = build_vocabulary(TEXTS, "word", 1000)
-    assert vocabulary.pieces("今天我们学习。") == ["今天", "我们", "学习", "。"]
+    assert vocabulary.pieces("今天我们公园。") == ["今天", "我们", "公园", "。"]
     assert vocabulary.pieces("It rained, didn't we?") == ["It", "rained", ",", "didn't", "we", "?"]
 
 
