@@ -22,10 +22,8 @@ def network(device, request):
     config = NetworkConfig(32, 4, 64, 2, 2, 10, {"a": 10, "b": 10}, rotary=request.param)
     network = Transformer(config).eval()
     for name, weight in network.weights().items():
-        if "embedding" in name:
-            weight.mul_(0.2)
-        elif weight.ndim == 2:
-            weight.mul_(3)
+        if "norm" not in name:
+            weight.normal_(std=0.2 if "embedding" in name or weight.ndim == 1 else 0.3)
     decoder = network.decoder("b")  # make the end token likely enough that inputs finish apart
     decoder.norm.bias.data += 4 * decoder.embedding.weight.data[EOS]
     return network.requires_grad_(False).to(device)

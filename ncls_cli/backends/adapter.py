@@ -14,6 +14,8 @@ from ncls_cli.text.languages import fill_prompt
 from ncls_cli.text.script import detect_language, script_of
 
 _LISTED_SCORES = 2**28  # floats that one batch may hold for --nbest
+# Few on a CPU, because generate works on a whole batch until its longest output ends.
+_CPU_BEAMS, _GPU_BEAMS = 16, 256
 
 
 class AdapterGenerator:
@@ -43,8 +45,9 @@ class AdapterGenerator:
             assert search.beam and search.max_length
             if count > 1 and not size:  # generate keeps every step's distribution to score a list
                 size = max(1, _LISTED_SCORES // (search.beam * search.max_length * len(tokenizer)))
+            usual = max(1, (_GPU_BEAMS if on_gpu else _CPU_BEAMS) // search.beam)
             bounded = job.kind == "mt" and options.max_length is None
-            for places in plan_batches(sources, size, search.beam, on_gpu):
+            for places in plan_batches(sources, size, usual):
                 batch = [sources[place] for place in places]
                 limits = [
                     translation_limit(len(source), search) if bounded else search.max_length

@@ -1,6 +1,7 @@
 """What every local model does around its search: batching, bounding outputs, counting losses."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -10,7 +11,7 @@ from ncls_cli.text.vocabulary import HIGH_UNKNOWN_RATE
 
 log = logging.getLogger(__name__)
 
-_BATCH_SOURCE_TOKENS = 128  # for each input of a usual batch; longer inputs make a smaller one
+_BATCH_SOURCE_TOKENS = 160  # for each input of a usual batch; longer inputs make a smaller one
 
 
 def settle(options: SearchOptions, own: SearchOptions, count: int) -> SearchOptions:
@@ -26,17 +27,21 @@ def translation_limit(source_length: int, search: SearchOptions) -> int:
 
 
 def plan_batches(
-    sources: Mapping[int, list[int]], size: int | None, beam: int | None, on_gpu: bool
+    sources: Mapping[int, list[int]], size: int | None, usual: int, workers: int = 1
 ) -> Iterator[list[int]]:
-    """Places of inputs, with like lengths together. A wider beam makes a smaller batch."""
-    usual = (1024 if on_gpu else 256) // max(beam or 1, 2)
+    """Places of inputs, with like lengths together: `size` of them, or at most `usual`."""
     order = sorted(sources, key=lambda place: -len(sources[place]))
     start = 0
     while start < len(order):
         longest = max(len(sources[order[start]]), _BATCH_SOURCE_TOKENS)
-        end = start + (size or max(1, usual * _BATCH_SOURCE_TOKENS // longest))
-        yield order[start:end]
-        start = end
+        room = max(1, usual * _BATCH_SOURCE_TOKENS // longest)
+        # Rounds of equal batches, so that no worker idles through the last.
+        left = len(order) - start
+        even = math.ceil(left / (workers * math.ceil(left / (workers * room))))
+        for _ in range(workers):
+            if batch := order[start : start + (size or even)]:
+                yield batch
+            start += len(batch)
 
 
 class Losses:

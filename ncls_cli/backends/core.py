@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import torch
 
@@ -13,16 +15,23 @@ from ncls_cli.errors import NclsError
 from ncls_cli.model.config import TaskConfig
 from ncls_cli.model.folder import Model
 from ncls_cli.model.transformer import pad
+from ncls_cli.model.workers import Workers
 from ncls_cli.search.beam import Ended, beam_search
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import UNK
 
+_CPU_BEAMS, _GPU_BEAMS = 128, 2048  # in a usual batch of a model of the usual width
+_USUAL_WIDTH = 512
+
 
 class CoreGenerator:
-    def __init__(self, model: Model, chooser: TaskChooser, batch_size: int | None = None) -> None:
+    def __init__(
+        self, model: Model, chooser: TaskChooser, batch_size: int | None = None, workers: int = 1
+    ) -> None:
         self._model = model
         self._chooser = chooser
         self._batch_size = batch_size
+        self._workers = Workers(workers)
         self._losses = Losses()
 
     def generate(
@@ -39,29 +48,33 @@ class CoreGenerator:
             limit = task.max_source_length
             ids = self._losses.fit(tokenizer.encode(text, limit), limit, UNK)
             sources[name][place] = [*task.source_start, *ids, *task.source_end]
-        on_gpu = self._model.network.device.type == "cuda"
         for name, by_place in sources.items():
             task = config.tasks[name]
             search = settle(options, task.search, count)
             bounded = task.kind == "mt" and options.max_length is None
-            for places in plan_batches(by_place, self._batch_size, search.beam, on_gpu):
-                batch = [by_place[place] for place in places]
-                yield dict(
-                    zip(places, self._search(task, batch, search, bounded, count), strict=True)
-                )
+            usual, workers = self._usual_batch(search), self._workers
+            plan = list(plan_batches(by_place, self._batch_size, usual, workers.count))
+            batches = [[by_place[place] for place in places] for places in plan]
+            with closing(workers.map(partial(self._search, task, search, bounded), batches)) as run:
+                for places, found in zip(plan, run, strict=True):
+                    self._losses.cut(sum(each[0].cut for each in found))
+                    spelled = (distinct(self._spell(task, each), count) for each in found)
+                    yield dict(zip(places, spelled, strict=True))
 
     def report_losses(self) -> None:
         self._losses.report()
 
-    @torch.no_grad()
+    def _usual_batch(self, search: SearchOptions) -> int:
+        """A wider beam makes a smaller batch, and a narrow model a larger one."""
+        network = self._model.network
+        beams = _GPU_BEAMS if network.device.type == "cuda" else _CPU_BEAMS
+        beams *= max(1, _USUAL_WIDTH // max(network.config.width, _USUAL_WIDTH // 2))
+        return max(1, beams // max(search.beam or 1, 2))
+
+    @torch.inference_mode()
     def _search(
-        self,
-        task: TaskConfig,
-        sources: list[list[int]],
-        search: SearchOptions,
-        bounded: bool,
-        count: int,
-    ) -> list[list[Hypothesis]]:
+        self, task: TaskConfig, search: SearchOptions, bounded: bool, sources: list[list[int]]
+    ) -> list[list[Ended]]:
         network, config = self._model.network, self._model.config
         if positions := config.network.learned_positions:
             room = min(positions - len(task.start), search.max_length or positions)
@@ -70,17 +83,16 @@ class CoreGenerator:
         rows = config.network.decoders[task.decoder]
         prefixes = range(rows - len(config.prefix_tokens), rows)
         rules = replace(task.rules, banned=[*task.rules.banned, *prefixes])
-        encoded = network.encoder(pad(sources).to(network.device))
+        encoded = network.encoder.in_pieces(pad(sources).to(network.device))
         found = beam_search(
             network.decoder(task.decoder), encoded, task.start, search, rules, limits
         )
         if not all(found):
             raise NclsError("the model's scores are not finite: its weights are damaged")
-        self._losses.cut(sum(each[0].cut for each in found))
+        return found
+
+    def _spell(self, task: TaskConfig, found: list[Ended]) -> Iterator[Hypothesis]:
         tokenizer = self._model.vocabularies[task.vocabulary]
-
-        def spelled(finished: Ended) -> Hypothesis:
-            features = {"log_probability": finished.log_probability, "length": len(finished.tokens)}
-            return Hypothesis(tokenizer.decode(finished.tokens), finished.score, features)
-
-        return [distinct(map(spelled, each), count) for each in found]
+        for each in found:
+            features = {"log_probability": each.log_probability, "length": len(each.tokens)}
+            yield Hypothesis(tokenizer.decode(each.tokens), each.score, features)

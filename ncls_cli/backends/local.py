@@ -12,8 +12,10 @@ from ncls_cli.backends.tasks import TaskChooser
 from ncls_cli.errors import BadSetting
 from ncls_cli.model.config import KINDS, Kind
 from ncls_cli.model.folder import load_model
-from ncls_cli.model.hardware import choose_device, choose_dtype
+from ncls_cli.model.hardware import choose_device, choose_dtype, reuse_freed_memory
+from ncls_cli.model.packing import ready_for_inference
 from ncls_cli.model.pretrained import Checkpoint, Job
+from ncls_cli.model.workers import count_workers
 from ncls_cli.schema import require
 from ncls_cli.text.languages import base_language
 
@@ -24,7 +26,6 @@ _T5_PROMPTS = {"mt": "translate {source} to {target}:", "ms": "summarize:"}
 
 def open_local(name: str, request: Request) -> Generator:
     device = choose_device(request.device)
-    dtype = choose_dtype(request.precision, device)
     place = locate(name)
     if is_our_folder(place):
         require(
@@ -38,12 +39,16 @@ def open_local(name: str, request: Request) -> Generator:
         checkpoint = Checkpoint(place)
         jobs = _jobs(checkpoint, request)
         if not checkpoint.runs_on_core():
-            checkpoint.network.to(device, dtype)
+            if request.precision == "int8":
+                log.warning("%s runs on transformers, without int8; using --precision auto", name)
+            checkpoint.network.to(device, choose_dtype(request.precision, device))
             return AdapterGenerator(checkpoint, jobs, request.batch_size)
         model = checkpoint.convert({job.source_lang: job for job in jobs})
         chooser = TaskChooser(model.config, source_lang=request.source_lang, script=request.script)
-    model.network.to(device, dtype)
-    return CoreGenerator(model, chooser, request.batch_size)
+        del checkpoint  # its own copy of the weights
+    ready_for_inference(model.network, device, request.precision)
+    reuse_freed_memory()
+    return CoreGenerator(model, chooser, request.batch_size, count_workers(device))
 
 
 def _jobs(checkpoint: Checkpoint, request: Request) -> list[Job]:

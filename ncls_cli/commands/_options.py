@@ -77,15 +77,25 @@ seed_option = click.option(
     help="The same seed gives the same draw.",
 )
 
-hardware_options = _together(
-    click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."),
-    click.option(
-        "--precision",
-        type=click.Choice(["auto", "fp32", "bf16"]),
-        default="auto",
-        show_default=True,
-        help="auto is bf16 where the hardware has it.",
-    ),
+
+def _hardware_options(precisions: list[str], more_help: str = "") -> Callable[[F], F]:
+    return _together(
+        click.option(
+            "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
+        ),
+        click.option(
+            "--precision",
+            type=click.Choice(precisions),
+            default="auto",
+            show_default=True,
+            help=f"auto is bf16 where the hardware has it.{more_help}",
+        ),
+    )
+
+
+training_hardware_options = _hardware_options(["auto", "fp32", "bf16"])
+hardware_options = _hardware_options(
+    ["auto", "fp32", "bf16", "int8"], " int8 is the fastest on a CPU."
 )
 
 

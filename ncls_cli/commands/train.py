@@ -77,7 +77,7 @@ _FILES: dict[str, Any] = {"multiple": True, "type": shared.INPUT_FILE, "metavar"
 @click.option("--valid-every", type=int, help="Updates between validations and saves.")
 @click.option("--valid-metric", type=click.Choice(["rouge", "loss"]), help="What picks the best.")
 @click.option("--patience", type=int, help="Validations with no new best before stopping.")
-@shared.hardware_options
+@shared.training_hardware_options
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,

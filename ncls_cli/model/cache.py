@@ -1,36 +1,33 @@
 """The key/value cache of incremental decoding.
 
-Entries are never reordered. Each step appends one slot for every beam, and a mask records which
-slots are a beam's ancestors, so a change of parents moves a few booleans and no keys.
+Each step fills one slot for every beam, and a mask records which slots are a beam's ancestors. So a
+change of parents moves a few booleans and no keys. Beams soon share all but their last ancestors,
+and whenever the slots run out, those that no beam descends from are reclaimed.
 """
 
 import torch
 from torch import Tensor
 
-_FIRST_CAPACITY = 64  # slots
+_STEPS_BETWEEN_SWEEPS = 8
+_SLOT_MULTIPLE = 16  # each new shape costs a CPU kernel's compilation
 
 
 class LayerCache:
     def __init__(self, source: tuple[Tensor, Tensor]) -> None:
         self.source = source  # keys and values, each (batch, heads, source, head width)
         batch, heads, _, head_width = source[0].shape
-        self._slots = source[0].new_empty(2, batch, heads, _FIRST_CAPACITY, head_width)
-        self._used = 0
+        self.slots = source[0].new_zeros(2, batch, heads, 1, head_width)
+        self.next_slot = 0
 
     def append(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
-        """Store (batch, heads, beam, head width) entries, and return all so far."""
-        start, self._used = self._used, self._used + key.size(2)
-        if self._used > self._slots.size(3):
-            old = self._slots
-            self._slots = old.new_empty(*old.shape[:3], 2 * self._used, old.size(4))
-            self._slots[:, :, :, :start] = old[:, :, :, :start]
-        keys, values = self._slots[:, :, :, : self._used]
-        keys[:, :, start:], values[:, :, start:] = key, value
-        return keys, values
+        """Store (batch, heads, beam, head width) entries, and return every slot.
 
-    def keep(self, rows: Tensor) -> None:
-        self.source = self.source[0][rows], self.source[1][rows]
-        self._slots = self._slots[:, rows]
+        The spare ones come too, because a product would first copy a slice.
+        """
+        keys, values = self.slots
+        filled = slice(self.next_slot, self.next_slot + key.size(2))
+        keys[:, :, filled], values[:, :, filled] = key, value
+        return keys, values
 
 
 class DecoderCache:
@@ -38,12 +35,17 @@ class DecoderCache:
         self.layers = [LayerCache(source) for source in sources]
         self.source_mask = source_mask
         self.position = 0
-        self._ancestry = source_mask.new_empty(source_mask.size(0), 1, 0)  # (batch, beam, slots)
+        self._ancestry = source_mask.new_zeros(len(source_mask), 1, 1)  # (batch, beam, slots)
+        self._used = 0
 
     def advance(self, beam: int) -> Tensor:
         """Give each beam a new slot, and return the (batch, 1, beam, slots) attention mask."""
-        own = torch.eye(beam, dtype=torch.bool, device=self._ancestry.device)
-        self._ancestry = torch.cat([self._ancestry, own.expand(len(self._ancestry), -1, -1)], dim=2)
+        if self._used + beam > self._ancestry.size(2):
+            self._sweep(spare=_STEPS_BETWEEN_SWEEPS * beam)
+        self._ancestry.diagonal(self._used, dim1=1, dim2=2).fill_(True)
+        for layer in self.layers:
+            layer.next_slot = self._used
+        self._used += beam
         self.position += 1
         return self._ancestry[:, None]
 
@@ -55,4 +57,24 @@ class DecoderCache:
         """Drop every input but these."""
         self.source_mask, self._ancestry = self.source_mask[rows], self._ancestry[rows]
         for layer in self.layers:
-            layer.keep(rows)
+            keys, values = layer.source
+            layer.source = keys.index_select(0, rows), values.index_select(0, rows)
+            layer.slots = layer.slots.index_select(1, rows)
+
+    def _sweep(self, spare: int) -> None:
+        """Move the living slots to the front of new ones."""
+        living = self._ancestry.any(dim=1)  # (batch, slots)
+        old, device = living.size(1), living.device
+        self._used = int(living.sum(dim=1).max())
+        size = -(-(self._used + spare) // _SLOT_MULTIPLE) * _SLOT_MULTIPLE
+        places = torch.arange(size, device=device)
+        # Spare slots start as copies: whatever is masked must still be finite.
+        order = living.argsort(dim=1, descending=True, stable=True)[:, places.clamp(max=old - 1)]
+        self._ancestry = self._ancestry.take_along_dim(order[:, None], dim=2)
+        self._ancestry &= places < self._used
+        _, batch, heads, _, head_width = self.layers[0].slots.shape
+        starts = old * torch.arange(2 * batch * heads, device=device).view(2, batch, heads, 1)
+        entries = (starts + order[:, None]).flatten()
+        for layer in self.layers:
+            moved = layer.slots.view(-1, head_width).index_select(0, entries)
+            layer.slots = moved.view(2, batch, heads, size, head_width)

@@ -22,8 +22,11 @@ def choose_device(name: str) -> torch.device:
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """`auto` is bf16 only where the hardware has it: emulated, it is slower than fp32."""
-    bf16 = has_bf16(device) if precision == "auto" else precision == "bf16"
+    """`auto` is bf16 only where the hardware has it: emulated, it is slower than fp32.
+
+    What int8 leaves unquantized is as for `auto`.
+    """
+    bf16 = has_bf16(device) if precision in ("auto", "int8") else precision == "bf16"
     return torch.bfloat16 if bf16 else torch.float32
 
 
@@ -31,7 +34,7 @@ def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
     probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)  # private, so it may go
-    return bool(probe and probe())
+    return bool(probe and probe()) and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:

@@ -62,7 +62,7 @@ def convert_network(pretrained: Any, their_ids: list[int]) -> Transformer:
     for prefix, stack in stacks.items():
         weights |= {f"{prefix}.{name}": each for name, each in _stack(stack, ours).items()}
     network = Transformer(ours).eval()
-    network.load_weights({name: weight.detach() for name, weight in weights.items()})
+    network.load_weights({name: weight.detach() for name, weight in weights.items()}, adopt=True)
     return network
 
 
@@ -94,5 +94,5 @@ def _stack(stack: Any, config: NetworkConfig) -> dict[str, Tensor]:
         for kind in ("weight", "bias")
     }
     if config.learned_positions:
-        weights["positions.weight"] = stack.embed_positions.weight[_POSITION_OFFSET:]
+        weights["positions.weight"] = stack.embed_positions.weight[_POSITION_OFFSET:].clone()
     return weights

@@ -13,6 +13,8 @@ from ncls_cli.model.kernels import attend
 from ncls_cli.model.positions import rotate, rotations, sinusoids
 from ncls_cli.text.vocabulary import PAD
 
+_PIECE_TOKENS = 512
+
 
 @dataclass
 class Encoded:
@@ -33,6 +35,16 @@ def merge_heads(attended: Tensor) -> Tensor:
     return attended.transpose(1, 2).flatten(2)
 
 
+class Linear(nn.Linear):
+    def reset_parameters(self) -> None:
+        """Weights are loaded or initialized later. Random ones would cost time and memory."""
+
+
+class Embedding(nn.Embedding):
+    def reset_parameters(self) -> None:
+        """As for Linear."""
+
+
 class Sublayer(nn.Module):
     """A residual branch, with its norm either at its start or after the sum."""
 
@@ -41,7 +53,7 @@ class Sublayer(nn.Module):
         self.heads = config.heads
         self.pre_norm = config.pre_norm
         self.norm = nn.LayerNorm(config.width)
-        self.out = nn.Linear(inner_width, config.width)
+        self.out = Linear(inner_width, config.width)
         self.dropout = nn.Dropout(config.dropout)
 
     def enter(self, states: Tensor) -> Tensor:
@@ -55,7 +67,7 @@ class Sublayer(nn.Module):
 class SelfAttention(Sublayer):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__(config, config.width)
-        self.query_key_value = nn.Linear(config.width, 3 * config.width)
+        self.query_key_value = Linear(config.width, 3 * config.width)
 
     def forward(
         self, states: Tensor, mask: Tensor, turns: Tensor | None, cache: LayerCache | None = None
@@ -71,8 +83,8 @@ class SelfAttention(Sublayer):
 class CrossAttention(Sublayer):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__(config, config.width)
-        self.query = nn.Linear(config.width, config.width)
-        self.key_value = nn.Linear(config.width, 2 * config.width)
+        self.query = Linear(config.width, config.width)
+        self.key_value = Linear(config.width, 2 * config.width)
 
     def project(self, source: Tensor) -> tuple[Tensor, Tensor]:
         key, value = split_heads(self.key_value(source), 2, self.heads)
@@ -86,7 +98,7 @@ class CrossAttention(Sublayer):
 class FeedForward(Sublayer):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__(config, config.feed_forward)
-        self.up = nn.Linear(config.width, config.feed_forward)
+        self.up = Linear(config.width, config.feed_forward)
         self.activation = getattr(F, config.activation)
 
     def forward(self, states: Tensor) -> Tensor:
@@ -131,7 +143,7 @@ class Stack(nn.Module):
         width, positions = config.width, config.learned_positions
         self.embedding = embedding
         self.scale = math.sqrt(width) if config.scale_embedding else 1.0
-        self.positions = nn.Embedding(positions, width) if positions else None
+        self.positions = Embedding(positions, width) if positions else None
         self.rotary_width = width // config.heads if config.rotary else 0
         self.embedding_norm = nn.LayerNorm(width) if config.embedding_norm else nn.Identity()
         self.dropout = nn.Dropout(config.dropout)
@@ -163,6 +175,13 @@ class Encoder(Stack):
             states = layer(states, mask, turns)
         return Encoded(self.norm(states), mask)
 
+    def in_pieces(self, tokens: Tensor) -> Encoded:
+        """The same for inference, on a CPU a few inputs at a time, which then stay in its cache."""
+        if tokens.device.type != "cpu":
+            return self(tokens)
+        pieces = [self(rows) for rows in tokens.split(max(1, _PIECE_TOKENS // tokens.size(1)))]
+        return Encoded(torch.cat([p.states for p in pieces]), torch.cat([p.mask for p in pieces]))
+
 
 class Decoder(Stack):
     def __init__(self, config: NetworkConfig, embedding: nn.Embedding) -> None:
@@ -170,6 +189,7 @@ class Decoder(Stack):
         self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         zeros = torch.zeros(embedding.num_embeddings)  # Marian's bias, which fine-tuning leaves be
         self.output_bias = nn.Parameter(zeros, requires_grad=False) if config.output_bias else None
+        self.output: nn.Module | None = None  # the embedding, packed for inference
 
     def forward(self, tokens: Tensor, encoded: Encoded) -> Tensor:
         """Teacher forcing: (batch, target) tokens to (batch, target, width) states."""
@@ -181,7 +201,9 @@ class Decoder(Stack):
         return self.norm(states)
 
     def start(self, encoded: Encoded) -> DecoderCache:
-        return DecoderCache(self._project(encoded), encoded.mask)
+        sources = self._project(encoded)
+        del encoded.projected[self]  # the cache frees them as inputs finish
+        return DecoderCache(sources, encoded.mask)
 
     def step(self, tokens: Tensor, cache: DecoderCache) -> Tensor:
         """One position: (batch, beam) tokens to (batch, beam, width) states.
@@ -195,6 +217,8 @@ class Decoder(Stack):
         return self.norm(states)
 
     def logits(self, states: Tensor) -> Tensor:
+        if self.output is not None:
+            return self.output(states)
         return F.linear(states, self.embedding.weight, self.output_bias)
 
     def _project(self, encoded: Encoded) -> list[tuple[Tensor, Tensor]]:
@@ -208,11 +232,11 @@ class Transformer(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
-        source = nn.Embedding(config.source_size, config.width)
+        source = Embedding(config.source_size, config.width)
         self.encoder = Encoder(config, source)
         # A list, because a user's name for a decoder need not be a valid attribute.
         self.decoders = nn.ModuleList(
-            Decoder(config, source if config.shared_embedding else nn.Embedding(size, config.width))
+            Decoder(config, source if config.shared_embedding else Embedding(size, config.width))
             for size in config.decoders.values()
         )
 
@@ -229,12 +253,16 @@ class Transformer(nn.Module):
         """Every parameter once, however many modules share it."""
         return {name: parameter.detach() for name, parameter in self.named_parameters()}
 
-    def load_weights(self, weights: dict[str, Tensor]) -> None:
-        own = self.weights()
+    def load_weights(self, weights: dict[str, Tensor], adopt: bool = False) -> None:
+        """With `adopt`, the tensors themselves become the parameters, and nothing is copied."""
+        own = dict(self.named_parameters())
         for name in sorted(own.keys() | weights.keys()):
             if name not in own or name not in weights or own[name].shape != weights[name].shape:
                 raise ValueError(f"the weights do not fit the network at {name}")
-            own[name].copy_(weights[name])
+            if adopt:
+                own[name].data = weights[name].float()
+            else:
+                own[name].data.copy_(weights[name])
 
 
 def pad(sequences: list[list[int]]) -> Tensor:

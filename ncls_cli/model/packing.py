@@ -1,0 +1,114 @@
+"""Readying a network for inference: its device, its precision, and packed weights on a CPU.
+
+All of torch's private oneDNN operations are here. Each is tried once, and where one is missing or
+wrong the plain layer stays. Packed weights depend on the processor, and so are never stored.
+"""
+
+import logging
+from collections.abc import Callable
+from functools import cache, partial
+
+import torch
+from torch import Tensor, nn
+
+from ncls_cli.model.hardware import choose_dtype
+from ncls_cli.model.transformer import Decoder, Transformer
+from ncls_cli.schema import require
+
+log = logging.getLogger(__name__)
+
+Packer = Callable[[Tensor, Tensor | None], nn.Module]
+
+_USUAL_ROWS = 128  # a hint for the layout
+_QUANTIZED_AT_ONCE = 1024  # rows of a weight, so that no second copy of it is made
+# Floats from 2**23 up are whole numbers. So adding this rounds, and leaves a byte in the low bits.
+_ROUNDER = 2.0**23 + 128
+
+
+class PackedLinear(nn.Module):
+    """A linear layer whose weight is laid out for the processor once, and not at every call."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), _USUAL_ROWS)
+        self._bias = None if bias is None else bias.to(dtype, copy=True)
+
+    def forward(self, states: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(states, self._weight, self._bias, "none", [], "")
+
+
+class Int8Linear(nn.Module):
+    """Each output has a scale of its own, and so does each token, whatever shares its batch."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype, top: int) -> None:
+        super().__init__()
+        integers, steps = torch.empty_like(weight, dtype=torch.int8), torch.empty(len(weight))
+        for start in range(0, len(weight), _QUANTIZED_AT_ONCE):
+            part = slice(start, start + _QUANTIZED_AT_ONCE)
+            rows = weight[part].float()
+            steps[part] = _peaks(rows)[:, 0] / top
+            integers[part] = (rows / steps[part, None]).round_()
+        self._weight = torch.ops.onednn.qlinear_prepack(integers, [_USUAL_ROWS, weight.size(1)])
+        self._scales, self._zeros = steps / 127, torch.zeros(len(weight), dtype=torch.long)
+        self._bias = None if bias is None else bias.to(dtype, copy=True)
+        self._rounder = torch.full((weight.size(1),), _ROUNDER)  # a scalar is not vectorised
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = states.flatten(0, -2).to(torch.float32, copy=True)
+        peaks = _peaks(rows)
+        torch.addcmul(self._rounder, rows, 127 / peaks, out=rows)
+        # Unsigned, around 128: for signed inputs oneDNN takes a path thousands of times slower.
+        integers = rows.view(torch.int32).to(torch.uint8)
+        weights = self._weight, self._scales, self._zeros
+        sums = torch.ops.onednn.qlinear_pointwise(
+            integers, 1.0, 128, *weights, None, 1.0, 0, states.dtype, "none", [], ""
+        )
+        if self._bias is None:
+            sums.mul_(peaks.to(sums.dtype))
+        else:
+            torch.addcmul(self._bias, sums, peaks.to(sums.dtype), out=sums)
+        return sums.view(*states.shape[:-1], -1)
+
+
+def _peaks(rows: Tensor) -> Tensor:
+    highest, lowest = rows.amax(dim=1, keepdim=True), rows.amin(dim=1, keepdim=True)
+    return torch.maximum(highest, -lowest).clamp_(min=1e-20)
+
+
+def ready_for_inference(network: Transformer, device: torch.device, precision: str) -> None:
+    """In place. The network can then neither be trained nor saved."""
+    require(precision != "int8" or device.type == "cpu", "--precision int8 needs --device cpu")
+    dtype = choose_dtype(precision, device)
+    pack = _packer(dtype, precision == "int8") if device.type == "cpu" else None
+    network.eval().requires_grad_(False)
+    for module in list(network.modules()) if pack else ():
+        assert pack
+        if isinstance(module, Decoder):
+            module.output = pack(module.embedding.weight, module.output_bias)
+        for name, child in module.named_children():
+            if isinstance(child, nn.Linear):
+                setattr(module, name, pack(child.weight, child.bias))
+                del child.weight  # now, and not when the whole network has been copied
+    network.to(device, dtype)
+
+
+@cache
+def _packer(dtype: torch.dtype, int8: bool) -> Packer | None:
+    candidates: list[Packer] = []
+    if torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        # Without VNNI, pairs of products are summed in 16 bits, which only 7-bit weights fit.
+        candidates = [partial(Int8Linear, dtype=dtype, top=top) for top in (127, 63) if int8]
+        candidates.append(partial(PackedLinear, dtype=dtype))
+    pack = next((candidate for candidate in candidates if _works(candidate, dtype)), None)
+    if int8 and pack not in candidates[:-1]:
+        log.warning("this processor or this torch has no fast int8; using --precision auto")
+    return pack
+
+
+def _works(pack: Packer, dtype: torch.dtype) -> bool:
+    """Inputs and weights that are all at their peak make the largest sums there can be."""
+    try:
+        found = pack(torch.ones(64, 64), torch.ones(64))(torch.ones(8, 64, dtype=dtype))
+    except (AttributeError, RuntimeError):
+        return False
+    return bool((found - 65).abs().max() < 1)
