@@ -6,6 +6,7 @@ ARXIV ?= data/cn-chat-arxiv
 BIN := $(VENV)/bin
 NCLS := $(BIN)/ncls
 READY := $(VENV)/.ready
+PEERS := $(VENV)/.peers
 DATA := data/arxiv
 # The recipe writes this file last.
 RECORDS := $(DATA)/zh2en/test.jsonl
@@ -14,7 +15,7 @@ SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 .DELETE_ON_ERROR:
 .PHONY: demo test test-pretrained check format install arxiv starter starter-scores keep-rates
-.PHONY: bench-text bench-round-trip
+.PHONY: bench bench-text bench-round-trip
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -80,6 +81,12 @@ keep-rates: $(RECORDS) $(READY)
 bench-round-trip: $(READY)
 	$(BIN)/python -m benchmarks.round_trip
 
-bench-text: $(READY)
+$(PEERS): $(READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	@touch $@
+
+bench: $(PEERS)
+	$(BIN)/python -m benchmarks.speed $(PARTS)
+
+bench-text: $(PEERS)
 	$(BIN)/python -m benchmarks.text
