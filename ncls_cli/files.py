@@ -4,11 +4,21 @@ import gzip
 import lzma
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
+
+
+def sync(*paths: Path) -> None:
+    """Wait until these files or folders would outlive a power cut."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextmanager
@@ -19,11 +29,11 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)
         yield partials
-        for partial in partials:
-            with partial.open("rb") as stream:
-                os.fsync(stream.fileno())
+        sync(*partials)
         for partial, path in zip(partials, paths, strict=True):
             partial.replace(path)
+        with suppress(OSError):  # not every file system can do this for a folder
+            sync(*{path.parent for path in paths})
     finally:
         for partial in partials:
             partial.unlink(missing_ok=True)

@@ -1,37 +1,12 @@
-import json
-import signal
-import subprocess
 from pathlib import Path
 
 import pytest
 import torch
-from conftest import EN2ZH, NCLS, ZH2EN, digit_records, ncls, read, write
+from conftest import EN2ZH, ZH2EN, digit_records, ncls, read, write
 from safetensors.torch import load_file
+from training import DIGITS, MODES, assert_same_weights, mode_flags, train
 
 from ncls_cli.model.folder import load_config
-
-DIGITS = digit_records(120, seed=1)
-MODES = {
-    "tncls": {"cls"},
-    "cls+ms": {"cls", "ms"},
-    "cls+mt": {"cls", "mt"},
-    "ms": {"ms"},
-    "mt": {"mt"},
-}
-
-
-def train(arguments="", stdin=DIGITS, status=0):
-    common = "train --preset tiny --batch-tokens 200 --precision fp32"
-    return ncls(*common.split(), *arguments.split(), stdin=stdin, status=status)
-
-
-def mode_flags(mode):
-    write(Path("pairs.jsonl"), digit_records(90, seed=3))
-    return f"--mode {mode}" + " --mt-data pairs.jsonl" * (mode == "cls+mt")
-
-
-def assert_same_weights(one, other):
-    torch.testing.assert_close(load_file(one), load_file(other), atol=0, rtol=0)
 
 
 @pytest.fixture
@@ -54,57 +29,6 @@ def test_each_mode_trains_validates_and_decodes(mode, valid, device):
     reference = "summary" if mode == "ms" else "target"
     (scores,) = ncls("score", "--reference", reference, stdin=decoded.records).records
     assert scores["rouge1"] == result.records[-1]["rouge1"]
-
-
-@pytest.mark.parametrize("mode", MODES)
-def test_a_resumed_run_equals_an_unbroken_one(mode):
-    flags = f"{mode_flags(mode)} --set dropout=0.2 --device cpu"
-    train(f"{flags} --steps 14 --out whole")
-    train(f"{flags} --steps 5")
-    assert "resuming model after step 5" in train(f"{flags} --steps 14").stderr
-    assert_same_weights("whole/model.safetensors", "model/model.safetensors")
-    assert [record["event"] for record in train(f"{flags} --steps 14").records] == ["done"]
-    assert_same_weights("whole/model.safetensors", "model/model.safetensors")
-
-
-def test_changed_data_or_settings_are_refused_by_name():
-    train("--steps 2")
-    before = Path("model/model.safetensors").read_bytes()
-    assert "seed was 1 and is now 7" in train("--steps 4 --seed 7", status=1).stderr
-    assert "training data of cls changed" in train("--steps 4", DIGITS[1:], status=1).stderr
-    train("--overwrite", stdin=b"not json", status=1)
-    Path("model/state").rename("elsewhere")
-    assert "--overwrite" in train("--steps 4", status=1).stderr
-    assert Path("model/model.safetensors").read_bytes() == before
-    assert train("--steps 1 --seed 7 --overwrite").records[-1]["step"] == 1
-    assert Path("model/model.safetensors").read_bytes() != before
-
-
-def test_ctrl_c_saves_and_a_second_run_is_kept_out():
-    data = write(Path("data.jsonl"), DIGITS)
-    command = [
-        *NCLS,
-        "train",
-        "--preset",
-        "tiny",
-        "--steps",
-        "1000000",
-        "--batch-tokens",
-        "200",
-        data,
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        try:
-            process.stdout.readline()
-            assert "another ncls train" in train(status=1).stderr
-        finally:
-            process.send_signal(signal.SIGINT)
-        stdout, stderr = process.communicate()
-    assert process.returncode == 130 and b"Traceback" not in stderr
-    last = json.loads(stdout.splitlines()[-1])
-    assert last["event"] == "interrupted"
-    assert len(ncls("decode", stdin=DIGITS[:2]).outputs) == 2
-    assert f"after step {last['step']}\n" in train(f"--steps {last['step'] + 1}").stderr
 
 
 def test_the_averaged_checkpoint_is_the_mean_of_the_last_ones(valid):
@@ -210,3 +134,18 @@ def test_a_missing_field_names_its_flag():
     message = train("--mode cls+ms", [{"document": "a", "target": "b"}], status=1).stderr
     assert 'line 1: no "summary" field' in message and "--summary-field" in message
     assert not Path("model").exists()
+
+
+def test_tensorboard_gets_the_curves_and_samples_as_text():
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+    from tensorboard.plugin_util import markdown_to_safe_html
+
+    write(Path("valid.jsonl"), [{"document": "*1*\n\n![x](y) <b>2</b>", "target": "一二"}])
+    flags = "--valid valid.jsonl --valid-every 2 --tensorboard board"
+    records = [*train(f"{flags} --steps 2").records, *train(f"{flags} --steps 4").records]
+    events = EventAccumulator("board").Reload()
+    for event, tag in (("train", "train/cls/loss"), ("valid", "valid/loss")):
+        expected = {r["step"]: r["loss"] for r in records if r["event"] == event}
+        assert {s.step: s.value for s in events.Scalars(tag)} == pytest.approx(expected)
+    sample = events.Tensors("samples/cls/text_summary")[0].tensor_proto.string_val[0]
+    assert "*1* ![x](y) &lt;b&gt;2&lt;/b&gt;" in markdown_to_safe_html(sample)

@@ -7,13 +7,15 @@ from conftest import digit_records, write
 from torch.nn import functional as F
 
 from ncls_cli.errors import NclsError
+from ncls_cli.model.kernels import dropout, seed_dropout
+from ncls_cli.model.workers import Workers
 from ncls_cli.training import loss
-from ncls_cli.training.batches import BatchStream, make_batch, plan_batches
+from ncls_cli.training.batches import BatchStream, Selection, plan_batches
 from ncls_cli.training.optimizers import learning_rate, orthogonalize
 from ncls_cli.training.plan import Inputs, make_plan
 from ncls_cli.training.presets import resolve_settings
-from ncls_cli.training.startup import open_run
-from ncls_cli.training.updates import accumulate_gradients
+from ncls_cli.training.ranks import Ranks
+from ncls_cli.training.startup import Launch, open_run
 
 
 @pytest.fixture
@@ -23,7 +25,8 @@ def new_run(tmp_path, device):
         flags |= {"mode": mode, "source_unit": "word", "target_unit": "char"}
         _, settings = resolve_settings(None, flags, "tiny")
         plan = make_plan(settings, Inputs(data, mt_data=data if mode == "cls+mt" else ()))
-        with open_run(settings, plan, tmp_path / "model", device, torch.float32) as run:
+        launch = Launch(tmp_path / "model", torch.float32, Ranks(device))
+        with open_run(settings, plan, launch) as run:
             for weight in run.updater.model.network.weights().values():
                 weight.add_(torch.randn_like(weight), alpha=0.05)  # no zeros to hide behind
             return run
@@ -31,9 +34,8 @@ def new_run(tmp_path, device):
     return build
 
 
-def gradients(network, batches, weights):
-    network.zero_grad()
-    losses = accumulate_gradients(network, batches, weights, 0.1, torch.float32)
+def gradients(updater, batches):
+    losses, network = updater.set_gradients(batches), updater.model.network
     return losses, torch.cat(
         [
             (torch.zeros_like(p) if p.grad is None else p.grad).flatten()
@@ -67,14 +69,15 @@ def test_the_fused_loss_equals_torchs(device, monkeypatch, smoothing, bf16, tole
 def test_cls_ms_sums_two_losses_from_one_encoder_pass(new_run):
     run = new_run("cls+ms")
     model, (stream,) = run.updater.model, run.updater.streams
-    passes = []
+    passes, run.updater.workers = [], Workers(1)
     model.network.encoder.register_forward_hook(lambda *_: passes.append(1))
     assert set(run.updater.update(run.plan.group(0, 0.0), rate=0.0).losses) == {"cls", "ms"}
     assert len(passes) == 1
 
     def of(*names, weight=1.0):
-        batch = make_batch(stream.dataset, np.arange(9), {n: model.config.tasks[n] for n in names})
-        return gradients(model.network, [batch], {"cls": 1.0, "ms": weight})
+        batch = Selection(stream.dataset, np.arange(9), {n: model.config.tasks[n] for n in names})
+        run.updater._weights = {"cls": 1.0, "ms": weight}
+        return gradients(run.updater, [batch])
 
     (both, summed), (cls, cls_only), (ms, ms_only) = of("cls", "ms"), of("cls"), of("ms")
     torch.testing.assert_close(dict(both), {**cls, **ms})
@@ -98,20 +101,37 @@ def test_cls_mt_alternates_and_leaves_the_idle_decoder_untouched(new_run, optimi
         assert changed == {"encoder", expected}
 
 
-def test_accumulated_batches_of_uneven_length_equal_one_large_batch(new_run):
-    run = new_run("cls+ms")
-    model, dataset = run.updater.model, run.updater.streams[0].dataset
-    rows = np.argsort(dataset.source.lengths[:30])
-    whole, parts = (
-        gradients(
-            model.network,
-            [make_batch(dataset, part, model.config.tasks) for part in np.split(rows, cuts)],
-            {"cls": 1.0, "ms": 1.0},
-        )
-        for cuts in ([], [3, 20])
+@pytest.mark.parametrize("workers", [1, 4])
+def test_uneven_batches_among_workers_equal_one_large_batch_by_plain_autograd(new_run, workers):
+    updater = new_run("cls+ms", label_smoothing=0.0).updater
+    network, tasks, dataset = (
+        updater.model.network,
+        updater.model.config.tasks,
+        updater.streams[0].dataset,
     )
-    torch.testing.assert_close(parts[1], whole[1])
-    torch.testing.assert_close(dict(parts[0]), dict(whole[0]))
+    rows = np.argsort(dataset.source.lengths[:30])
+    whole = Selection(dataset, rows, tasks).made(network.device)
+    losses = {
+        name: total / len(whole.targets[name].labels)
+        for name, (total, _) in loss.task_losses(network, whole, 0.0).items()
+    }
+    expected = torch.autograd.grad(sum(losses.values()), list(network.parameters()))
+    updater.workers = Workers(workers)
+    found = gradients(
+        updater, [Selection(dataset, part, tasks) for part in np.split(rows, [3, 20])]
+    )
+    torch.testing.assert_close(found, (losses, torch.cat([each.flatten() for each in expected])))
+
+
+def test_dropout_keeps_the_mean_and_follows_its_seed(device):
+    def dropped(*seed):
+        seed_dropout(ones.device, seed)
+        return dropout(ones, 0.2)
+
+    ones = torch.ones(333, 301, device=device)
+    assert dropped(1, 2).unique().tolist() == [0, 1.25]
+    assert dropped(1, 2).mean().item() == pytest.approx(1, abs=0.01)
+    assert dropped(1, 2).equal(dropped(1, 2)) and not dropped(1, 2).equal(dropped(1, 3))
 
 
 def test_an_update_takes_as_many_batches_as_it_accumulates(new_run):
@@ -137,13 +157,18 @@ def test_an_epoch_has_each_row_once_in_batches_that_fit(new_run):
     assert sorted(np.concatenate(plan)) == list(range(len(dataset)))
     stream = BatchStream(dataset, 50, seed=(1,))
     epochs = [[stream.take(tasks) for _ in plan] for _ in range(2)]
-    for batch in epochs[0] + epochs[1]:
-        assert max(batch.source.numel(), *(t.inputs.numel() for t in batch.targets.values())) <= 50
+    for selection in epochs[0] + epochs[1]:
+        batch = selection.made(torch.device("cpu"))
+        targets = batch.targets.values()
+        assert max(batch.source.numel(), *(target.inputs.numel() for target in targets)) <= 50
+        assert selection.tokens == batch.source.count_nonzero() + sum(
+            len(t.labels) for t in targets
+        )
     assert sum(b.tokens for b in epochs[0]) == sum(b.tokens for b in epochs[1])
-    assert [b.source.tolist() for b in epochs[0]] != [b.source.tolist() for b in epochs[1]]
+    assert [b.rows.tolist() for b in epochs[0]] != [b.rows.tolist() for b in epochs[1]]
 
 
-@pytest.mark.parametrize("shape", [(16, 64), (64, 16)])
+@pytest.mark.parametrize("shape", [(16, 64), (64, 16), (16, 31)])
 def test_orthogonalizing_approaches_the_polar_factor(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * 1e-4
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)

@@ -40,12 +40,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+def progress_bar(shown: bool = True) -> Iterator[Callable[[str, float | None], None]]:
     """Yield a function that shows a status and, where it is known, the share done.
 
     It shows nothing unless stderr is a terminal.
     """
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield lambda status, share: None
         return
     from rich import progress

@@ -1,18 +1,12 @@
 import logging
 import sys
-import time
-from collections.abc import Callable
-from datetime import timedelta
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._console import clear_progress_bar, progress_bar
-from ncls_cli.jsonl import Record
 from ncls_cli.lines import STDIN
-from ncls_cli.records import write_records
 from ncls_cli.text.vocabulary import UNITS
 from ncls_cli.training.plan import Inputs, make_plan
 from ncls_cli.training.presets import PRESETS, merge_tables, parse_assignment, resolve_settings
@@ -20,6 +14,7 @@ from ncls_cli.training.settings import Mode
 
 log = logging.getLogger(__name__)
 
+_FOLDER = click.Path(file_okay=False, path_type=Path)
 _FILES: dict[str, Any] = {"multiple": True, "type": shared.INPUT_FILE, "metavar": "FILE"}
 
 
@@ -35,7 +30,7 @@ _FILES: dict[str, Any] = {"multiple": True, "type": shared.INPUT_FILE, "metavar"
 @click.option("--valid", **_FILES, help="Held-out records, to choose a checkpoint and stop early.")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=_FOLDER,
     default="model",
     show_default=True,
     help="The model folder.",
@@ -74,9 +69,16 @@ _FILES: dict[str, Any] = {"multiple": True, "type": shared.INPUT_FILE, "metavar"
 @click.option("--learning-rate", type=float, help="At the schedule's peak.")
 @click.option("--batch-tokens", type=int, help="Tokens on each side of a batch.")
 @click.option("--accumulate", type=int, help="Batches in an update.")
-@click.option("--valid-every", type=int, help="Updates between validations and saves.")
+@click.option("--valid-every", type=int, help="Updates between validations, each of which saves.")
+@click.option("--save-every", type=int, help="Updates between further saves.")
 @click.option("--valid-metric", type=click.Choice(["rouge", "loss"]), help="What picks the best.")
 @click.option("--patience", type=int, help="Validations with no new best before stopping.")
+@click.option(
+    "--data-cache",
+    type=_FOLDER,
+    help="Where tokenised data is kept. Runs can share it.  [default: state/data in --out]",
+)
+@click.option("--tensorboard", type=_FOLDER, help="Write curves and sample outputs there.")
 @shared.training_hardware_options
 def command(
     files: tuple[str, ...],
@@ -87,6 +89,8 @@ def command(
     overwrite: bool,
     config: Path | None,
     assignments: tuple[str, ...],
+    data_cache: Path | None,
+    tensorboard: Path | None,
     device: str,
     precision: str,
     **flags: Any,
@@ -102,50 +106,27 @@ def command(
     ms      document to summary
     mt      translation pairs, document to target
     """
-    from ncls_cli.model.hardware import choose_device, choose_dtype
-    from ncls_cli.training.startup import open_run
+    from ncls_cli.commands._training_display import displaying
+    from ncls_cli.model.hardware import choose_dtype
+    from ncls_cli.training.board import Board
+    from ncls_cli.training.ranks import join_ranks
+    from ncls_cli.training.startup import Launch, open_run
 
     given = {name: value for name, value in flags.items() if value is not None}
     given = merge_tables([*map(parse_assignment, assignments), given])
-    where = choose_device(device)
-    preset, settings = resolve_settings(config, given, "base" if where.type == "cuda" else "small")
-    plan = make_plan(settings, Inputs(files, valid, mt_data))
-    if any(STDIN in task.data for task in plan.tasks.values()):
-        shared.input_source(files, skip_invalid)
-    log.info("preset %s", preset)
-    dtype = choose_dtype(precision, where)
-    with (
-        open_run(settings, plan, out, where, dtype, overwrite, skip_invalid) as run,
-        progress_bar() as show,
-    ):
-        signal_number = run.train(_Display(show))
+    with join_ranks(device) as ranks:
+        if not ranks.leads:
+            logging.getLogger("ncls_cli").setLevel(logging.ERROR)  # rank 0 says it all
+        usual = "base" if ranks.device.type == "cuda" else "small"
+        preset, settings = resolve_settings(config, given, usual)
+        plan = make_plan(settings, Inputs(files, valid, mt_data))
+        if ranks.count == 1 and any(STDIN in task.data for task in plan.tasks.values()):
+            shared.input_source(files, skip_invalid)
+        board = Board(tensorboard) if tensorboard and ranks.leads else None
+        log.info("preset %s", preset)
+        dtype = choose_dtype(precision, ranks.device)
+        launch = Launch(out, dtype, ranks, overwrite, skip_invalid, data_cache)
+        with open_run(settings, plan, launch) as run, displaying(run, board) as display:
+            signal_number = run.train(display)
     if signal_number:
         sys.exit(128 + signal_number)
-
-
-class _Display:
-    def __init__(self, show: Callable[[str, float | None], None]) -> None:
-        self._show = show
-        self._first: tuple[float, float] | None = None  # the time and the share done
-
-    def updated(self, step: int, share_done: float, figures: Record) -> None:
-        now = time.monotonic()
-        then, share_then = self._first = self._first or (now, share_done)
-        status = (
-            f"step {step:,}  loss {figures['loss']:.3f}  {figures['tokens_per_second']:,} tokens/s"
-        )
-        if share_done > share_then:
-            left = max(0, 1 - share_done) * (now - then) / (share_done - share_then)
-            status += f"  {timedelta(seconds=round(left))} left"
-        self._show(status, share_done)
-
-    def record(self, record: Record) -> None:
-        clear_progress_bar()
-        write_records([record])
-        if record["event"] == "valid":
-            message = "step %(step)d: validation loss %(loss).3f, ROUGE-1 %(rouge1).2f"
-            log.info(message + (" (best)" if record["best"] else ""), record)
-        elif record["event"] == "done":
-            log.info("wrote %(model)s with the %(checkpoint)s weights, after step %(step)d", record)
-        elif record["event"] == "interrupted":
-            log.info("saved after step %(step)d; the same command resumes", record)

@@ -1,6 +1,7 @@
 """A model, and the self-contained folder that stores it. Loading runs no code from the folder."""
 
 import json
+import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -22,6 +23,7 @@ FORMAT_VERSION = 1
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
+_STAND_IN = ".replacement"
 
 
 @dataclass
@@ -55,6 +57,25 @@ def save_model(
     with replacing(*(folder / name for name in files)) as partials:
         for partial, contents in zip(partials, files.values(), strict=True):
             partial.write_bytes(contents)
+
+
+def replace_model(
+    model: Model, folder: Path, weights: dict[str, Tensor], dtype: torch.dtype
+) -> None:
+    """`save_model` over another model, whose files must never be found mixed with this one's.
+
+    Several files cannot be renamed in one step. So a whole copy stands in while they are.
+    """
+    stand_in, partial = folder / _STAND_IN, folder / f"{_STAND_IN}.partial"
+    try:
+        shutil.rmtree(partial, ignore_errors=True)
+        if not stand_in.exists():  # else a killed run's stands in already
+            save_model(model, partial, weights, dtype)
+            partial.rename(stand_in)
+        save_model(model, folder, weights, dtype)
+        stand_in.rename(partial)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def load_config(folder: Path) -> ModelConfig:
@@ -97,13 +118,15 @@ def load_vocabularies(folder: Path, config: ModelConfig) -> dict[str, Tokenizer]
 
 def load_model(folder: Path, checkpoint: str | None = None) -> Model:
     """The model in fp32 on the CPU, ready for inference."""
+    if (folder / _STAND_IN).is_dir():
+        folder /= _STAND_IN
     config = load_config(folder)
     path = checkpoint_path(folder, checkpoint) if checkpoint else folder / WEIGHTS_FILE
     if checkpoint and not path.exists():
         raise NclsError(f"{folder} has no {checkpoint} checkpoint; leave out --checkpoint")
     network = Transformer(config.network).eval()
     try:
-        network.load_weights(load_file(path))
+        network.load_weights(load_file(path, backend="pread"), adopt=True)  # one copy in memory
     except (OSError, SafetensorError, ValueError) as error:
         raise NclsError(f"{path} is damaged: {error}") from None
     return Model(config, network, load_vocabularies(folder, config))

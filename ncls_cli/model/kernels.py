@@ -1,8 +1,14 @@
 """The operations whose fastest form depends on the device."""
 
+import threading
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+_own = threading.local()
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
@@ -13,3 +19,19 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
     bias = torch.where(mask, 0.0, -torch.inf).to(query.dtype)
     scores = torch.add(bias, query @ key.mT, alpha=query.size(3) ** -0.5)
     return scores.softmax(dim=3) @ value
+
+
+def seed_dropout(device: torch.device, seed: Sequence[int]) -> None:
+    """For this thread. With a seed for each batch, there is no random state to save or share."""
+    _own.bits = np.random.SFC64(list(seed))
+    if device.type == "cuda":
+        torch.cuda.default_generators[device.index].manual_seed(int(_own.bits.random_raw()))
+
+
+def dropout(states: Tensor, rate: float) -> Tensor:
+    if not rate or states.device.type != "cpu":
+        return F.dropout(states, rate)
+    # torch has one generator for all threads. This one also serves four values with each draw.
+    draws = _own.bits.random_raw(states.numel() // 4 + 1).view(np.uint16)[: states.numel()]
+    kept = torch.from_numpy((draws >= int(rate * 2**16)).view(np.uint8)).view_as(states)
+    return (states * kept.to(states.dtype)).div_(1 - rate)

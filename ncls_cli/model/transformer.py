@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from ncls_cli.model.cache import DecoderCache, LayerCache
 from ncls_cli.model.config import NetworkConfig
-from ncls_cli.model.kernels import attend
+from ncls_cli.model.kernels import attend, dropout
 from ncls_cli.model.positions import rotate, rotations, sinusoids
 from ncls_cli.text.vocabulary import PAD
 
@@ -45,6 +45,11 @@ class Embedding(nn.Embedding):
         """As for Linear."""
 
 
+class Dropout(nn.Dropout):
+    def forward(self, states: Tensor) -> Tensor:
+        return dropout(states, self.p) if self.training else states
+
+
 class Sublayer(nn.Module):
     """A residual branch, with its norm either at its start or after the sum."""
 
@@ -54,7 +59,7 @@ class Sublayer(nn.Module):
         self.pre_norm = config.pre_norm
         self.norm = nn.LayerNorm(config.width)
         self.out = Linear(inner_width, config.width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def enter(self, states: Tensor) -> Tensor:
         return self.norm(states) if self.pre_norm else states
@@ -146,7 +151,7 @@ class Stack(nn.Module):
         self.positions = Embedding(positions, width) if positions else None
         self.rotary_width = width // config.heads if config.rotary else 0
         self.embedding_norm = nn.LayerNorm(width) if config.embedding_norm else nn.Identity()
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.norm = nn.LayerNorm(width) if config.pre_norm else nn.Identity()
 
     def embed(self, tokens: Tensor, position: int | None = None) -> tuple[Tensor, Tensor | None]:

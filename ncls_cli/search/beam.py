@@ -40,8 +40,8 @@ class _Endings(NamedTuple):
         old = self._replace(tokens=F.pad(self.tokens, (0, 1), value=EOS))
         scores, totals, cut, tokens = (torch.cat(pair, 1) for pair in zip(old, new, strict=True))
         best = scores.argsort(dim=1, descending=True, stable=True)[:, :count]
-        figures = (part.gather(1, best) for part in (scores, totals, cut))
-        return _Endings(*figures, tokens.take_along_dim(best[:, :, None], dim=1))
+        scores, totals, cut = (part.gather(1, best) for part in (scores, totals, cut))
+        return _Endings(scores, totals, cut, tokens.take_along_dim(best[:, :, None], dim=1))
 
     def of(self, rows: Tensor) -> "_Endings":
         return _Endings(*(part[rows] for part in self))

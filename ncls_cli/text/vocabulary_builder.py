@@ -21,6 +21,7 @@ from ncls_cli.text.vocabulary import (
 
 MIN_SIZE = 8
 
+_COUNTED_WORDS = 2_000_000
 _BYTE_TOKENS = 256
 _SAMPLE_CHARACTERS = 10_000_000  # BPE merges have settled long before this
 _CHUNK_CHARACTERS = 1000  # SentencePiece skips lines over 4,192 bytes
@@ -38,12 +39,17 @@ def build_vocabulary(
     if size < MIN_SIZE:
         raise BadSetting(f"a vocabulary needs a size of at least {MIN_SIZE}")
     counts: Counter[str] = Counter()
+    forgotten, room = 0, max(_COUNTED_WORDS, 4 * size)
 
     def counted_lines() -> Iterator[str]:
+        nonlocal counts, forgotten
         for text in texts:
             for line in clean_lines(text, lowercase):
                 counts.update(split_units(line, unit))
                 yield line
+            if len(counts) > room:  # new words never stop coming, so the rarer half goes
+                kept = Counter(dict(counts.most_common(room // 2)))
+                counts, forgotten = kept, forgotten + counts.total() - kept.total()
 
     sample = _sample(counted_lines(), _SAMPLE_CHARACTERS if unit == "subword" else 0)
     if not counts:
@@ -55,7 +61,7 @@ def build_vocabulary(
     else:
         vocabulary = Vocabulary(unit, [*SPECIAL_TOKENS, *ranked][:size], lowercase)
         known = set(vocabulary.tokens)
-    return vocabulary, sum(counts[token] for token in known) / counts.total()
+    return vocabulary, sum(counts[token] for token in known) / (counts.total() + forgotten)
 
 
 def _sample(lines: Iterable[str], budget: int) -> list[str]:

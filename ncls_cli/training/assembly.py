@@ -3,7 +3,10 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
 
 from ncls_cli.model.config import ModelConfig, NetworkConfig, TaskConfig
 from ncls_cli.model.folder import Model
@@ -13,11 +16,15 @@ from ncls_cli.search.options import MAX_LENGTH, SearchOptions
 from ncls_cli.text.vocabulary import BOS, Tokenizer, Unit, Vocabulary
 from ncls_cli.text.vocabulary_builder import build_vocabulary
 from ncls_cli.training.corpus import Corpus, Paths
-from ncls_cli.training.dataset import Column, Dataset, tokenise
+from ncls_cli.training.dataset import Dataset, tokenise
 from ncls_cli.training.plan import Task
+from ncls_cli.training.sequences import Column
 from ncls_cli.training.settings import Settings
+from ncls_cli.training.texts import Texts
 
 log = logging.getLogger(__name__)
+
+_LEARNED = "vocab.jsonl"
 
 
 @dataclass(frozen=True)
@@ -59,11 +66,17 @@ def make_vocabularies(
         if recipe.path:
             vocabularies[name] = Vocabulary.load(recipe.path)
             continue
-        texts = (text for paths, field in wanted for text in corpus[paths][field])
-        built, coverage = build_vocabulary(texts, recipe.unit, recipe.size, recipe.lowercase)
-        log.info("%s: %d %s tokens cover %.2f%%", name, len(built), recipe.unit, 100 * coverage)
-        vocabularies[name] = built
+        texts = [corpus.texts[paths][field] for paths, field in wanted]
+        made_from = [asdict(recipe), [each.digest for each in texts]]
+        entry = corpus.store.entry("vocabulary", made_from, partial(_learn, name, recipe, texts))
+        vocabularies[name] = Vocabulary.load(str(entry / _LEARNED))
     return vocabularies
+
+
+def _learn(name: str, recipe: _VocabularyRecipe, columns: list[Texts], folder: Path) -> None:
+    built, coverage = build_vocabulary(chain(*columns), recipe.unit, recipe.size, recipe.lowercase)
+    log.info("%s: %d %s tokens cover %.2f%%", name, len(built), recipe.unit, 100 * coverage)
+    (folder / _LEARNED).write_bytes(built.files(_LEARNED)[_LEARNED])
 
 
 def describe_model(
@@ -119,18 +132,18 @@ def make_datasets(
             sharing[paths, task.source, own.max_source_length, task.kind == "mt", frame].append(
                 name
             )
+    config = model.config
+    positions = config.network.learned_positions or 2 * MAX_LENGTH
+
+    def column(paths: Paths, field: str, vocabulary: str, limit: int) -> Column:
+        texts = corpus.texts[paths][field]
+        return Column(field, texts, vocabulary, model.vocabularies[vocabulary], limit)
+
     for (paths, field, limit, parallel, _), names in sharing.items():
-        texts, positions = corpus[paths], model.config.network.learned_positions or 2 * MAX_LENGTH
-        source = Column(
-            field, texts[field], model.vocabularies[model.config.source_vocabulary], limit
-        )
-        targets = {
-            name: Column(
-                tasks[name].target,
-                texts[tasks[name].target],
-                model.vocabularies[model.config.tasks[name].vocabulary],
-                min(tasks[name].max_target_length, positions - len(model.config.tasks[name].start)),
-            )
-            for name in names
-        }
-        yield tokenise(Source(paths).name, source, targets, parallel)
+        targets = {}
+        for name in names:
+            task, own = tasks[name], config.tasks[name]
+            room = min(task.max_target_length, positions - len(own.start))
+            targets[name] = column(paths, task.target, own.vocabulary, room)
+        source = column(paths, field, config.source_vocabulary, limit)
+        yield tokenise(Source(paths).name, source, targets, parallel, corpus.store)

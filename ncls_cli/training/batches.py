@@ -1,5 +1,6 @@
 """Batches of like lengths, sized by token count, in an order that a seed and a counter decide."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -9,7 +10,8 @@ from torch import Tensor
 
 from ncls_cli.model.config import TaskConfig
 from ncls_cli.text.vocabulary import EOS, PAD
-from ncls_cli.training.dataset import Dataset, Sequences
+from ncls_cli.training.dataset import Dataset
+from ncls_cli.training.sequences import Sequences
 
 
 @dataclass
@@ -24,33 +26,61 @@ class Target:
 class Batch:
     source: Tensor  # (batch, length)
     targets: dict[str, Target]  # by task
-    tokens: int  # on both sides, without padding
 
 
-def make_batch(dataset: Dataset, rows: np.ndarray, tasks: Mapping[str, TaskConfig]) -> Batch:
-    first = next(iter(tasks.values()))  # the tasks of a dataset frame its source alike
-    source = _padded(dataset.source, rows, first.source_start, first.source_end)
-    targets = {}
-    for name, task in tasks.items():
-        text = _padded(dataset.targets[name], rows, [], [EOS])
-        start = torch.tensor(task.start).expand(len(rows), -1)
-        # The last start token predicts the first of the text; earlier ones predict nothing.
-        labels = torch.cat([torch.full_like(start[:, 1:], PAD), text], dim=1).flatten()
-        places = (labels != PAD).nonzero()[:, 0]
-        inputs = torch.cat([start, text[:, :-1]], dim=1)
-        targets[name] = Target(task.decoder, inputs, places, labels[places])
-    tokens = int((source != PAD).sum()) + sum(len(target.labels) for target in targets.values())
-    return Batch(source, targets, tokens)
+@dataclass
+class Selection:
+    """The records of a batch, before they are dealt out and padded."""
+
+    dataset: Dataset
+    rows: np.ndarray
+    tasks: Mapping[str, TaskConfig]
+    seed: tuple[int, ...] = ()  # for dropout: no two batches of a run have the same
+
+    @property
+    def labels(self) -> Counter[str]:
+        """How many tokens each task predicts."""
+        lengths = {name: self.dataset.targets[name].lengths[self.rows] for name in self.tasks}
+        return Counter({name: int(each.sum()) + len(each) for name, each in lengths.items()})
+
+    @property
+    def tokens(self) -> int:
+        """On both sides, without padding."""
+        frames = len(self.rows) * sum(map(len, self._frame))
+        return int(self.dataset.source.lengths[self.rows].sum()) + frames + self.labels.total()
+
+    @property
+    def _frame(self) -> tuple[list[int], list[int]]:
+        task = next(iter(self.tasks.values()))  # the tasks of a dataset frame its source alike
+        return task.source_start, task.source_end
+
+    def made(self, device: torch.device, part: slice = slice(None)) -> Batch:
+        rows, targets = self.rows[part], {}
+        for name, task in self.tasks.items():
+            text = _padded(self.dataset.targets[name], rows, [], [EOS])
+            start = np.tile(task.start, (len(rows), 1))
+            # The last start token predicts the first of the text; earlier ones predict nothing.
+            labels = np.hstack([np.full_like(start[:, 1:], PAD), text]).ravel()
+            places = np.flatnonzero(labels != PAD)
+            arrays = np.hstack([start, text[:, :-1]]), places, labels[places]
+            targets[name] = Target(task.decoder, *(_sent(array, device) for array in arrays))
+        return Batch(_sent(_padded(self.dataset.source, rows, *self._frame), device), targets)
 
 
-def _padded(sequences: Sequences, rows: np.ndarray, start: list[int], end: list[int]) -> Tensor:
+def _sent(array: np.ndarray, device: torch.device) -> Tensor:
+    """From pinned memory, the copy waits in a GPU's queue and the host goes on."""
+    tensor = torch.from_numpy(array.astype(np.int64))
+    return tensor if device.type == "cpu" else tensor.pin_memory().to(device, non_blocking=True)
+
+
+def _padded(sequences: Sequences, rows: np.ndarray, start: list[int], end: list[int]) -> np.ndarray:
     """(batch, length): the start tokens, each text, the end tokens, then padding."""
     offsets, lengths = sequences.offsets[rows, None], sequences.lengths[rows, None]
     columns = np.arange(-len(start), lengths.max() + len(end))
     padded = np.where(columns < lengths, sequences.tokens.take(offsets + columns, mode="clip"), PAD)
     padded[:, : len(start)] = start
     np.put_along_axis(padded, len(start) + lengths + np.arange(len(end)), np.array(end), axis=1)
-    return torch.from_numpy(padded.astype(np.int64))
+    return padded
 
 
 def plan_batches(
@@ -88,14 +118,14 @@ class BatchStream:
     def epochs(self) -> float:
         return self.taken / len(self._plan)
 
-    def take(self, tasks: Mapping[str, TaskConfig]) -> Batch:
+    def take(self, tasks: Mapping[str, TaskConfig]) -> Selection:
         # The cuts depend on the lengths alone, so every epoch has the same number of batches.
         epoch, place = divmod(self.taken, len(self._plan))
         if epoch != self._epoch:
             self._epoch = epoch
             self._plan = self._shuffle()
         self.taken += 1
-        return make_batch(self.dataset, self._plan[place], tasks)
+        return Selection(self.dataset, self._plan[place], tasks, (*self._seed, self.taken))
 
     def _shuffle(self) -> list[np.ndarray]:
         rng = np.random.default_rng([*self._seed, self._epoch])

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,10 +15,20 @@ from torch import Tensor
 from ncls_cli.errors import NclsError
 from ncls_cli.files import replacing
 from ncls_cli.model.config import CHECKPOINTS
-from ncls_cli.model.folder import CONFIG_FILE, Model, checkpoint_path, save_model, weights_bytes
+from ncls_cli.model.folder import (
+    CONFIG_FILE,
+    Model,
+    checkpoint_path,
+    replace_model,
+    save_model,
+    weights_bytes,
+)
 from ncls_cli.training.state import Progress, state_path
 
 Weights = dict[str, Tensor]
+
+# The model is written before the state. Until both are, this file lets the next run start again.
+_FIRST_SAVE = "state/first-save"
 
 
 @contextmanager
@@ -32,16 +43,19 @@ def claim_folder(folder: Path, overwrite: bool) -> Iterator[bool]:
         except BlockingIOError:
             raise NclsError(f"another ncls train is writing {folder}") from None
         resumable = state_path(folder).exists()
-        if (folder / CONFIG_FILE).exists() and not (resumable or overwrite):
+        unfinished = (folder / _FIRST_SAVE).exists()
+        if (folder / CONFIG_FILE).exists() and not (resumable or overwrite or unfinished):
             raise NclsError(
                 f"{folder} holds a model but no training state to resume from. "
                 "Use another --out, or --overwrite to replace it"
             )
         try:
             yield resumable and not overwrite
-        finally:
-            if created and not any(folder.iterdir()):
-                folder.rmdir()  # an empty ./model would become decode's default
+        except NclsError:
+            # With no model in it, ./model would still become decode's default.
+            if created and {path.name for path in folder.iterdir()} <= {"state"}:
+                shutil.rmtree(folder)
+            raise
     finally:
         os.close(descriptor)
 
@@ -55,8 +69,9 @@ class Checkpoints:
 
     def publish(self, weights: Weights) -> None:
         """Make these the weights that the folder decodes with."""
+        replaces = self._holds_another_run and (self._folder / CONFIG_FILE).exists()
         self._take_over()
-        save_model(self._model, self._folder, weights, self._dtype)
+        (replace_model if replaces else save_model)(self._model, self._folder, weights, self._dtype)
 
     def name(self, name: str, weights: Weights) -> None:
         """Keep weights for `decode --checkpoint NAME`."""
@@ -79,7 +94,9 @@ class Checkpoints:
         return {name: tensor / len(steps) for name, tensor in total.items()}
 
     def prune(self, progress: Progress) -> None:
-        """Remove the checkpoints that the saved state no longer names."""
+        """Remove what the saved state no longer names, and what a crash left half written."""
+        for path in [self._folder / _FIRST_SAVE, *self._folder.glob("state/.*.partial")]:
+            path.unlink(missing_ok=True)
         wanted = [*progress.recent_steps, progress.best_step or 0]
         for path in set(self._step_paths()) - set(map(self._step_path, wanted)):
             path.unlink()
@@ -88,12 +105,13 @@ class Checkpoints:
         """An overwritten run's model stays usable until this one first has weights to offer."""
         if self._holds_another_run:
             self._holds_another_run = False
+            with replacing(self._folder / _FIRST_SAVE) as (partial,):
+                partial.touch()
             named = [checkpoint_path(self._folder, name) for name in CHECKPOINTS]
             for path in [state_path(self._folder), *self._step_paths(), *named]:
                 path.unlink(missing_ok=True)
 
     def _write(self, path: Path, weights: Weights, dtype: torch.dtype) -> None:
-        self._take_over()
         with replacing(path) as (partial,):
             partial.write_bytes(weights_bytes(weights, dtype))
 

@@ -1,64 +1,55 @@
 """The texts of a run: read once, checked for the usual mistakes, and fingerprinted."""
 
-import hashlib
 import logging
 from collections import Counter, defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from ncls_cli.errors import NclsError
-from ncls_cli.records import Source, get_text
+from ncls_cli.records import Source
 from ncls_cli.text.script import detect_language, script_of
 from ncls_cli.training.plan import Plan, Task
+from ncls_cli.training.store import Store
+from ncls_cli.training.texts import Texts, read_texts
 
 log = logging.getLogger(__name__)
 
 Paths = tuple[str, ...]
-Corpus = dict[Paths, dict[str, list[str]]]  # for each set of files, the texts of each field
 
-_LANGUAGE_SAMPLE = 2000  # records, evenly spaced
+_SAMPLE = 2000  # records
+_OTHER_FIELD = "a task's source or target in --config"
 
 
-def read_corpus(plan: Plan, skip_invalid: bool) -> Corpus:
-    fields: dict[Paths, list[str]] = defaultdict(list)
+@dataclass(frozen=True)
+class Corpus:
+    texts: dict[Paths, dict[str, Texts]]  # for each set of files, by field
+    store: Store  # for all that is made from them
+
+    def pairs(self, paths: Paths, task: Task, count: int) -> list[tuple[str, str]]:
+        """A sample of the task's sources, each with its target."""
+        sides = (self.texts[paths][field].spread(count) for field in (task.source, task.target))
+        return list(zip(*sides, strict=True))
+
+    def fingerprint(self, task: Task) -> dict[str, list[str]]:
+        fields = task.source, task.target
+        return {
+            key: [self.texts[paths][field].digest for field in fields] if paths else []
+            for key, paths in (("data", task.data), ("valid", task.valid))
+        }
+
+
+def read_corpus(plan: Plan, skip_invalid: bool, store: Store) -> Corpus:
+    flags: dict[Paths, dict[str, str]] = defaultdict(dict)
     for task in plan.tasks.values():
         for paths in filter(None, (task.data, task.valid)):
-            fields[paths] = list(dict.fromkeys([*fields[paths], task.source, task.target]))
-    return {
-        paths: _read_fields(Source(paths, skip_invalid), names, plan.field_flags)
-        for paths, names in fields.items()
-    }
-
-
-def _read_fields(source: Source, names: list[str], flags: dict[str, str]) -> dict[str, list[str]]:
-    other = "a task's source or target in --config"
-    rows = list(
-        source.read(lambda record: [get_text(record, n, flags.get(n, other)) for n in names])
-    )
-    if not rows:
-        raise NclsError(f"{source.name}: there are no records")
-    return {name: [row[column] for row in rows] for column, name in enumerate(names)}
-
-
-def fingerprint(corpus: Corpus, task: Task) -> dict[str, str]:
-    """Digests of a task's texts, so that moving or compressing a file changes nothing."""
-    digests = {}
-    for key, paths in (("data", task.data), ("valid", task.valid)):
-        digest = hashlib.sha256()
-        for field in (task.source, task.target) if paths else ():
-            for text in corpus[paths][field]:
-                digest.update(text.encode("utf-8", "surrogatepass") + b"\0")
-        digests[key] = digest.hexdigest()
-    return digests
+            for field in (task.source, task.target):
+                flags[paths][field] = plan.field_flags.get(field, _OTHER_FIELD)
+    texts = {paths: read_texts(Source(paths, skip_invalid), flags[paths], store) for paths in flags}
+    return Corpus(texts, store)
 
 
 def with_languages(name: str, task: Task, corpus: Corpus) -> Task:
     """The task with its languages filled in from the script of most of its texts."""
-    sources, targets = (corpus[task.data][field] for field in (task.source, task.target))
-    stride = len(sources) // _LANGUAGE_SAMPLE + 1
-    pairs = [
-        (detect_language(source), detect_language(target))
-        for source, target in zip(sources[::stride], targets[::stride], strict=True)
-    ]
+    sample = corpus.pairs(task.data, task, _SAMPLE)
+    pairs = [(detect_language(source), detect_language(target)) for source, target in sample]
     source_lang = task.source_lang or _commonest([source for source, _ in pairs])
     target_lang = task.target_lang or _commonest([target for _, target in pairs])
     scripts = script_of(source_lang), script_of(target_lang)
@@ -71,10 +62,8 @@ def with_languages(name: str, task: Task, corpus: Corpus) -> Task:
             "%s: both sides are recorded as %s; name them with --source-lang and --target-lang"
         )
         log.warning(message, name, source_lang)
-    longer = sum(
-        len(target) > 5 * len(source) for source, target in zip(sources, targets, strict=True)
-    )
-    if task.kind != "mt" and longer > len(sources) / 2:
+    longer = sum(len(target) > 5 * len(source) for source, target in sample)
+    if task.kind != "mt" and longer > len(sample) / 2:
         message = '%s: most pairs look reversed: "%s" is far longer than "%s"'
         log.warning(message, name, task.target, task.source)
     return replace(task, source_lang=source_lang, target_lang=target_lang)
@@ -94,10 +83,11 @@ def warn_of_mistakes(tasks: dict[str, Task], corpus: Corpus) -> None:
         if (target, source) in directions["cls"] and (target, source) not in directions["mt"]:
             message = "the translation pairs look reversed: %s to %s, for summaries from %s to %s"
             log.warning(message, source, target, target, source)
-    if any(task.valid for task in tasks.values()):
-        trained = {text for task in tasks.values() for text in corpus[task.data][task.source]}
-        for name, task in tasks.items():
-            sources = corpus[task.valid][task.source] if task.valid else []
-            if leaked := sum(bool(text.strip()) and text in trained for text in sources):
+    held_out = {name: corpus.texts[t.valid][t.source] for name, t in tasks.items() if t.valid}
+    if wanted := {text for sources in held_out.values() for text in sources if text.strip()}:
+        columns = {corpus.texts[task.data][task.source] for task in tasks.values()}
+        trained = {text for column in columns for text in column if text in wanted}
+        for name, sources in held_out.items():
+            if leaked := sum(text in trained for text in sources):
                 message = "%s: %d of %d validation records are also in training"
                 log.warning(message, name, leaked, len(sources))

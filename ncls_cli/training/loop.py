@@ -1,9 +1,7 @@
 """The training loop: update, validate, save, stop."""
 
-import signal
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -13,10 +11,12 @@ from ncls_cli.training.checkpoints import Checkpoints, Weights
 from ncls_cli.training.meter import Meter
 from ncls_cli.training.optimizers import learning_rate
 from ncls_cli.training.plan import Plan
+from ncls_cli.training.ranks import Ranks
 from ncls_cli.training.settings import Settings
+from ncls_cli.training.signals import deferred_signals
 from ncls_cli.training.state import Progress, save_state
 from ncls_cli.training.updates import Updater
-from ncls_cli.training.validation import Validator
+from ncls_cli.training.validation import Samples, Validator
 
 _CHECKS_IN_A_TIMED_RUN = 5  # at least, however few updates fit
 
@@ -27,6 +27,9 @@ class Observer(Protocol):
 
     def record(self, record: Record) -> None:
         """For each progress record."""
+
+    def sampled(self, step: int, samples: Samples) -> None:
+        """After every validation."""
 
 
 @dataclass
@@ -39,41 +42,54 @@ class Run:
     updater: Updater
     validator: Validator | None
     checkpoints: Checkpoints
+    ranks: Ranks
 
-    def train(self, observer: Observer) -> int | None:
-        """Train to the end. If a signal comes first, save, and return its number."""
+    def train(self, observer: Observer) -> int:
+        """Train to the end, and return 0. If a signal comes first, save, and return its number."""
+        with deferred_signals() as caught:
+            signal_number = self._update_until_stopped(observer, caught)
+            if not self.ranks.leads:
+                return signal_number
+            if signal_number:
+                self._save_between_checks()
+                observer.record(self._event("interrupted", {}))
+                return signal_number
+            if self.progress.step not in self.progress.recent_steps:
+                self._check(observer)  # resumed with a budget that is already spent
+            observer.record(
+                self._event("done", {"reason": self._reason_to_stop(), **self._finish()})
+            )
+        return 0
+
+    def _update_until_stopped(self, observer: Observer, caught: Callable[[], int]) -> int:
+        """Rank 0 alone keeps the time, validates and saves. It tells the others what is next."""
         settings, progress, meter = self.settings, self.progress, Meter()
         started = time.monotonic() - progress.seconds
         checked_at = progress.seconds
-        with _deferred_signals() as caught:
-            while not (reason := self._reason_to_stop()) and not caught():
-                share = self._share_done()
-                rate = learning_rate(settings, progress.step + 1, share)
-                before = time.monotonic()
-                update = self.updater.update(self.plan.group(progress.step, share), rate)
-                meter.add(update, time.monotonic() - before)
-                progress.step += 1
-                progress.seconds = time.monotonic() - started
-                observer.updated(progress.step, self._share_done(), meter.read())
-
-                due = self._check_is_due(progress.seconds - checked_at)
-                if due or progress.step % settings.log_every == 0:
-                    figures = {**meter.read(), "learning_rate": float(f"{rate:.4g}")}
-                    observer.record(self._event("train", figures))
-                    meter = Meter()
-                if due:
-                    self._check(observer)
-                    checked_at = time.monotonic() - started
-            if not reason:
-                if progress.best_step is None:
-                    self.checkpoints.publish(self._weights())
-                self._save()
-                observer.record(self._event("interrupted", {}))
-                return caught()
-            if progress.step not in progress.recent_steps:
-                self._check(observer)  # resumed with a budget that is already spent
-            observer.record(self._event("done", {"reason": reason, **self._finish()}))
-        return None
+        while True:
+            own = (bool(self._reason_to_stop()), self._share_done()) if self.ranks.leads else (0, 0)
+            finished, share, signal_number = self.ranks.highest(*own, caught())
+            if finished or signal_number:
+                return 0 if finished else int(signal_number)
+            rate = learning_rate(settings, progress.step + 1, share)
+            before = time.monotonic()
+            update = self.updater.update(self.plan.group(progress.step, share), rate)
+            progress.step += 1
+            if not self.ranks.leads:
+                continue
+            meter.add(update, time.monotonic() - before)
+            progress.seconds = time.monotonic() - started
+            observer.updated(progress.step, self._share_done(), meter.read())
+            due = self._check_is_due(progress.seconds - checked_at)
+            if due or progress.step % settings.log_every == 0:
+                figures = {**meter.read(), "learning_rate": float(f"{rate:.4g}")}
+                observer.record(self._event("train", figures))
+                meter = Meter()
+            if due:
+                self._check(observer)
+                checked_at = time.monotonic() - started
+            elif settings.save_every and progress.step % settings.save_every == 0:
+                self._save_between_checks()
 
     def _share_done(self) -> float:
         steps, minutes = self.plan.steps, self.settings.minutes
@@ -98,7 +114,7 @@ class Run:
     def _check(self, observer: Observer) -> None:
         """Validate, and save. The state is written last, so it names only files that exist."""
         progress, validator = self.progress, self.validator
-        figures, is_best = None, True
+        figures, is_best = {}, True
         if validator is not None:
             figures, best = validator.validate(), progress.best_figures
             is_best = best is None or validator.merit(figures) > validator.merit(best)
@@ -110,8 +126,9 @@ class Run:
         self.checkpoints.keep(progress.step)
         progress.recent_steps = [*progress.recent_steps, progress.step][-self.settings.average :]
         self._save()
-        if figures is not None:
+        if validator is not None:
             observer.record(self._event("valid", {**figures, "best": is_best}))
+            observer.sampled(progress.step, validator.samples)
 
     def _finish(self) -> Record:
         """Name the last, averaged and best weights, and publish whichever validates best."""
@@ -137,6 +154,11 @@ class Run:
     def _weights(self) -> Weights:
         return self.updater.model.network.weights()
 
+    def _save_between_checks(self) -> None:
+        if self.progress.best_step is None:  # else the folder goes on decoding with the best
+            self.checkpoints.publish(self._weights())
+        self._save()
+
     def _save(self) -> None:
         save_state(self.folder, self.identity, self.progress, self.updater)
         self.checkpoints.prune(self.progress)
@@ -144,21 +166,3 @@ class Run:
     def _event(self, event: str, figures: Record) -> Record:
         seconds = round(self.progress.seconds, 1)
         return {"event": event, "step": self.progress.step, "seconds": seconds, **figures}
-
-
-@contextmanager
-def _deferred_signals() -> Iterator[Callable[[], int | None]]:
-    """Let Ctrl-C and SIGTERM wait for the end of an update. A second one does not wait."""
-    caught: list[int] = []
-
-    def note(number: int, _frame: object) -> None:
-        if caught:
-            raise KeyboardInterrupt
-        caught.append(number)
-
-    previous = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield lambda: caught[0] if caught else None
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

@@ -87,15 +87,12 @@ def task_losses(
     network: Transformer, batch: Batch, smoothing: float
 ) -> dict[str, tuple[Tensor, Tensor]]:
     """`cross_entropy` for each of a batch's tasks, from one pass of the encoder."""
-    device = network.device
-    encoded = network.encoder(batch.source.to(device))
+    encoded = network.encoder(batch.source)
     losses = {}
     for name, target in batch.targets.items():
         decoder = network.decoder(target.decoder)
-        states = decoder(target.inputs.to(device), encoded).flatten(0, 1)
-        states = states.index_select(0, target.places.to(device))
-        labels = target.labels.to(device)
+        states = decoder(target.inputs, encoded).flatten(0, 1).index_select(0, target.places)
         losses[name] = cross_entropy(
-            states, decoder.embedding.weight, decoder.output_bias, labels, smoothing
+            states, decoder.embedding.weight, decoder.output_bias, target.labels, smoothing
         )
     return losses

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ncls_cli.model.transformer import Transformer
+from ncls_cli.model.workers import Workers
 from ncls_cli.training.settings import Settings
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al. 2024
@@ -24,12 +26,18 @@ def orthogonalize(matrix: Tensor) -> Tensor:
     # This bound on the largest singular value is tighter than the Frobenius norm.
     bound = gram.norm(dtype=torch.float32).clamp(min=1e-30)
     matrix, gram = matrix * bound.rsqrt(), gram / bound
-    for step in range(_NEWTON_SCHULZ_STEPS):
-        if step:
-            gram = matrix @ matrix.T
-        polynomial = torch.addmm(gram, gram, gram, beta=b, alpha=c)
-        matrix = torch.addmm(matrix, polynomial, matrix, beta=a)
-    return matrix
+    # A step multiplies the matrix by a polynomial of its Gram matrix. A wide matrix is cheaper to
+    # multiply once by their product, but in bf16 the errors of that would grow.
+    deferred = matrix.dtype == torch.float32 and matrix.size(1) >= 2 * len(matrix)
+    product = None if deferred else matrix
+    for steps_left in reversed(range(_NEWTON_SCHULZ_STEPS)):
+        factor = torch.addmm(gram, gram, gram, beta=b, alpha=c)
+        factor.diagonal().add_(a)
+        product = factor if product is None else factor @ product
+        if steps_left:
+            gram = factor @ gram @ factor if deferred else product @ product.T
+    assert product is not None
+    return product @ matrix if deferred else product
 
 
 class Muon(torch.optim.Optimizer):
@@ -38,31 +46,37 @@ class Muon(torch.optim.Optimizer):
     torch's own always multiplies in bf16, which a processor without it must slowly emulate.
     """
 
-    def __init__(self, matrices: Iterable[Tensor], settings: Settings, dtype: torch.dtype) -> None:
+    def __init__(
+        self, matrices: Iterable[Tensor], settings: Settings, dtype: torch.dtype, workers: Workers
+    ) -> None:
         super().__init__(matrices, {"lr": settings.learning_rate})
         self._momentum, self._decay = settings.muon_momentum, settings.weight_decay
         self._dtype = dtype
+        self._workers = workers
 
-    @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
-        for matrix in group["params"]:
-            if matrix.grad is None:
-                continue
-            state = self.state[matrix]
-            if not state:
-                state["momentum"] = torch.zeros_like(matrix)
-            state["momentum"].lerp_(matrix.grad, 1 - self._momentum)
-            ahead = matrix.grad.lerp_(state["momentum"], self._momentum)
-            update = orthogonalize(ahead.to(self._dtype))
-            matrix.mul_(1 - group["lr"] * self._decay)
-            matrix.add_(update, alpha=-group["lr"] * 0.2 * math.sqrt(max(matrix.shape)))
+        matrices = [matrix for matrix in group["params"] if matrix.grad is not None]
+        for matrix in matrices:
+            if matrix not in self.state:
+                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        list(self._workers.map(partial(self._move, group["lr"]), matrices))
+
+    @torch.no_grad()
+    def _move(self, rate: float, matrix: Tensor) -> None:
+        assert matrix.grad is not None
+        momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - self._momentum)
+        update = orthogonalize(matrix.grad.lerp_(momentum, self._momentum).to(self._dtype))
+        matrix.mul_(1 - rate * self._decay)
+        matrix.add_(update, alpha=-rate * 0.2 * math.sqrt(max(matrix.shape)))
 
 
 class Optimizers:
     """The optimizers of a run, as one. A parameter with no gradient is left exactly as it is."""
 
-    def __init__(self, network: Transformer, settings: Settings, dtype: torch.dtype) -> None:
+    def __init__(
+        self, network: Transformer, settings: Settings, dtype: torch.dtype, workers: Workers
+    ) -> None:
         modules = list(network.modules())
         matrices = [module.weight for module in modules if isinstance(module, nn.Linear)]
         tables = [module.weight for module in modules if isinstance(module, nn.Embedding)]
@@ -74,7 +88,7 @@ class Optimizers:
         ]
         self._all: list[torch.optim.Optimizer] = []
         if settings.optimizer == "muon":
-            self._all.append(Muon(matrices, settings, dtype))
+            self._all.append(Muon(matrices, settings, dtype, workers))
         else:
             groups.append({"params": matrices})
         adam = torch.optim.AdamW(

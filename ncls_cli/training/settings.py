@@ -107,6 +107,7 @@ class Settings:
     valid_size: int = 1000  # records decoded for ROUGE; the loss uses all
     patience: int = 10  # validations without a new best before stopping; 0 never stops
     average: int = 5  # how many of the last checkpoints are averaged
+    save_every: int | None = None  # updates; every validation saves too
     log_every: int = 100
     weights_dtype: Literal["float32", "float16"] = "float32"
     search: SearchOptions = field(default_factory=SearchOptions)  # the model's own defaults

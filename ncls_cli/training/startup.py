@@ -2,14 +2,17 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
+from ncls_cli.lines import STDIN, display_name
 from ncls_cli.model.folder import Model, load_config, load_model, load_vocabularies
 from ncls_cli.model.hardware import reuse_freed_memory
 from ncls_cli.model.transformer import Transformer
+from ncls_cli.schema import require
 from ncls_cli.training.assembly import describe_model, make_datasets, make_vocabularies
 from ncls_cli.training.checkpoints import Checkpoints, claim_folder
 from ncls_cli.training.corpus import Corpus, read_corpus, warn_of_mistakes, with_languages
@@ -17,65 +20,86 @@ from ncls_cli.training.inheritance import inherit, open_parent
 from ncls_cli.training.initialization import initialize
 from ncls_cli.training.loop import Run
 from ncls_cli.training.plan import Plan, Task
+from ncls_cli.training.ranks import Ranks
 from ncls_cli.training.settings import Settings
-from ncls_cli.training.state import Progress, SavedState, run_identity
+from ncls_cli.training.state import Progress, SavedState, run_identity, state_path
+from ncls_cli.training.store import Store
 from ncls_cli.training.updates import Updater
 from ncls_cli.training.validation import Validator
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Launch:
+    """How a run is started, apart from what it learns."""
+
+    folder: Path
+    dtype: torch.dtype
+    ranks: Ranks
+    overwrite: bool = False
+    skip_invalid: bool = False
+    data_cache: Path | None = None
+
+
 @contextmanager
-def open_run(
-    settings: Settings,
-    plan: Plan,
-    folder: Path,
-    device: torch.device,
-    dtype: torch.dtype,
-    overwrite: bool = False,
-    skip_invalid: bool = False,
-) -> Iterator[Run]:
-    with claim_folder(folder, overwrite) as resuming:
-        yield _prepare(settings, plan, skip_invalid, folder, device, dtype, resuming)
+def open_run(settings: Settings, plan: Plan, launch: Launch) -> Iterator[Run]:
+    """Rank 0 prepares the data while the others wait. Then they find it ready."""
+    ranks = launch.ranks
+    if ranks.count > 1:
+        _refuse_pipes(plan)
+    store = Store(launch.data_cache or state_path(launch.folder).with_name("data"), ranks.leads)
+    with ExitStack() as stack:
+        if ranks.leads:
+            resuming = stack.enter_context(claim_folder(launch.folder, launch.overwrite))
+            run = _prepare(settings, plan, launch, store, resuming)
+            if not launch.data_cache:
+                store.prune()
+            ranks.highest(resuming)
+        else:
+            run = _prepare(settings, plan, launch, store, bool(ranks.highest(False)[0]))
+        ranks.copy_from_leader(list(run.updater.model.network.weights().values()))
+        yield run
 
 
-def _prepare(
-    settings: Settings,
-    plan: Plan,
-    skip_invalid: bool,
-    folder: Path,
-    device: torch.device,
-    dtype: torch.dtype,
-    resuming: bool,
-) -> Run:
-    """A function of its own, so that the corpus's texts are freed before training starts."""
-    corpus = read_corpus(plan, skip_invalid)
-    identity = run_identity(settings, plan, corpus)
+def _refuse_pipes(plan: Plan) -> None:
+    for path in (path for task in plan.tasks.values() for path in (*task.data, *task.valid)):
+        require(
+            path != STDIN and not Path(path).is_fifo(),
+            f"torchrun's ranks would each get a part of {display_name(path)}; give a FILE instead",
+        )
+
+
+def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resuming: bool) -> Run:
+    folder, dtype, ranks = launch.folder, launch.dtype, launch.ranks
     saved = SavedState(folder) if resuming else None
+    corpus = read_corpus(plan, launch.skip_invalid, store)
+    identity = run_identity(settings, plan, corpus)
     if saved:
         saved.check(identity)
         log.info("resuming %s after step %d", folder, saved.progress.step)
     tasks = {name: with_languages(name, task, corpus) for name, task in plan.tasks.items()}
-    warn_of_mistakes(tasks, corpus)
+    if ranks.leads and not saved:
+        warn_of_mistakes(tasks, corpus)
     reuse_freed_memory()
     model = _new_model(settings, tasks, corpus, folder if saved else None)
-    network = model.network.to(device)
+    network = model.network.to(ranks.device)
     weights = {name: task.weight for name, task in tasks.items()}
-    updater = Updater(model, make_datasets(model, tasks, corpus), weights, settings, dtype)
-    validated = any(task.valid for task in tasks.values())
+    updater = Updater(model, make_datasets(model, tasks, corpus), weights, settings, dtype, ranks)
+    validated = ranks.leads and any(task.valid for task in tasks.values())
     validator = Validator(model, tasks, corpus, settings, dtype) if validated else None
     if saved:
         saved.restore(updater)
     log.info(
         "training %.1fM parameters on %s in %s: %s",
         sum(parameter.numel() for parameter in network.parameters()) / 1e6,
-        device,
+        ranks.device if ranks.count == 1 else f"{ranks.count} {ranks.device.type} ranks",
         "bf16" if dtype == torch.bfloat16 else "fp32",
         ", ".join(f"{name} ({t.source_lang} to {t.target_lang})" for name, t in tasks.items()),
     )
     checkpoints = Checkpoints(folder, model, getattr(torch, settings.weights_dtype), resuming)
     progress = saved.progress if saved else Progress()
-    return Run(folder, settings, plan, identity, progress, updater, validator, checkpoints)
+    return Run(folder, settings, plan, identity, progress, updater, validator, checkpoints, ranks)
 
 
 def _new_model(

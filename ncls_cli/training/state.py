@@ -5,7 +5,6 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
@@ -14,7 +13,7 @@ from ncls_cli.errors import NclsError
 from ncls_cli.files import replacing
 from ncls_cli.jsonl import Record
 from ncls_cli.text.vocabulary import Vocabulary
-from ncls_cli.training.corpus import Corpus, fingerprint
+from ncls_cli.training.corpus import Corpus
 from ncls_cli.training.plan import Plan
 from ncls_cli.training.settings import Settings
 from ncls_cli.training.updates import Updater
@@ -22,7 +21,8 @@ from ncls_cli.training.updates import Updater
 FORMAT_VERSION = 1
 
 # A resumed run may change these: they set its length and its reports, and not what it learns from.
-_FREE = {"steps", "steps_per_group", "minutes", "patience", "log_every", "search", "weights_dtype"}
+_FREE = {"steps", "steps_per_group", "minutes", "patience"}
+_FREE |= {"log_every", "save_every", "search", "weights_dtype"}
 # These are compared by what they lead to: the tasks, and the vocabularies' contents.
 _INDIRECT = {"tasks", "cycle", "phases", "source_vocab", "target_vocab"}
 
@@ -51,7 +51,7 @@ def run_identity(settings: Settings, plan: Plan, corpus: Corpus) -> Record:
     identity["tasks"] = list(plan.tasks)
     identity["cycle"] = [asdict(phase) for phase in plan.phases]
     for name, task in plan.tasks.items():
-        described = {**asdict(task), **fingerprint(corpus, task), "search": None}
+        described = {**asdict(task), **corpus.fingerprint(task), "search": None}
         identity.update({f"{name}.{key}": value for key, value in described.items()})
     return json.loads(json.dumps(identity))
 
@@ -61,10 +61,7 @@ def save_state(folder: Path, identity: Record, progress: Progress, updater: Upda
     tensors = {
         **{f"weights/{name}": tensor for name, tensor in network.weights().items()},
         **{f"optimizer/{name}": tensor for name, tensor in updater.optimizers.tensors().items()},
-        "random/cpu": torch.get_rng_state(),
     }
-    if network.device.type == "cuda":
-        tensors["random/cuda"] = torch.cuda.get_rng_state(network.device)
     header = {
         "format_version": FORMAT_VERSION,
         "identity": identity,
@@ -85,9 +82,7 @@ class SavedState:
                 raise NclsError(f"{state_path(folder)} is in a newer format; upgrade ncls")
             self.progress = Progress(**self._header["progress"])
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise NclsError(
-                f"{state_path(folder)} is damaged ({error}); --overwrite starts afresh"
-            ) from None
+            raise self._damaged(error) from None
 
     def check(self, identity: Record) -> None:
         """Refuse to resume with other data or settings, naming them."""
@@ -105,18 +100,21 @@ class SavedState:
             )
 
     def restore(self, updater: Updater) -> None:
-        groups: dict[str, dict[str, Tensor]] = {"weights": {}, "optimizer": {}, "random": {}}
-        for key, tensor in load_file(state_path(self._folder)).items():
-            group, name = key.split("/")
-            groups[group][name] = tensor.clone()  # the file is mapped, and will be replaced
-        network = updater.model.network
-        network.load_weights(groups["weights"])
-        updater.optimizers.load_tensors(groups["optimizer"])
-        torch.set_rng_state(groups["random"]["cpu"])
-        if network.device.type == "cuda" and "cuda" in groups["random"]:
-            torch.cuda.set_rng_state(groups["random"]["cuda"], network.device)
+        groups: dict[str, dict[str, Tensor]] = {"weights": {}, "optimizer": {}}
+        try:
+            for key, tensor in load_file(state_path(self._folder)).items():
+                group, name = key.split("/")
+                groups[group][name] = tensor.clone()  # the file is mapped, and will be replaced
+            updater.model.network.load_weights(groups["weights"])
+            updater.optimizers.load_tensors(groups["optimizer"])
+        except (SafetensorError, KeyError, ValueError) as error:
+            raise self._damaged(error) from None
         for stream, taken in zip(updater.streams, self._header["batches_taken"], strict=True):
             stream.taken = taken
+
+    def _damaged(self, error: Exception) -> NclsError:
+        where = state_path(self._folder)
+        return NclsError(f"{where} is damaged ({error}); --overwrite starts afresh")
 
 
 def _describe_change(key: str, before: object, now: object) -> str:

@@ -1,52 +1,38 @@
-"""One update of the weights, from a group of tasks."""
+"""One update of the weights, from a group of tasks.
+
+Each batch's rows are dealt out among the ranks, and within a rank among its workers. So an update
+learns from the same records however many of either there are.
+"""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
+from torch import Tensor
 
 from ncls_cli.errors import NclsError
 from ncls_cli.model.folder import Model
 from ncls_cli.model.hardware import autocast
-from ncls_cli.model.transformer import Transformer
-from ncls_cli.training.batches import Batch, BatchStream
+from ncls_cli.model.kernels import seed_dropout
+from ncls_cli.model.workers import Workers, count_workers
+from ncls_cli.training.batches import BatchStream, Selection
 from ncls_cli.training.dataset import Dataset
 from ncls_cli.training.loss import task_losses
 from ncls_cli.training.optimizers import Optimizers
+from ncls_cli.training.ranks import Ranks
 from ncls_cli.training.settings import Settings
+
+# Each worker holds a gradient of its own, and a large network's products fill all cores anyway.
+_MOST_SHARED_PARAMETERS = 150_000_000
 
 
 @dataclass
 class Update:
     losses: dict[str, float]  # by task: cross-entropy a token, without smoothing
     tokens: int
-
-
-def accumulate_gradients(
-    network: Transformer,
-    batches: Sequence[Batch],
-    weights: Mapping[str, float],
-    smoothing: float,
-    dtype: torch.dtype,
-) -> dict[str, torch.Tensor]:
-    """Back-propagate the weighted sum of the tasks' losses, and return each task's plain loss.
-
-    A task's loss is a mean over its tokens in all the batches, so how they are cut does not matter.
-    """
-    tokens: Counter[str] = Counter()
-    for batch in batches:
-        tokens.update({name: len(target.labels) for name, target in batch.targets.items()})
-    plain: dict[str, torch.Tensor] = defaultdict(lambda: torch.zeros((), device=network.device))
-    for batch in batches:
-        with autocast(network.device, dtype):
-            losses = task_losses(network, batch, smoothing)
-        terms = [loss * (weights[name] / tokens[name]) for name, (loss, _) in losses.items()]
-        torch.stack(terms).sum().backward()
-        for name, (_, loss) in losses.items():
-            plain[name] += loss / tokens[name]
-    return plain
 
 
 class Updater:
@@ -57,9 +43,12 @@ class Updater:
         weights: Mapping[str, float],
         settings: Settings,
         dtype: torch.dtype,
+        ranks: Ranks,
     ) -> None:
         self.model = model
-        self.optimizers = Optimizers(model.network, settings, dtype)
+        size = sum(parameter.numel() for parameter in model.network.parameters())
+        self.workers = Workers(count_workers(ranks.device) if size < _MOST_SHARED_PARAMETERS else 1)
+        self.optimizers = Optimizers(model.network, settings, dtype, self.workers)
         self.streams = [
             BatchStream(dataset, settings.batch_tokens, (settings.seed, index))
             for index, dataset in enumerate(datasets)
@@ -67,6 +56,7 @@ class Updater:
         self._weights = weights
         self._settings = settings
         self._dtype = dtype
+        self._ranks = ranks
 
     def update(self, group: Sequence[str], rate: float) -> Update:
         network, settings = self.model.network.train(), self._settings
@@ -75,11 +65,7 @@ class Updater:
             names = [name for name in group if name in stream.dataset.targets]
             if tasks := {name: self.model.config.tasks[name] for name in names}:
                 batches += [stream.take(tasks) for _ in range(settings.accumulate)]
-        # With None for a gradient, an idle decoder feels neither momentum nor weight decay.
-        network.zero_grad(set_to_none=True)
-        losses = accumulate_gradients(
-            network, batches, self._weights, settings.label_smoothing, self._dtype
-        )
+        losses = self.set_gradients(batches)
         norm = torch.nn.utils.clip_grad_norm_(network.parameters(), settings.clip_norm or 1e30)
         *values, finite_norm = torch.stack([*losses.values(), norm]).tolist()
         if not math.isfinite(sum(values) + finite_norm):
@@ -87,5 +73,54 @@ class Updater:
                 "the loss or its gradient is not finite, so training stopped before it reached "
                 "the weights; try a lower --learning-rate"
             )
-        self.optimizers.step(rate)
+        self.optimizers.step(rate)  # a GPU is still at this while the next batch is made and sent
         return Update(dict(zip(losses, values, strict=True)), sum(b.tokens for b in batches))
+
+    def set_gradients(self, batches: Sequence[Selection]) -> dict[str, Tensor]:
+        """Those of the weighted sum of the tasks' losses. Returns each task's plain loss.
+
+        A task's loss is a mean over its tokens in all the batches, however they are cut.
+        """
+        network, tasks = self.model.network, self.model.config.tasks
+        # With None for a gradient, an idle decoder feels neither momentum nor weight decay.
+        network.zero_grad(set_to_none=True)
+        tokens = sum((batch.labels for batch in batches), Counter[str]())
+        stacks = [network.encoder, *(network.decoder(tasks[name].decoder) for name in tokens)]
+        used = [p for p in torch.nn.ModuleList(stacks).parameters() if p.requires_grad]
+        first = self._ranks.own * self.workers.count
+        shares = range(first, first + self.workers.count)
+        sums: list[Tensor | None] = [None] * (len(used) + len(tokens))
+        for found in self.workers.map(partial(self._share, batches, tokens, used), shares):
+            _add(sums, found)
+        blanks = [*used, *[torch.empty((), device=network.device)] * len(tokens)]
+        totals = self._ranks.summed(
+            [torch.zeros_like(b) if s is None else s for s, b in zip(sums, blanks, strict=True)]
+        )
+        for parameter, gradient in zip(used, totals, strict=False):
+            parameter.grad = gradient
+        return dict(zip(tokens, totals[len(used) :], strict=True))
+
+    def _share(
+        self, batches: Sequence[Selection], tokens: Counter[str], used: list[Tensor], share: int
+    ) -> list[Tensor | None]:
+        """One worker's part of each gradient, and then of each loss."""
+        network, shares = self.model.network, self._ranks.count * self.workers.count
+        sums: list[Tensor | None] = [None] * (len(used) + len(tokens))
+        for batch in batches:
+            if share >= len(batch.rows):
+                continue
+            part = batch.made(network.device, slice(share, None, shares))
+            seed_dropout(network.device, [*batch.seed, share])
+            with autocast(network.device, self._dtype):
+                losses = task_losses(network, part, self._settings.label_smoothing)
+            terms = [loss * (self._weights[n] / tokens[n]) for n, (loss, _) in losses.items()]
+            gradients = torch.autograd.grad(torch.stack(terms).sum(), used, allow_unused=True)
+            plain = [losses[name][1] / tokens[name] if name in losses else None for name in tokens]
+            _add(sums, [*gradients, *plain])
+        return sums
+
+
+def _add(sums: list[Tensor | None], terms: Sequence[Tensor | None]) -> None:
+    for place, (total, term) in enumerate(zip(sums, terms, strict=True)):
+        if term is not None:
+            sums[place] = term.contiguous() if total is None else total.add_(term)

@@ -16,13 +16,16 @@ from ncls_cli.model.hardware import autocast
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.script import script_of
 from ncls_cli.training.assembly import make_datasets
-from ncls_cli.training.batches import make_batch, plan_batches
+from ncls_cli.training.batches import Selection, plan_batches
 from ncls_cli.training.corpus import Corpus
 from ncls_cli.training.loss import task_losses
 from ncls_cli.training.plan import Task
 from ncls_cli.training.settings import Settings
 
+Samples = dict[str, list[tuple[str, str, str]]]  # by task: a source, its reference, the output
+
 _GREEDY = SearchOptions(beam=1)
+_SAMPLES = 5
 
 
 class Validator:
@@ -38,16 +41,14 @@ class Validator:
         self._settings = settings
         self._dtype = dtype
         self._rouge = Rouge()
+        self.samples: Samples = {}  # of the latest validation
         self._datasets = list(make_datasets(model, tasks, corpus, valid=True))
         self._pairs: dict[str, list[tuple[str, str]]] = {}
         for name, task in tasks.items():
             if task.valid:
-                texts = corpus[task.valid]
-                pairs = list(zip(texts[task.source], texts[task.target], strict=True))
-                count = min(len(pairs), settings.valid_size)  # evenly spaced: a file may be sorted
-                self._pairs[name] = [pairs[i * len(pairs) // count] for i in range(count)]
+                self._pairs[name] = corpus.pairs(task.valid, task, settings.valid_size)
                 # A reference that ROUGE refuses should stop the run now, and not in an hour.
-                self._score(name, [""] * count)
+                self._score(name, [""] * len(self._pairs[name]))
         leading = min((tasks[name].kind for name in self._pairs), key=KINDS.index)
         self._judged = [name for name in self._pairs if tasks[name].kind == leading]
 
@@ -80,7 +81,7 @@ class Validator:
         for dataset in self._datasets:
             tasks = {name: self._model.config.tasks[name] for name in dataset.targets}
             for rows in plan_batches(dataset, self._settings.batch_tokens):
-                batch = make_batch(dataset, rows, tasks)
+                batch = Selection(dataset, rows, tasks).made(self._model.network.device)
                 for name, (_, loss) in task_losses(self._model.network, batch, 0.0).items():
                     sums[name] += loss.item()
                     tokens[name] += len(batch.targets[name].labels)
@@ -88,8 +89,11 @@ class Validator:
 
     def _decode(self, name: str) -> list[str]:
         generator = CoreGenerator(self._model, TaskChooser(self._model.config, name))
-        found = generate_all(generator, [source for source, _ in self._pairs[name]], _GREEDY)
-        return [hypotheses[0].text for hypotheses in found]
+        pairs = self._pairs[name]
+        found = generate_all(generator, [source for source, _ in pairs], _GREEDY)
+        outputs = [hypotheses[0].text for hypotheses in found]
+        self.samples[name] = [(*pair, outputs[i]) for i, pair in enumerate(pairs[:_SAMPLES])]
+        return outputs
 
     def _score(self, name: str, outputs: list[str]) -> dict[str, float]:
         script = script_of(self._model.config.tasks[name].target_lang)

@@ -1,0 +1,83 @@
+"""Prepared data on disk. An entry is a folder, named by a digest of all that it was made from."""
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from uuid import uuid4
+
+from ncls_cli.errors import NclsError
+from ncls_cli.files import sync
+
+FORMAT_VERSION = 1  # part of every name: raise it when the same input would give other contents
+
+_SIZES = "sizes.json"
+_OURS = re.compile(r"\.?[a-z]+-[0-9a-f]{32}")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Store:
+    def __init__(self, folder: Path, writable: bool = True) -> None:
+        self._folder = folder
+        self._writable = writable
+        self._used: set[Path] = set()
+
+    def entry(self, kind: str, made_from: object, make: Callable[[Path], None]) -> Path:
+        """The folder, which `make` fills unless it is there already.
+
+        What cannot be known without making it, such as a pipe's contents, is `made_from` None.
+        """
+        path = self._path(kind, made_from)
+        if not _is_whole(path):
+            if not self._writable:
+                raise NclsError(
+                    f"what rank 0 prepared is not in {self._folder}. Every rank needs the same "
+                    "command and data, and that folder on a file system that they share"
+                )
+            path = self._make(kind, made_from, make)
+        self._used.add(path)
+        return path
+
+    def prune(self) -> None:
+        """Remove the entries that this run has not asked for, and any that a crash left."""
+        for path in set(self._folder.iterdir()) - self._used:
+            if _OURS.fullmatch(path.name):
+                shutil.rmtree(path)
+
+    def _path(self, kind: str, made_from: object) -> Path:
+        digest = hashlib.sha256(json.dumps([FORMAT_VERSION, made_from]).encode()).hexdigest()
+        return self._folder / f"{kind}-{digest[:32]}"
+
+    def _make(self, kind: str, made_from: object, make: Callable[[Path], None]) -> Path:
+        partial = self._folder / f".partial-{uuid4().hex}"
+        partial.mkdir(parents=True)
+        try:
+            make(partial)
+            files = sorted(partial.iterdir())
+            (partial / _SIZES).write_text(json.dumps({f.name: f.stat().st_size for f in files}))
+            sync(*partial.iterdir())
+            path = self._path(kind, made_from or list(map(file_digest, files)))
+            if not _is_whole(path):  # another run may have been quicker
+                shutil.rmtree(path, ignore_errors=True)
+                try:
+                    partial.replace(path)
+                except OSError:
+                    if not _is_whole(path):
+                        raise
+            return path
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        sizes = json.loads((path / _SIZES).read_bytes())
+        return all((path / name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError):
+        return False

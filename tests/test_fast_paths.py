@@ -1,0 +1,92 @@
+"""Each fast path against the plain computation that it replaces."""
+
+import json
+import os
+import subprocess
+
+import pytest
+import torch
+from conftest import EN2ZH, NCLS, jsonl, ncls, read
+
+from ncls_cli.errors import BadSetting
+from ncls_cli.metrics.rouge import Rouge
+from ncls_cli.model import packing
+from ncls_cli.model.workers import Workers
+from ncls_cli.search.continuations import best_continuations
+
+RECORDS = read(EN2ZH)[:8]
+DECODE = ["decode", "-m", "starter", "--device", "cpu"]
+
+
+@pytest.fixture(scope="module")
+def plain_outputs():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(packing, "_packer", lambda *_: None)
+        patch.setattr("ncls_cli.backends.local.count_workers", lambda _: 1)
+        return ncls(*DECODE, "--precision", "fp32", stdin=RECORDS).outputs
+
+
+def likeness(outputs, plain):
+    pairs = zip(outputs, plain, strict=True)
+    return sum(Rouge().score(ours, [theirs], "zh")[0] for ours, theirs in pairs) / len(plain)
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_packed_weights_and_workers_change_no_output(monkeypatch, plain_outputs, workers):
+    monkeypatch.setattr("ncls_cli.backends.local.count_workers", lambda _: workers)
+    assert ncls(*DECODE, "--precision", "fp32", stdin=RECORDS).outputs == plain_outputs
+
+
+@pytest.mark.parametrize("precision", ["bf16", "int8"])
+def test_low_precision_writes_nearly_the_same(plain_outputs, precision):
+    outputs = ncls(*DECODE, "--precision", precision, stdin=RECORDS).outputs
+    assert likeness(outputs, plain_outputs) > 0.8
+
+
+@pytest.mark.parametrize(("onednn", "aten"), [("AVX2", "avx2"), ("SSE41", "default")])
+def test_a_processor_without_bf16_or_vnni_is_served(plain_outputs, onednn, aten):
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        pytest.skip("not an x86 processor with AVX2")
+    forced = {**os.environ, "ONEDNN_MAX_CPU_ISA": onednn, "ATEN_CPU_CAPABILITY": aten}
+    command = [*NCLS, *DECODE, "--precision", "int8"]
+    done = subprocess.run(
+        command, input=jsonl(RECORDS), env=forced, capture_output=True, check=True
+    )
+    outputs = [json.loads(line)["output"] for line in done.stdout.splitlines()]
+    assert likeness(outputs, plain_outputs) > 0.8
+    assert (b"no fast int8" in done.stderr) == (aten == "default")
+
+
+@pytest.mark.parametrize("with_bias", [False, True])
+def test_int8_is_close_for_each_token_whatever_shares_its_batch(with_bias):
+    if not (pack := packing._packer(torch.float32, True)):
+        pytest.skip("no oneDNN")
+    torch.manual_seed(0)
+    weight, bias = torch.randn(1100, 96), torch.randn(1100) / 1e4 if with_bias else None
+    states = torch.randn(1, 5, 96) * torch.tensor([1e-4, 1, 1e4, 3, 0])[:, None]
+    layer, expected = pack(weight, bias), torch.nn.functional.linear(states, weight, bias)
+    assert ((layer(states) - expected).norm(dim=2) <= 0.03 * expected.norm(dim=2)).all()
+    torch.testing.assert_close(layer(states[:, :1]), layer(states)[:, :1])
+
+
+def test_int8_is_refused_on_a_gpu():
+    with pytest.raises(BadSetting, match="--device cpu"):
+        packing.ready_for_inference(None, torch.device("cuda"), "int8")
+
+
+@pytest.mark.parametrize("size", [7, 128, 129, 1000, 40_000])
+@pytest.mark.parametrize("beam", [1, 4])
+def test_searching_the_best_columns_equals_a_full_top_k(device, size, beam):
+    torch.manual_seed(size)
+    log_probs, totals = torch.randn(9, beam, size).to(device), torch.randn(9, beam).to(device)
+    log_probs[0, :, -1] = 9  # in the part that does not fill a row of the table
+    values, places = (log_probs + totals[:, :, None]).flatten(1).topk(2 * beam)
+    found = best_continuations(log_probs, totals, 2 * beam)
+    torch.testing.assert_close(found, (values, places // size, places % size))
+
+
+def test_a_workers_fault_reaches_the_caller_and_its_cores_come_back():
+    cores = torch.get_num_threads()
+    with pytest.raises(ZeroDivisionError):
+        list(Workers(2).map(lambda number: 1 / number, [1, 0, 2]))
+    assert torch.get_num_threads() == cores
