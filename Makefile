@@ -15,7 +15,7 @@ SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 .DELETE_ON_ERROR:
 .PHONY: demo test test-pretrained check format install arxiv starter starter-scores keep-rates
-.PHONY: bench bench-text bench-round-trip
+.PHONY: bench bench-text bench-round-trip bench-scale
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -80,6 +80,9 @@ keep-rates: $(RECORDS) $(READY)
 
 bench-round-trip: $(READY)
 	$(BIN)/python -m benchmarks.round_trip
+
+bench-scale: $(READY)
+	$(BIN)/python -m benchmarks.scale
 
 $(PEERS): $(READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'

@@ -101,7 +101,7 @@ class Updater:
         return dict(zip(tokens, totals[len(used) :], strict=True))
 
     def _share(
-        self, batches: Sequence[Selection], tokens: Counter[str], used: list[Tensor], share: int
+        self, batches: Sequence[Selection], tokens: Counter[str], used: Sequence[Tensor], share: int
     ) -> list[Tensor | None]:
         """One worker's part of each gradient, and then of each loss."""
         network, shares = self.model.network, self._ranks.count * self.workers.count
