@@ -15,7 +15,7 @@ SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 .DELETE_ON_ERROR:
 .PHONY: demo test test-pretrained check format install arxiv starter starter-scores keep-rates
-.PHONY: bench bench-text bench-round-trip bench-scale
+.PHONY: segmentation reranking bench bench-text bench-round-trip bench-scale
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -67,6 +67,9 @@ starter-scores: $(RECORDS) $(READY)
 	    | $(NCLS) score --metric bleu --metric chrf --lowercase; \
 	done
 
+reranking: $(RECORDS) $(READY)
+	$(MAKE) -f recipes/reranking.mk BIN=$(BIN)
+
 # For the rest, NCLS_TEST_DATA names a folder with the corpora that docs/benchmarks.md lists.
 
 keep-rates: $(RECORDS) $(READY)
@@ -77,6 +80,10 @@ keep-rates: $(RECORDS) $(READY)
 	$(NCLS) sample -n 200 "$${NCLS_TEST_DATA:-data}/cnndm-1000.jsonl.xz" \
 	  | $(NCLS) rtt-filter --source-lang en --target-lang de --beam 1 \
 	      --forward google-t5/t5-small --backward google/flan-t5-base > /dev/null
+
+PAIRS ?= zh2en en2de
+segmentation: $(READY) $(if $(filter zh2en,$(PAIRS)),$(RECORDS))
+	for pair in $(PAIRS); do $(MAKE) -f recipes/segmentation.mk BIN=$(BIN) PAIR=$$pair; done
 
 bench-round-trip: $(READY)
 	$(BIN)/python -m benchmarks.round_trip

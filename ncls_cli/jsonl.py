@@ -24,6 +24,9 @@ class _ExactNumber:
 
     digits: str
 
+    def __float__(self) -> float:
+        return float(self.digits)
+
 
 def _parse_float(digits: str) -> float | _ExactNumber:
     value = float(digits)

@@ -1,7 +1,7 @@
 """Turn the cn-chat-arxiv corpus into records: python -m recipes.arxiv CLONE_OR_ARCHIVE OUT
 
 Writes OUT/{en2zh,zh2en}/{train,valid,test,titles,sentences}.jsonl. The last two are translation
-pairs from the training split.
+pairs from the training split. {valid,test}-abstracts.jsonl are abstracts, aligned by sentence.
 """
 
 import argparse
@@ -31,6 +31,7 @@ _PAPER_PATH = re.compile(r"(?:^|/)papers/\d\d/\d\d/(\d[^/]*)\.json$")
 _CAPITALISED = re.compile(r"(?<![\w'’\\])[A-Z][a-z]*\b(?![.+#]\S)")
 _INNER_WORD = re.compile(r"(?<=[a-z,][ -])[A-Za-z][a-z]*\b")
 _CHINESE_PER_ENGLISH = (0.18, 0.6)  # characters; outside this range a pair is likely misaligned
+_FEWEST_SENTENCES = 2  # of an aligned abstract
 
 
 def split_of(paper_id: str) -> str:
@@ -141,6 +142,14 @@ def write_corpus(papers: list[Paper], out: Path) -> dict[str, int]:
                 for paper_id, pair in texts
             )
             _write(folder / f"{name}.jsonl", records)
+        for name in ("valid", "test"):
+            aligned = ((paper.id, list(sentence_pairs(paper))) for paper in splits[name])
+            abstracts = (
+                {"id": i, "document": [p[source] for p in own], "target": [p[target] for p in own]}
+                for i, own in aligned
+                if len(own) >= _FEWEST_SENTENCES
+            )
+            _write(folder / f"{name}-abstracts.jsonl", abstracts)
         for name, members in splits.items():
             records = (
                 {

@@ -35,6 +35,8 @@ def modules_after(*arguments):
         ["import", "--format", "jsonl", EN2ZH],
         ["translate", "-m", "cmd:cat", EN2ZH],
         ["rtt-filter", "--backward", "cmd:cat", EN2ZH],
+        ["split-pairs", "--target-field", "summary", EN2ZH],
+        ["rerank", os.devnull],
         ["score", "--metric", "bleu", "--field", "target", EN2ZH],
     ],
     ids=lambda arguments: " ".join(map(str, arguments[:2]))[:20],

@@ -127,3 +127,16 @@ def test_constraints_hold(network, size):
 def test_constraints_that_cannot_be_met_still_give_an_answer(network):
     for hypotheses in search(network, SOURCES, min_length=10, no_repeat_ngram=1):
         assert sorted(hypotheses[0].tokens) == list(range(4, 10))
+
+
+def test_the_cost_counts_the_hypotheses_that_were_extended(network, monkeypatch):
+    greedy = search(network, SOURCES, beam=1)
+    assert [found[0].cost for found in greedy] == [len(found[0].tokens) + 1 for found in greedy]
+    together = [found[0].cost for found in search(network, SOURCES, beam=3)]
+    decoder, widths = network.decoder("b"), []
+    step = decoder.step
+    monkeypatch.setattr(decoder, "step", lambda *a: widths.append(a[0].numel()) or step(*a))
+    for source, cost in zip(SOURCES, together, strict=True):
+        widths.clear()
+        search(network, [source], beam=3)
+        assert cost == sum(widths)

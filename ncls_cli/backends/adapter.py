@@ -1,9 +1,11 @@
 """The generator for any other sequence-to-sequence checkpoint, on transformers' own `generate`."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
+from torch.nn import functional as F
 
 from ncls_cli.backends.batching import Losses, plan_batches, settle, translation_limit
 from ncls_cli.backends.generator import Finished, Hypothesis, distinct
@@ -24,6 +26,7 @@ class AdapterGenerator:
         self._checkpoint = checkpoint
         self._encode = TextEncoder(checkpoint.tokenizer)
         self._jobs = {script_of(job.source_lang): job for job in jobs}
+        self._frames = {job: checkpoint.frame(job) for job in jobs}
         self._batch_size = batch_size
         self._losses = Losses()
 
@@ -31,16 +34,9 @@ class AdapterGenerator:
         self, texts: Sequence[str], options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
         checkpoint, tokenizer = self._checkpoint, self._checkpoint.tokenizer
-        first = next(iter(self._jobs.values()))
-        jobs = [self._jobs.get(detect_language(text) or "", first) for text in texts]
-        for job in dict.fromkeys(jobs):
-            frame, own = checkpoint.frame(job), self._task_settings(job)
+        for job, sources in self._sources(texts).items():
+            frame, own = self._frames[job], self._task_settings(job)
             search = settle(options, checkpoint.search_defaults(frame, own), count)
-            limit, sources = checkpoint.source_limit(frame), {}
-            for place in (place for place, each in enumerate(jobs) if each == job):
-                ids = self._encode(texts[place], limit)
-                fitted = self._losses.fit(ids, limit, tokenizer.unk_token_id)
-                sources[place] = [*frame.source_start, *fitted, *frame.source_end]
             on_gpu, size = checkpoint.network.device.type == "cuda", self._batch_size
             assert search.beam and search.max_length
             if count > 1 and not size:  # generate keeps every step's distribution to score a list
@@ -56,8 +52,46 @@ class AdapterGenerator:
                 found = self._search(batch, limits, frame.start, search, own, count)
                 yield dict(zip(places, found, strict=True))
 
+    @torch.no_grad()
+    def log_probabilities(self, texts: Sequence[str], outputs: Sequence[str]) -> list[float]:
+        network, tokenizer = self._checkpoint.network, self._checkpoint.tokenizer
+        encode = TextEncoder(tokenizer, "target")
+        found = {}
+        for job, sources in self._sources(texts).items():
+            start = self._frames[job].start
+            limit = self._checkpoint.positions - len(start)
+            for place, source in sources.items():
+                target = self._losses.fit_scored(encode(outputs[place], limit), limit)
+                inputs, tokens = (
+                    torch.tensor([ids], device=network.device)
+                    for ids in (source, [*start, *target, tokenizer.eos_token_id])
+                )
+                logits = network(inputs, decoder_input_ids=tokens[:, :-1], use_cache=False).logits
+                scores, labels = logits[0, len(start) - 1 :].float(), tokens[0, len(start) :]
+                found[place] = -F.cross_entropy(scores, labels, reduction="sum").item()
+        return [found[place] for place in range(len(texts))]
+
+    def fits(self, text: str) -> bool:
+        limit = self._checkpoint.source_limit(self._frames[self._job(text)])
+        return len(self._encode(text, limit)) <= limit
+
     def report_losses(self) -> None:
         self._losses.report()
+
+    def _job(self, text: str) -> Job:
+        return self._jobs.get(detect_language(text) or "", next(iter(self._jobs.values())))
+
+    def _sources(self, texts: Sequence[str]) -> dict[Job, dict[int, list[int]]]:
+        """The encoder's inputs, by job and then by place."""
+        sources: dict[Job, dict[int, list[int]]] = defaultdict(dict)
+        unknown = self._checkpoint.tokenizer.unk_token_id
+        for place, text in enumerate(texts):
+            job = self._job(text)
+            frame = self._frames[job]
+            limit = self._checkpoint.source_limit(frame)
+            ids = self._losses.fit(self._encode(text, limit), limit, unknown)
+            sources[job][place] = [*frame.source_start, *ids, *frame.source_end]
+        return sources
 
     def _task_settings(self, job: Job) -> dict[str, Any]:
         """T5 keeps its search defaults under the prefix of each task that it knows."""
@@ -101,10 +135,19 @@ class AdapterGenerator:
         )
         rows = output.sequences[:, len(start) :].tolist()
         sequences = [row[: limits[place // returned]] for place, row in enumerate(rows)]
-        self._losses.cut(sum(tokenizer.eos_token_id not in row for row in sequences[::returned]))
+        end = tokenizer.eos_token_id
+        self._losses.cut(sum(end not in row for row in sequences[::returned]))
         texts = tokenizer.batch_decode(sequences, skip_special_tokens=True)
         scores = output.sequences_scores.tolist() if count > 1 else [0.0] * len(texts)
-        found = [Hypothesis(text.strip(), score) for text, score in zip(texts, scores, strict=True)]
-        return [
-            distinct(iter(found[i : i + returned]), count) for i in range(0, len(found), returned)
-        ]
+        lengths = [[*row, end].index(end) for row in sequences]
+        results = []
+        for first in range(0, len(rows), returned):
+            listed = range(first, first + returned)
+            # generate does not tell when it stopped, which is no sooner than its longest output.
+            cost = 1 + search.beam * max(lengths[i] for i in listed)
+            found = (
+                Hypothesis(texts[i].strip(), scores[i], {"length": lengths[i]}, cost)
+                for i in listed
+            )
+            results.append(distinct(found, count))
+        return results

@@ -57,6 +57,11 @@ class Losses:
         self._faults[f"inputs were truncated to the model's {limit} tokens"] += len(ids) > limit
         return ids[:limit]
 
+    def fit_scored(self, ids: list[int], limit: int) -> list[int]:
+        """The same for a text whose probability is asked."""
+        self._faults[f"texts were scored on only their first {limit} tokens"] += len(ids) > limit
+        return ids[:limit]
+
     def wrong_language(self, expected: str) -> None:
         self._faults[f"inputs do not look like {expected}, which this task reads"] += 1
 

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import torch
+from torch.nn import functional as F
 
 from ncls_cli.backends.batching import Losses, plan_batches, settle, translation_limit
 from ncls_cli.backends.generator import Finished, Hypothesis, distinct
@@ -17,11 +18,12 @@ from ncls_cli.model.folder import Model
 from ncls_cli.model.transformer import pad
 from ncls_cli.model.workers import Workers
 from ncls_cli.search.beam import Ended, beam_search
-from ncls_cli.search.options import SearchOptions
-from ncls_cli.text.vocabulary import UNK
+from ncls_cli.search.options import MAX_LENGTH, SearchOptions
+from ncls_cli.text.vocabulary import EOS, PAD, UNK
 
 _CPU_BEAMS, _GPU_BEAMS = 128, 2048  # in a usual batch of a model of the usual width
 _USUAL_WIDTH = 512
+_SCORED_AT_ONCE = 256  # positions, each with a score for the whole vocabulary
 
 
 class CoreGenerator:
@@ -29,6 +31,7 @@ class CoreGenerator:
         self, model: Model, chooser: TaskChooser, batch_size: int | None = None, workers: int = 1
     ) -> None:
         self._model = model
+        self._tokenizer = model.vocabularies[model.config.source_vocabulary]
         self._chooser = chooser
         self._batch_size = batch_size
         self._workers = Workers(workers)
@@ -38,17 +41,7 @@ class CoreGenerator:
         self, texts: Sequence[str], options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
         config = self._model.config
-        tokenizer = self._model.vocabularies[config.source_vocabulary]
-        sources: dict[str, dict[int, list[int]]] = defaultdict(dict)  # by task, then by place
-        for place, text in enumerate(texts):
-            name, readable = self._chooser.choose(text)
-            task = config.tasks[name]
-            if not readable:
-                self._losses.wrong_language(task.source_lang)
-            limit = task.max_source_length
-            ids = self._losses.fit(tokenizer.encode(text, limit), limit, UNK)
-            sources[name][place] = [*task.source_start, *ids, *task.source_end]
-        for name, by_place in sources.items():
+        for name, by_place in self._sources(texts).items():
             task = config.tasks[name]
             search = settle(options, task.search, count)
             bounded = task.kind == "mt" and options.max_length is None
@@ -61,8 +54,43 @@ class CoreGenerator:
                     spelled = (distinct(self._spell(task, each), count) for each in found)
                     yield dict(zip(places, spelled, strict=True))
 
+    def log_probabilities(self, texts: Sequence[str], outputs: Sequence[str]) -> list[float]:
+        found: dict[int, float] = {}
+        for name, sources in self._sources(texts).items():
+            task = self._model.config.tasks[name]
+            encode = cache(self._model.vocabularies[task.vocabulary].encode)
+            limit = (task.search.max_length or MAX_LENGTH) - len(task.start)
+            targets = {
+                place: [*self._losses.fit_scored(encode(outputs[place], limit), limit), EOS]
+                for place in sources
+            }
+            usual = self._usual_batch(SearchOptions(beam=4))
+            plan = list(plan_batches(targets, self._batch_size, usual, self._workers.count))
+            batches = [[(sources[place], targets[place]) for place in places] for places in plan]
+            with closing(self._workers.map(partial(self._force, task), batches)) as run:
+                for places, totals in zip(plan, run, strict=True):
+                    found.update(zip(places, totals, strict=True))
+        return [found[place] for place in range(len(texts))]
+
+    def fits(self, text: str) -> bool:
+        limit = self._model.config.tasks[self._chooser.choose(text)[0]].max_source_length
+        return len(self._tokenizer.encode(text, limit)) <= limit
+
     def report_losses(self) -> None:
         self._losses.report()
+
+    def _sources(self, texts: Sequence[str]) -> dict[str, dict[int, list[int]]]:
+        """The encoder's inputs, by task and then by place."""
+        sources: dict[str, dict[int, list[int]]] = defaultdict(dict)
+        for place, text in enumerate(texts):
+            name, readable = self._chooser.choose(text)
+            task = self._model.config.tasks[name]
+            if not readable:
+                self._losses.wrong_language(task.source_lang)
+            limit = task.max_source_length
+            ids = self._losses.fit(self._tokenizer.encode(text, limit), limit, UNK)
+            sources[name][place] = [*task.source_start, *ids, *task.source_end]
+        return sources
 
     def _usual_batch(self, search: SearchOptions) -> int:
         """A wider beam makes a smaller batch, and a narrow model a larger one."""
@@ -91,8 +119,22 @@ class CoreGenerator:
             raise NclsError("the model's scores are not finite: its weights are damaged")
         return found
 
+    @torch.inference_mode()
+    def _force(self, task: TaskConfig, pairs: list[tuple[list[int], list[int]]]) -> list[float]:
+        network, given = self._model.network, len(task.start)
+        decoder = network.decoder(task.decoder)
+        encoded = network.encoder.in_pieces(pad([source for source, _ in pairs]).to(network.device))
+        tokens = pad([[*task.start, *target] for _, target in pairs]).to(network.device)
+        states, labels = decoder(tokens[:, :-1], encoded)[:, given - 1 :], tokens[:, given:]
+        pieces = (tensor.flatten(0, 1).split(_SCORED_AT_ONCE) for tensor in (states, labels))
+        losses = [
+            F.cross_entropy(decoder.logits(some).float(), their, ignore_index=PAD, reduction="none")
+            for some, their in zip(*pieces, strict=True)
+        ]
+        return (-torch.cat(losses).view_as(labels).sum(dim=1)).tolist()
+
     def _spell(self, task: TaskConfig, found: list[Ended]) -> Iterator[Hypothesis]:
         tokenizer = self._model.vocabularies[task.vocabulary]
         for each in found:
             features = {"log_probability": each.log_probability, "length": len(each.tokens)}
-            yield Hypothesis(tokenizer.decode(each.tokens), each.score, features)
+            yield Hypothesis(tokenizer.decode(each.tokens), each.score, features, each.cost)

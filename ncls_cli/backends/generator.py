@@ -1,9 +1,10 @@
 """Texts in, hypotheses out: what commands and validation ask of any model or service."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ncls_cli.jsonl import Record
 from ncls_cli.search.options import SearchOptions
 
 
@@ -12,6 +13,7 @@ class Hypothesis:
     text: str
     score: float = 0.0
     features: dict[str, float] = field(default_factory=dict)
+    cost: int = 0  # of the search that found it, in hypotheses generated
 
 
 Finished = dict[int, list[Hypothesis]]  # by the place of the text
@@ -26,8 +28,16 @@ class Generator(Protocol):
         They come a batch at a time and in any order, so that each can be saved once it is made.
         """
 
+    def fits(self, text: str) -> bool:
+        """Whether it would read the whole of this text."""
+
     def report_losses(self) -> None:
         """Warn of whatever was cut or not understood in all the texts so far."""
+
+
+class LocalGenerator(Generator, Protocol):
+    def log_probabilities(self, texts: Sequence[str], outputs: Sequence[str]) -> list[float]:
+        """Of writing each output, and then stopping, for its text."""
 
 
 def generate_all(
@@ -42,7 +52,7 @@ def generate_all(
     return results
 
 
-def distinct(hypotheses: Iterator[Hypothesis], count: int) -> list[Hypothesis]:
+def distinct(hypotheses: Iterable[Hypothesis], count: int) -> list[Hypothesis]:
     """The first `count` texts. Different tokens can spell the same text."""
     by_text: dict[str, Hypothesis] = {}
     for hypothesis in hypotheses:
@@ -50,3 +60,9 @@ def distinct(hypotheses: Iterator[Hypothesis], count: int) -> list[Hypothesis]:
         if len(by_text) == count:
             break
     return list(by_text.values())
+
+
+def nbest_entry(source: str, hypotheses: Iterable[Hypothesis]) -> Record:
+    """One segment's list, as a record's `nbest` holds it."""
+    listed = [{"text": h.text, "score": h.score, "features": h.features} for h in hypotheses]
+    return {"source": source, "hypotheses": listed}

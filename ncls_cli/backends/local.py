@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ncls_cli.backends.adapter import AdapterGenerator
 from ncls_cli.backends.core import CoreGenerator
-from ncls_cli.backends.generator import Generator
+from ncls_cli.backends.generator import LocalGenerator
 from ncls_cli.backends.names import is_our_folder, locate
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.tasks import TaskChooser
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 _T5_PROMPTS = {"mt": "translate {source} to {target}:", "ms": "summarize:"}
 
 
-def open_local(name: str, request: Request) -> Generator:
+def open_local(name: str, request: Request) -> LocalGenerator:
     device = choose_device(request.device)
     place = locate(name)
     if is_our_folder(place):

@@ -4,7 +4,7 @@ import logging
 import os
 from pathlib import Path
 
-from ncls_cli.backends.generator import Generator
+from ncls_cli.backends.generator import Generator, LocalGenerator
 from ncls_cli.backends.names import OPUS_MT, STARTER, is_service, locate
 from ncls_cli.backends.request import Request
 from ncls_cli.schema import require
@@ -41,6 +41,10 @@ def open_generator(name: str, request: Request, allow_services: bool = False) ->
         from ncls_cli.backends.services import open_service
 
         return open_service(name, request)
+    return open_model(name, request)
+
+
+def open_model(name: str, request: Request) -> LocalGenerator:
     locate(name)  # importing torch takes seconds, so a mistyped name is refused first
     from ncls_cli.backends.local import open_local
 

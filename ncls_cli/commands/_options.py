@@ -52,14 +52,28 @@ input_options = _together(
     click.option("--skip-invalid", is_flag=True, help="Warn of a bad record, and go on."),
 )
 
+output_options = _together(
+    click.option("--to", metavar="F", default="output", show_default=True, help="Field to write."),
+    click.option("--text", "as_text", is_flag=True, help="Print only the text, for people."),
+)
+
 pipe_options = _together(
     click.option(
         "--field",
         metavar="F",
         help="Field to read.  [default: output if the first record has it, else document]",
     ),
-    click.option("--to", metavar="F", default="output", show_default=True, help="Field to write."),
-    click.option("--text", "as_text", is_flag=True, help="Print only the text, for people."),
+    output_options,
+)
+
+reference_option = click.option(
+    "--reference",
+    "references",
+    metavar="F",
+    multiple=True,
+    default=["target"],
+    show_default=True,
+    help="Field to score against; repeat it for several references.",
 )
 
 language_option = click.option(
@@ -122,6 +136,10 @@ search_options = _together(
     _gather_search,
 )
 
+listing_options = _together(
+    click.option("--nbest", type=POSITIVE, help="Also list this many hypotheses in nbest."),
+    click.option("--cost", is_flag=True, help="Count the hypotheses generated, in search_cost."),
+)
 
 translation_options = _together(
     click.option("--source-lang", "--lang", help="The input's language.  [default: by script]"),

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from ncls_cli.backends.generator import generate_all
+from ncls_cli.backends.generator import generate_all, nbest_entry
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.resolver import default_summarizer, open_generator
 from ncls_cli.commands import _options as shared
@@ -32,7 +32,7 @@ _USUAL_BATCH = 64
 @click.option("--checkpoint", type=click.Choice(CHECKPOINTS), help="Use other weights of the run.")
 @click.option("--prompt", help="A task prefix for a pretrained model, such as T5's summarize:")
 @shared.search_options
-@click.option("--nbest", type=shared.POSITIVE, help="Also list this many hypotheses in nbest.")
+@shared.listing_options
 @shared.hardware_options
 @shared.pipe_options
 def command(
@@ -41,6 +41,7 @@ def command(
     model: str | None,
     search: SearchOptions,
     nbest: int | None,
+    cost: bool,
     field: str | None,
     to: str,
     as_text: bool,
@@ -62,7 +63,9 @@ def command(
             for (record, _), text, hypotheses in zip(window, texts, results, strict=True):
                 pipe.write(record, hypotheses[0].text)
                 if nbest:
-                    record["nbest"] = [{"source": text, "hypotheses": list(map(vars, hypotheses))}]
+                    record["nbest"] = [nbest_entry(text, hypotheses)]
+                if cost:
+                    record["search_cost"] = hypotheses[0].cost
             yield [record for record, _ in window]
 
     shared.write_results(decoded(), pipe, as_text)

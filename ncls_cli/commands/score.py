@@ -9,7 +9,7 @@ from ncls_cli.commands._console import print_table
 from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS
-from ncls_cli.records import Source, write_records
+from ncls_cli.records import Pipe, Source, write_records
 
 if TYPE_CHECKING:
     from ncls_cli.metrics.scoring import Scorer
@@ -42,15 +42,7 @@ _DIAGNOSTICS = {
 )
 @shared.input_options
 @click.option("--field", metavar="F", default="output", show_default=True, help="Field to score.")
-@click.option(
-    "--reference",
-    "references",
-    metavar="F",
-    multiple=True,
-    default=["target"],
-    show_default=True,
-    help="Field to score against; repeat it for several references.",
-)
+@shared.reference_option
 @click.option(
     "--metric",
     "metrics",
@@ -69,6 +61,7 @@ _DIAGNOSTICS = {
 )
 @shared.language_option
 @click.option("--lowercase", is_flag=True, help="Ignore case in BLEU, chrF and NIST.")
+@click.option("--realign", is_flag=True, help="First recut the output to the reference's segments.")
 @click.option("--per-record", is_flag=True, help="Add scores to each record, with no summary.")
 @click.option(
     "--samples",
@@ -107,15 +100,18 @@ def _annotate(source: Source, scorer: "Scorer") -> None:
     from ncls_cli.metrics.scoring import count_mismatches, warn_of_mismatches
 
     def parse(record: Record) -> Any:
-        return record, scorer.read(record)
+        items = scorer.read(record)
+        if scorer.realign:
+            Pipe(to=scorer.field).write(record, [item.output for item in items])
+        return record, items
 
     whole = "nist" in scorer.metrics
     mismatches: Counter[str] = Counter()
     total = 0
     for window in [list(source.read(parse))] if whole else source.windows(parse):
-        items = [item for _, item in window]
-        scores = scorer.per_record(items)
+        scores = scorer.per_record([items for _, items in window])
         write_records(record | each for (record, _), each in zip(window, scores, strict=True))
+        items = [item for _, own in window for item in own]
         mismatches += count_mismatches(items)
         total += len(items)
     if not total:

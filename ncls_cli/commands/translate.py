@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from ncls_cli.backends.generator import nbest_entry
+from ncls_cli.backends.names import is_service
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.translator import Translator
 from ncls_cli.commands import _options as shared
@@ -27,6 +29,7 @@ from ncls_cli.text.sentences import as_segments
     "[default: OPUS-MT for the languages]",
 )
 @shared.translation_options
+@shared.listing_options
 @shared.pipe_options
 def command(
     files: tuple[str, ...],
@@ -34,6 +37,8 @@ def command(
     model: str | None,
     cache: Path | None,
     search: SearchOptions,
+    nbest: int | None,
+    cost: bool,
     field: str | None,
     to: str,
     as_text: bool,
@@ -44,15 +49,24 @@ def command(
     A list gives a list of the same length. A string is split into sentences, and comes back one a
     line. Services read their keys from $GOOGLE_API_KEY and $OPENAI_API_KEY.
     """
+    if cost and is_service(model or ""):
+        raise click.UsageError("--cost is for local models, since a service does not tell its own")
     source, pipe = shared.input_source(files, skip_invalid), Pipe(field, to)
     request = Request(skip_invalid=skip_invalid, **wanted)
-    translator = Translator(model, request, search, shared.open_cache(cache))
+    listed = nbest or (1 if cost else None)
+    translator = Translator(model, request, search, shared.open_cache(cache), listed)
 
     def translated(window: list[tuple[Record, Text]]) -> Iterator[Record]:
-        results = translator.translate([as_segments(text) for _, text in window])
-        for (record, text), segments in zip(window, results, strict=True):
-            if segments is not None:
-                yield pipe.write(record, in_shape_of(text, segments))
+        results = translator.alternatives([text for _, text in window])
+        for (record, text), lists in zip(window, results, strict=True):
+            if lists is None:
+                continue
+            pipe.write(record, in_shape_of(text, [best.text for best, *_ in lists]))
+            if nbest:
+                record["nbest"] = list(map(nbest_entry, as_segments(text), lists))
+            if cost:
+                record["search_cost"] = sum(best.cost for best, *_ in lists)
+            yield record
 
     windows = source.windows(lambda record: (record, pipe.read(record)))
     shared.write_results(map(translated, windows), pipe, as_text)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics import diagnostics
 from ncls_cli.metrics.bootstrap import interval, p_value, resampled_sums
+from ncls_cli.metrics.realignment import recut, reference_segments
 from ncls_cli.metrics.rouge import ROUGE_KEYS, Rouge
 from ncls_cli.metrics.rouge_tokens import Convention
 from ncls_cli.metrics.translation import CorpusMetric, make_metric
-from ncls_cli.records import Source, get_text
+from ncls_cli.records import Source, get_segments, get_text, join_segments
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.script import choose_script
 
@@ -25,7 +27,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Item:
-    """One record, reduced to what scoring needs."""
+    """One record, or one realigned segment, reduced to what scoring needs."""
 
     id: object
     output: str
@@ -48,6 +50,7 @@ class Scorer:
     convention: Convention = "standard"
     language: str | None = None
     lowercase: bool = False
+    realign: bool = False
     samples: int = 1000
     seed: int = 1
 
@@ -55,41 +58,54 @@ class Scorer:
     def _rouge(self) -> Rouge:
         return Rouge(self.convention)
 
-    def read(self, record: Record) -> Item:
+    def read(self, record: Record) -> list[Item]:
         output = get_text(record, self.field)
-        references = [get_text(record, name, "--reference") for name in self.references]
-        script = choose_script(self.language, *references, output)
-        rouge = self._rouge.score(output, references, script) if "rouge" in self.metrics else []
-        return Item(record.get("id"), output, references, script, rouge)
+        references = [get_segments(record, name, "--reference") for name in self.references]
+        whole = list(map(join_segments, references))
+        script = choose_script(self.language, *whole, output)
+        pairs = [(output, whole)]
+        if self.realign:
+            segments = reference_segments(references)
+            pairs = list(zip(recut(output, segments), segments, strict=True))
+        rouge = self._rouge.score if "rouge" in self.metrics else lambda *_: []
+        return [Item(record.get("id"), *pair, script, rouge(*pair, script)) for pair in pairs]
 
-    def per_record(self, items: Sequence[Item]) -> list[Record]:
-        """NIST weighs n-grams by all the references, so it must be given every item at once."""
-        results = [
-            {key: round(100 * value, 2) for key, value in zip(ROUGE_KEYS, item.rouge, strict=False)}
-            for item in items
-        ]
-        for script in {item.script for item in items}:
-            places = [place for place, item in enumerate(items) if item.script == script]
-            pairs = [(items[place].output, items[place].references) for place in places]
+    def per_record(self, records: Sequence[list[Item]]) -> list[Record]:
+        """NIST weighs n-grams by all the references, so it must be given every record at once."""
+        results = []
+        for items in records:
+            means = 100 * np.mean([item.rouge for item in items], axis=0)
+            results.append(
+                {k: round(v, 2) for k, v in zip(ROUGE_KEYS, means.tolist(), strict=False)}
+            )
+        for script in {items[0].script for items in records}:
+            places = [place for place, items in enumerate(records) if items[0].script == script]
+            pairs = [(item.output, item.references) for place in places for item in records[place]]
             for name, metric in self._corpus_metrics(script, one_record=True).items():
-                for place, row in zip(places, metric.statistics(pairs), strict=True):
-                    results[place][name] = round(metric.score(row), _digits(name))
+                rows = iter(metric.statistics(pairs))
+                for place in places:
+                    sums = np.sum([next(rows) for _ in records[place]], axis=0).tolist()
+                    results[place][name] = round(metric.score(sums), _digits(name))
         return results
 
     def compare(self, sources: Sequence[Source]) -> list[Record]:
         """A record for each source. Those after the first are tested against it."""
-        systems = [list(source.read(self.read)) for source in sources]
+        records = [list(source.read(self.read)) for source in sources]
+        systems = [list(chain.from_iterable(each)) for each in records]
         for source, items in zip(sources, systems, strict=True):
             if not items:
                 raise NclsError(f"{source.name}: there are no records to score")
-            _check_correspondence(sources[0].name, systems[0], source.name, items)
+        for source, each in zip(sources, records, strict=True):
+            _check_correspondence(sources[0].name, records[0], source.name, each)
         results = []
         baseline: dict[str, Estimate] = {}
         for source, items in zip(sources, systems, strict=True):
             estimates, signature = self._estimate(items)
             result: Record = {"file": source.name}
             result |= {key: round(each.value, _digits(key)) for key, each in estimates.items()}
-            result["count"] = len(items)
+            result["count"] = len(records[0])
+            if self.realign:
+                result["segments"] = len(items)
             result["ci"] = {
                 key: [round(end, _digits(key)) for end in interval(each.resampled)]
                 for key, each in estimates.items()
@@ -120,6 +136,7 @@ class Scorer:
             parts.append(f"{name}({metric.signature()})")
         language = self.language or "auto=" + "+".join(sorted(scripts))
         parts += [f"lang:{language}", f"nrefs:{len(self.references)}"]
+        parts += ["realign:yes"] if self.realign else []
         parts += [f"bootstrap:{self.samples}", f"seed:{self.seed}", f"version:{__version__}"]
         return estimates, "|".join(parts)
 
@@ -168,15 +185,16 @@ def warn_of_mismatches(name: str, mismatches: Counter[str], total: int) -> None:
 
 
 def _check_correspondence(
-    first_name: str, first: Sequence[Item], name: str, items: Sequence[Item]
+    first_name: str, first: Sequence[list[Item]], name: str, records: Sequence[list[Item]]
 ) -> None:
+    def reference_words(items: list[Item]) -> list[list[str]]:
+        return [text.split() for item in items for text in item.references]
+
     problem = f"{name} does not correspond to {first_name}"
-    if len(items) != len(first):
-        raise NclsError(f"{problem}: it has {len(items)} records, and not {len(first)}")
-    for number, (theirs, ours) in enumerate(zip(first, items, strict=True), 1):
-        if None not in (theirs.id, ours.id) and theirs.id != ours.id:
+    if len(records) != len(first):
+        raise NclsError(f"{problem}: it has {len(records)} records, and not {len(first)}")
+    for number, (theirs, ours) in enumerate(zip(first, records, strict=True), 1):
+        if None not in (theirs[0].id, ours[0].id) and theirs[0].id != ours[0].id:
             raise NclsError(f"{problem}: record {number} has another id")
-        if [text.split() for text in theirs.references] != [
-            text.split() for text in ours.references
-        ]:
+        if reference_words(theirs) != reference_words(ours):
             raise NclsError(f"{problem}: record {number} has another reference")

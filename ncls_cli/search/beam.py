@@ -25,6 +25,7 @@ class Ended:
     log_probability: float  # of the tokens and the end token
     score: float  # the same, divided by the length penalty
     cut: bool  # the length limit ended it, and the best of the beam would have gone on
+    cost: int  # the partial hypotheses that the search extended for this input
 
 
 class _Endings(NamedTuple):
@@ -46,14 +47,14 @@ class _Endings(NamedTuple):
     def of(self, rows: Tensor) -> "_Endings":
         return _Endings(*(part[rows] for part in self))
 
-    def listed(self) -> list[list[Ended]]:
+    def listed(self, costs: Tensor) -> list[list[Ended]]:
         return [
             [
-                Ended([token for token in tokens if token != EOS], total, score, cut)
+                Ended([token for token in tokens if token != EOS], total, score, cut, cost)
                 for score, total, cut, tokens in zip(*row, strict=True)
                 if score > -torch.inf
             ]
-            for row in zip(*(part.tolist() for part in self), strict=True)
+            for *row, cost in zip(*(part.tolist() for part in (*self, costs)), strict=True)
         ]
 
 
@@ -92,10 +93,12 @@ def beam_search(
     history = torch.tensor(start, device=device).expand(batch, 1, -1)  # (rows, beam, length)
     vacant = torch.full((batch, beam), -torch.inf, device=device)
     ended = _Endings(vacant, vacant, vacant > 0, history.new_empty(batch, beam, 0))
+    costs = torch.zeros_like(inputs)
     finished: dict[int, list[Ended]] = {}
 
     for length in itertools.count():
         stop_if_cancelled()
+        costs += (totals > -torch.inf).sum(dim=1)
         log_probs = decoder.logits(states).log_softmax(dim=2)
         end_log_probs = log_probs[:, :, EOS].clone()
         forbid(log_probs, history, banned, length, options)
@@ -128,11 +131,12 @@ def beam_search(
 
         if (idle := int(done.sum())) >= _IDLE_SHARE * len(inputs):
             leaving, kept = done.argsort(descending=True, stable=True).tensor_split([idle])
-            finished.update(zip(inputs[leaving].tolist(), ended.of(leaving).listed(), strict=True))
+            results = ended.of(leaving).listed(costs[leaving])
+            finished.update(zip(inputs[leaving].tolist(), results, strict=True))
             if not len(kept):
                 break
-            inputs, limit, totals, parents, tokens, history = (
-                tensor[kept] for tensor in (inputs, limit, totals, parents, tokens, history)
+            inputs, limit, costs, totals, parents, tokens, history = (
+                tensor[kept] for tensor in (inputs, limit, costs, totals, parents, tokens, history)
             )
             ended = ended.of(kept)
             cache.keep(kept)

@@ -18,10 +18,10 @@ Criterion = Literal["sentence", "given", "strong-punct", "fixed", "punct-len", "
 CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
 LENGTH_CRITERIA = ("fixed", "punct-len", "punct-max")
 
-_NO_MARK, _WEAK, _STRONG = range(3)
+NO_MARK, WEAK, STRONG = range(3)
 _MARKS = {
-    **dict.fromkeys(".!?。！？．｡", _STRONG),
-    **dict.fromkeys(",;:-–—，；：、－", _WEAK),
+    **dict.fromkeys(".!?。！？．｡", STRONG),
+    **dict.fromkeys(",;:-–—，；：、－", WEAK),
 }
 _CLOSING_WORDS = {*CLOSERS, "''", "-rrb-", "-RRB-"}
 _ALPHANUMERIC = re.compile(r"[^\W_]")
@@ -37,21 +37,23 @@ def segment(
     text = join_segments(text)
     if criterion == "sentence":
         return split_sentences(text)
-    words = _Words(text, language)
+    words = Words(text, language)
     if criterion == "strong-punct":
         return words.cut(_strong_punct(words.marks))
     assert length is not None and length > 0
     return words.cut(_BY_LENGTH[criterion](words.marks, length))
 
 
-class _Words:
+class Words:
+    """Where a text's words start, and the breaks that its punctuation offers."""
+
     def __init__(self, text: str, language: str | None) -> None:
         self._text = text
-        self._starts = array("q")
+        self.starts = array("q")
         # marks[n] is the kind of break, if any, that punctuation offers after n words.
         self.marks = bytearray(1)
         open_quote = False
-        mark = _NO_MARK  # the strongest in the current run of marks and closers
+        mark = NO_MARK  # the strongest in the current run of marks and closers
         for start, end in word_spans(text, language):
             word = text[start:end]
             closes = word in _CLOSING_WORDS
@@ -62,16 +64,16 @@ class _Words:
             own = self._mark(word, start)
             if own or closes:
                 mark = max(mark, own)
-                self.marks[-1] = _NO_MARK  # the break moves to the end of the run
+                self.marks[-1] = NO_MARK  # the break moves to the end of the run
             else:
-                mark = _NO_MARK
-            self._starts.append(start)
-            self.marks.append(mark if mark and self._may_break(start, end) else _NO_MARK)
+                mark = NO_MARK
+            self.starts.append(start)
+            self.marks.append(mark if mark and self._may_break(start, end) else NO_MARK)
 
     def _mark(self, word: str, start: int) -> int:
         if word[0] == "-" and (word.strip("-") or (word == "-" and not self._is_gap(start - 1))):
-            return _NO_MARK  # a bracket's name, or the hyphen of "pre- and post-"
-        return _MARKS.get(word[0], _NO_MARK)
+            return NO_MARK  # a bracket's name, or the hyphen of "pre- and post-"
+        return _MARKS.get(word[0], NO_MARK)
 
     def _is_gap(self, place: int) -> bool:
         return not self._text[place : place + 1].strip()
@@ -84,8 +86,8 @@ class _Words:
 
     def cut(self, cuts: Iterator[int]) -> list[str]:
         """A piece that is all punctuation joins the one before it, or at the start the next."""
-        text, count = self._text, len(self._starts)
-        places = [0, *(self._starts[cut] for cut in cuts if cut < count), len(text)]
+        text, count = self._text, len(self.starts)
+        places = [0, *(self.starts[cut] for cut in cuts if cut < count), len(text)]
         worded = [
             start for start, end in pairwise(places) if _ALPHANUMERIC.search(text, start, end)
         ]
@@ -94,7 +96,7 @@ class _Words:
 
 
 def _strong_punct(marks: bytearray) -> Iterator[int]:
-    return (cut for cut, mark in enumerate(marks) if mark == _STRONG)
+    return (cut for cut, mark in enumerate(marks) if mark == STRONG)
 
 
 def _fixed(marks: bytearray, length: int) -> Iterator[int]:
@@ -116,7 +118,7 @@ def _punct_max(marks: bytearray, length: int) -> Iterator[int]:
     start = 0
     for end in (*_strong_punct(marks), len(marks) - 1):
         while end - start > length:
-            weak = marks.rfind(_WEAK, start + 1, start + length + 1)
+            weak = marks.rfind(WEAK, start + 1, start + length + 1)
             start = weak if weak > 0 else start + length
             yield start
         start = end

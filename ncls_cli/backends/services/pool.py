@@ -65,6 +65,9 @@ class ServiceGenerator:
         if failures:
             raise failures[0]
 
+    def fits(self, text: str) -> bool:
+        return True  # or else the service refuses it
+
     def report_losses(self) -> None:
         """A service loses nothing quietly: a bad reply is an error or a warning at once."""
 

@@ -1,0 +1,141 @@
+import logging
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ncls_cli.backends.names import STARTER, locate
+from ncls_cli.backends.request import Request
+from ncls_cli.commands import _options as shared
+from ncls_cli.commands._console import print_table
+from ncls_cli.records import Pipe, Source, write_records
+from ncls_cli.schema import require
+
+log = logging.getLogger(__name__)
+
+_DEFAULT_FILE = Path("reranker.safetensors")
+
+
+def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+    weights = {}
+    for name, _, value in (each.rpartition("=") for each in given):
+        weights[name] = click.FLOAT.convert(value, param, ctx)
+        if not (name and math.isfinite(weights[name])):
+            raise click.BadParameter("give a feature's name and a number, as in words=0.5")
+    return weights
+
+
+@click.command(
+    "rerank",
+    epilog=shared.example("ncls decode -m starter --nbest 8 < examples/en2zh.jsonl | ncls rerank"),
+)
+@shared.input_options
+@click.option(
+    "--reranker",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=f"The file of weights and models, which --tune writes.  [default: {_DEFAULT_FILE}]",
+)
+@click.option(
+    "--weight",
+    "weights",
+    metavar="FEATURE=W",
+    multiple=True,
+    callback=_parse_weights,
+    help="Set a weight by hand; repeat it for several.",
+)
+@click.option("--tune", is_flag=True, help="Fit the weights to these records, and save them.")
+@click.option(
+    "--train",
+    multiple=True,
+    type=shared.INPUT_FILE,
+    help="With --tune: records to train the lexical and language models on.",
+)
+@click.option("--reverse", metavar="MODEL", help="A translator in the other direction.")
+@click.option("--oracle", is_flag=True, help="Choose by the references, to see what is possible.")
+@click.option(
+    "--metric",
+    type=click.Choice(["rouge", "bleu"]),
+    default="rouge",
+    show_default=True,
+    help="What --tune and --oracle raise.",
+)
+@shared.reference_option
+@click.option("--lowercase", is_flag=True, help="Ignore case in BLEU.")
+@click.option("--source-lang", help="The language of the sources.  [default: by script]")
+@click.option("--target-lang", help="The language of the hypotheses.  [default: by script]")
+@shared.seed_option
+@shared.hardware_options
+@shared.output_options
+def command(
+    files: tuple[str, ...],
+    skip_invalid: bool,
+    path: Path | None,
+    weights: dict[str, float],
+    tune: bool,
+    train: tuple[str, ...],
+    reverse: str | None,
+    oracle: bool,
+    metric: str,
+    references: tuple[str, ...],
+    lowercase: bool,
+    source_lang: str | None,
+    target_lang: str | None,
+    seed: int,
+    to: str,
+    as_text: bool,
+    **hardware: Any,
+) -> None:
+    """Pick each output from nbest, by a weighted sum of features.
+
+    With no weights, tuned or given, the choice is the consensus by chrF.
+    """
+    from ncls_cli.rescoring import stages
+    from ncls_cli.rescoring.features import ReverseModel
+    from ncls_cli.rescoring.objective import Objective
+    from ncls_cli.rescoring.reranker import Reranker, load_reranker
+
+    require(tune or not train, "--train goes with --tune")
+    require(not (weights and (tune or oracle)), "--weight goes with neither --tune nor --oracle")
+    source, file = shared.input_source(files, skip_invalid), path or _DEFAULT_FILE
+    objective = Objective(metric, references, target_lang, lowercase)
+    if oracle and not tune:  # tuning reports the oracle anyway
+        shared.write_results([stages.choose_oracle(source, objective, to)], Pipe(to=to), as_text)
+        return
+
+    reranker = Reranker()
+    if tune and file.is_file():
+        load_reranker(file)  # nothing else is ever replaced
+    elif not tune and (path or file.exists()):
+        log.info("using %s", file)
+        reranker = load_reranker(file)
+    elif not tune and not weights:
+        log.info("there is no %s, so the choice is the consensus; --tune does better", file)
+        weights = {"consensus_chrf": 1.0}
+    mix = reranker.mix
+    mix.weights |= weights
+    mix.source_lang, mix.target_lang = (
+        source_lang or mix.source_lang,
+        target_lang or mix.target_lang,
+    )
+    if reverse:
+        is_folder = reverse != STARTER and Path(locate(reverse)).is_dir()
+        mix.reverse_model = str(Path(reverse).resolve()) if is_folder else reverse
+    request = Request(source_lang=mix.source_lang, target_lang=mix.target_lang, **hardware)
+    reverse_model = ReverseModel(mix.reverse_model, request) if mix.reverse_model else None
+
+    if tune:
+        if train:
+            stages.train_models(reranker, Source(train, skip_invalid), references[0])
+        report = stages.tune(source, reranker, reverse_model, objective, seed)
+        reranker.save(file)
+        write_records([report])
+        systems = ("first_best", "tuned", "oracle")
+        print_table(["", metric], ([name, f"{report[name]:.2f}"] for name in systems))
+        log.info("saved %s", file)
+    else:
+        windows = stages.rerank(source, reranker, reverse_model, to)
+        shared.write_results(windows, Pipe(to=to), as_text)
+    if reverse_model:
+        reverse_model.report_losses()

@@ -1,0 +1,1 @@
+"""The second stage: features of N-best lists, and the weights that mix them."""

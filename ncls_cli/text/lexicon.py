@@ -1,0 +1,102 @@
+"""IBM Model 1 in both directions (Brown et al. 1993), in sorted arrays."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+log = logging.getLogger(__name__)
+
+MAX_WORD_PAIRS = 100_000_000  # that training looks at, each in 4 bytes and a share of the table
+FLOOR = 1e-5  # the probability of a pair that the table lacks
+
+_EMPTY = ""  # the word with id 0, which stands in every text and explains what no other does
+_BATCH_WORD_PAIRS = 2_000_000
+
+Tokens = Sequence[str]
+Ids = tuple[list[int], list[int]]
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    ids: dict[str, int]  # of the words of both sides
+    keys: np.ndarray  # sorted: a source word's id, shifted, and a target word's
+    probabilities: np.ndarray  # (2, keys): of target given source, and of source given target
+
+    def tables(self, source: Tokens, target: Tokens) -> np.ndarray:
+        """Both probabilities as (2, 1 + source, 1 + target), with the empty word first."""
+        unknown = len(self.ids)
+        keys = _keys(*([0, *(self.ids.get(w, unknown) for w in side)] for side in (source, target)))
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[places] == keys, self.probabilities[:, places], 0).clip(FLOOR)
+
+
+def train_lexicon(pairs: Iterable[tuple[Tokens, Tokens]], rounds: int = 5) -> Lexicon:
+    """From the first pairs, up to MAX_WORD_PAIRS. With none, it holds no opinion."""
+    ids = {_EMPTY: 0}
+    batches = [_Batch(each) for each in _batched(pairs, ids)]
+    keys = _sorted_set(np.concatenate([[0], *(batch.keys for batch in batches)]))
+    for batch in batches:
+        batch.keys = np.searchsorted(keys, batch.keys).astype(np.int32)
+    sources, targets = keys >> 32, keys & 0xFFFFFFFF
+    tables = []
+    for side, given, written in ((1, sources, targets), (0, targets, sources)):
+        table = (written != 0).astype(float)
+        for _ in range(rounds):
+            counts = np.zeros(len(keys))
+            for batch in batches:
+                counts[batch.keys] += batch.expected_counts(table[batch.keys], side)
+            table = counts / np.bincount(given, counts).clip(1e-300)[given]
+        tables.append(table.astype(np.float32))
+    kept = (np.maximum(*tables) > FLOOR) | (keys == 0)
+    return Lexicon(ids, keys[kept], np.stack([table[kept] for table in tables]))
+
+
+def _keys(source: list[int], target: list[int]) -> np.ndarray:
+    return np.array(source, np.int64)[:, None] << 32 | np.array(target, np.int64)
+
+
+def _sorted_set(values: np.ndarray) -> np.ndarray:
+    values.sort()  # np.unique would hash, at several times the cost
+    return values[np.diff(values, prepend=-1) > 0]
+
+
+def _batched(pairs: Iterable[tuple[Tokens, Tokens]], ids: dict[str, int]) -> Iterator[list[Ids]]:
+    batch: list[Ids] = []
+    total = flushed = 0
+    for count, pair in enumerate(pairs):
+        total += (len(pair[0]) + 1) * (len(pair[1]) + 1)
+        if total > MAX_WORD_PAIRS:
+            log.warning("the lexicon learns from the first %d pairs, which reach its limit", count)
+            break
+        source, target = ([0, *(ids.setdefault(word, len(ids)) for word in side)] for side in pair)
+        batch.append((source, target))
+        if total - flushed >= _BATCH_WORD_PAIRS:
+            yield batch
+            batch, flushed = [], total
+    if batch:
+        yield batch
+
+
+class _Batch:
+    """A cell for each source word of a pair with each of its target words, row after row."""
+
+    def __init__(self, pairs: list[Ids]) -> None:
+        cells = np.concatenate([_keys(*pair).ravel() for pair in pairs])
+        self.keys, inverse = np.unique(cells, return_inverse=True)
+        self._cells = inverse.astype(np.int32)  # places in `keys`
+        heights, widths = np.array([(len(source), len(target)) for source, target in pairs]).T
+        self._widths = widths.repeat(heights)  # of each row
+        first_columns = (widths.cumsum() - widths).repeat(heights)
+        self._shifts = self._widths.cumsum() - self._widths - first_columns  # cell less column
+
+    def expected_counts(self, probabilities: np.ndarray, side: int) -> np.ndarray:
+        """Each word of one side is shared out among the words that might have given it."""
+        if side:
+            words = np.arange(len(self._cells)) - self._shifts.repeat(self._widths)
+        else:
+            words = np.arange(len(self._widths)).repeat(self._widths)
+        shares = probabilities[self._cells]
+        shares /= np.bincount(words, shares).clip(1e-300)[words]
+        return np.bincount(self._cells, shares, len(self.keys))

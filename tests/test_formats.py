@@ -1,0 +1,59 @@
+"""What each format version wrote must open for ever. tests/formats/README.md tells its origin."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, ncls, read
+
+from ncls_cli.text.vocabulary import Vocabulary
+
+TRAIN = ["train", "--config", "settings.toml", "--precision", "fp32", "--device", "cpu"]
+
+
+@pytest.fixture(
+    autouse=True, params=sorted((ROOT / "tests" / "formats").glob("v*")), ids=lambda p: p.name
+)
+def _stored(request, tmp_path):
+    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+
+
+def test_a_model_writes_what_it_wrote():
+    records = read("decoded.jsonl")
+    found = ncls("decode", "--field", "document", "--precision", "fp32", stdin=records)
+    assert found.records == records and all(found.outputs)
+
+
+def test_a_run_resumes_with_its_weights_and_optimizers():
+    result = ncls(*TRAIN, "--steps", 201, "--set", "log_every=1", "train.jsonl")
+    assert "after step 200" in result.stderr
+    assert [r["step"] for r in result.records if r["event"] == "train"] == [201]
+    test_a_model_writes_what_it_wrote()
+
+
+def test_a_vocabulary_gives_the_ids_that_it_gave():
+    (record,) = read("encoded.jsonl")
+    vocabulary = Vocabulary.load("vocab.jsonl")
+    assert vocabulary.encode(record["text"]) == record["ids"]
+    assert vocabulary.decode(record["ids"]) == record["text"]
+
+
+def test_a_cache_answers_with_no_translator():
+    assert not Path("translator").exists()
+    flags = ("-m", "cmd:./translator", "--cache", "cache.db")
+    assert ncls("translate", *flags, stdin=[{"document": "a cat"}]).outputs == ["一只猫"]
+
+
+def test_a_cache_holds_a_models_lists(monkeypatch):
+    monkeypatch.setattr("ncls_cli.backends.core.CoreGenerator._search", None)
+    records = read("listed.jsonl")
+    flags = ("--cache", "cache.db", "--nbest", 3, "--cost", "--field", "document")
+    assert ncls("translate", "-m", "model", *flags, stdin=records).records == records
+
+
+def test_a_reranker_gives_the_features_and_the_choices_that_it_gave():
+    found = ncls("rerank", "listed.jsonl").records
+    for ours, stored in zip(found, read("reranked.jsonl"), strict=True):
+        best, expected = (record["nbest"][0]["hypotheses"][0] for record in (ours, stored))
+        assert best["text"] == expected["text"]
+        assert best["features"] == pytest.approx(expected["features"], rel=1e-5)

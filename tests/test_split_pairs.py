@@ -1,0 +1,59 @@
+import random
+from pathlib import Path
+
+import pytest
+from conftest import EN2ZH, ncls, read, write
+
+from ncls_cli.text.words import split_words
+
+
+def sentence_pair(rng):
+    """A word's translation is itself doubled. Fillers make the lengths a poor guide."""
+    words = [f"w{number}" for number in rng.sample(range(60), rng.randint(4, 6))]
+    translated = [2 * word for word in words] + ["um"] * rng.choice([0, 0, 3])
+    rng.shuffle(translated)
+    return {"document": " ".join(words) + " .", "target": " ".join(translated) + " ."}
+
+
+@pytest.mark.parametrize("trained", [True, False])
+def test_documents_come_apart_at_sentences_that_correspond(trained):
+    rng = random.Random(1)
+    pairs = [sentence_pair(rng) for _ in range(600)]
+    documents = [
+        {key: " ".join(pair[key] for pair in pairs[start : start + 6]) for key in pairs[0]}
+        for start in range(0, len(pairs), 6)
+    ]
+    train = write(Path("train.jsonl"), [sentence_pair(rng) for _ in range(300)])
+    flags = ["--train", train] if trained else []
+    found = ncls("split-pairs", "--len", 9, *flags, stdin=documents).records
+    short = [pair for pair in pairs if len(pair["target"].split()) <= 9]
+    assert all(pair in [{key: each[key] for key in pair} for each in found] for pair in short)
+
+
+@pytest.mark.parametrize("length", [3, 8])
+def test_pieces_are_short_and_rejoin_to_the_whole(length):
+    found = ncls("split-pairs", "--len", length, "--field", "summary", EN2ZH).records
+    for record in read(EN2ZH):
+        own = [piece for piece in found if piece["document"] == record["document"]]
+        assert [piece["part"] for piece in own] == list(range(1, len(own) + 1))
+        for key in ("summary", "target"):
+            whole = "".join(piece[key] for piece in own)
+            assert whole.replace(" ", "") == record[key].replace(" ", "")
+    for piece in found:
+        sizes = [len(split_words(piece[key])) for key in ("summary", "target")]
+        assert min(sizes) >= 1 and (max(sizes) <= length or min(sizes) <= 2)
+
+
+def test_what_cannot_be_split_is_kept_and_counted():
+    records = [{"document": "a b c d", "target": "甲。"}, {"document": "", "target": ""}]
+    result = ncls("split-pairs", "--len", 2, stdin=records)
+    assert result.records == [record | {"part": 1} for record in records]
+    assert "under two words: 1" in result.stderr
+    assert ncls("split-pairs").stdout == ""
+
+
+def test_a_pair_over_the_limit_is_refused_after_those_before_it():
+    records = [{"document": "a", "target": "b"}, {"document": "a " * 5001, "target": "b"}]
+    result = ncls("split-pairs", stdin=records, status=1)
+    assert "line 2" in result.stderr and "5,000 words" in result.stderr
+    assert len(result.records) == 1
