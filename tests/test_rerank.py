@@ -53,7 +53,7 @@ def test_the_scores_that_tuning_reports_are_those_of_score():
 
 
 def test_with_no_weights_the_choice_is_the_consensus():
-    record = {"id": 7, "nbest": [entry("x", "zzz", "the cats", "the cat", "a cat")]}
+    record = {"id": 7, "nbest": [entry("x", "zzz", "the cab", "the cat", "she cat")]}
     (result,) = ncls("rerank", stdin=[record]).records
     assert (result["id"], result["output"]) == (7, "the cat")
     assert result["nbest"][0]["hypotheses"][0]["text"] == "the cat"

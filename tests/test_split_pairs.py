@@ -52,8 +52,10 @@ def test_what_cannot_be_split_is_kept_and_counted():
     assert ncls("split-pairs").stdout == ""
 
 
-def test_a_pair_over_the_limit_is_refused_after_those_before_it():
+@pytest.mark.parametrize(("flags", "written"), [([], 0), (["--train", EN2ZH], 1)])
+def test_a_pair_over_the_limit_is_refused(flags, written):
+    """Nothing is written from a lexicon that a bad record cut short."""
     records = [{"document": "a", "target": "b"}, {"document": "a " * 5001, "target": "b"}]
-    result = ncls("split-pairs", stdin=records, status=1)
+    result = ncls("split-pairs", *flags, stdin=records, status=1)
     assert "line 2" in result.stderr and "5,000 words" in result.stderr
-    assert len(result.records) == 1
+    assert len(result.records) == written

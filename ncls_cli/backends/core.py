@@ -59,7 +59,7 @@ class CoreGenerator:
         for name, sources in self._sources(texts).items():
             task = self._model.config.tasks[name]
             encode = cache(self._model.vocabularies[task.vocabulary].encode)
-            limit = (task.search.max_length or MAX_LENGTH) - len(task.start)
+            limit = (self._model.config.network.learned_positions or MAX_LENGTH) - len(task.start)
             targets = {
                 place: [*self._losses.fit_scored(encode(outputs[place], limit), limit), EOS]
                 for place in sources

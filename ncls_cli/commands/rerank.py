@@ -20,7 +20,7 @@ _DEFAULT_FILE = Path("reranker.safetensors")
 def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
     weights = {}
     for name, _, value in (each.rpartition("=") for each in given):
-        weights[name] = click.FLOAT.convert(value, param, ctx)
+        weights[name] = click.FLOAT(value, param, ctx)
         if not (name and math.isfinite(weights[name])):
             raise click.BadParameter("give a feature's name and a number, as in words=0.5")
     return weights

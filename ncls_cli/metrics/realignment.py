@@ -11,7 +11,7 @@ import numpy as np
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.records import Text
-from ncls_cli.text.script import HAN, WIDE_PUNCTUATION
+from ncls_cli.text.script import HAN, WIDE_PUNCTUATION, tidy_spaces
 from ncls_cli.text.sentences import CLOSERS
 
 MAX_TOKENS = 100_000
@@ -36,7 +36,7 @@ def reference_segments(references: Sequence[Text]) -> list[list[str]]:
 
 
 def recut(text: str, segments: Sequence[Sequence[str]]) -> list[str]:
-    """A slice of the text for each segment, which is matched with its closest alternative."""
+    """A line of the text for each segment, which is matched with its closest alternative."""
     tokens = _tokens(text)
     for reference in zip(*segments, strict=True):
         _tokens(" ".join(each or "-" for each in reference))
@@ -50,7 +50,7 @@ def recut(text: str, segments: Sequence[Sequence[str]]) -> list[str]:
     before = (text[start:end] for start, end in pairwise(starts))
     appeal = np.array([2, *map(_appeal, before)])
     places = [0, *(starts[cut] for cut in _cuts(words, appeal, encoded)), len(text)]
-    return [text[start:end].strip() for start, end in pairwise(places)]
+    return [tidy_spaces(text[start:end]) for start, end in pairwise(places)]
 
 
 def _tokens(text: str) -> list[re.Match[str]]:

@@ -65,8 +65,10 @@ def rerank(
         return record, lists
 
     def totals(each: Candidates) -> np.ndarray:
-        terms = (weight * each.features.get(name, 0) for name, weight in weights.items())
-        return sum(terms, np.zeros(len(each.hypotheses)))
+        total = np.zeros(len(each.hypotheses))
+        for name, weight in weights.items():
+            total += weight * each.features.get(name, 0)
+        return total
 
     for window in source.windows(parse):
         if reverse:
