@@ -10,7 +10,8 @@ from conftest import EN2ZH, NCLS, jsonl, ncls, read
 
 from ncls_cli.errors import BadSetting
 from ncls_cli.metrics.rouge import Rouge
-from ncls_cli.model import packing
+from ncls_cli.model import kernels, packing
+from ncls_cli.model.hardware import release_mapped
 from ncls_cli.model.workers import Workers
 from ncls_cli.search.continuations import best_continuations
 
@@ -83,6 +84,26 @@ def test_searching_the_best_columns_equals_a_full_top_k(device, size, beam):
     values, places = (log_probs + totals[:, :, None]).flatten(1).topk(2 * beam)
     found = best_continuations(log_probs, totals, 2 * beam)
     torch.testing.assert_close(found, (values, places // size, places % size))
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+def test_comparing_bits_finds_what_comparing_floats_finds(dtype):
+    torch.manual_seed(0)
+    pool = torch.tensor([-torch.inf, -300, -2.5, -1, -1e-30, -0.0, 0, 1e-30, 2, torch.inf])
+    values = pool[torch.randint(len(pool), (500, 3))].to(dtype)
+    assert kernels.maximum(values, 1).equal(values.amax(1))
+    assert kernels.peak_of_magnitudes(values, 1).equal(values.abs().amax(1, keepdim=True))
+
+
+@pytest.mark.parametrize("borrowed", [False, True])
+def test_releasing_a_tensor_leaves_its_neighbours(borrowed):
+    whole = torch.arange(1.0, 10_001)
+    expected = whole.clone()
+    whole = torch.from_numpy(whole.numpy()) if borrowed else whole
+    for part in (slice(1001, 9003), slice(2000, 2001)):
+        release_mapped(whole[part])
+    assert whole[:1001].equal(expected[:1001]) and whole[9003:].equal(expected[9003:])
+    assert borrowed or whole.equal(expected)
 
 
 def test_a_workers_fault_reaches_the_caller_and_its_cores_come_back():

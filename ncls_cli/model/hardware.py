@@ -1,6 +1,7 @@
-"""Choosing a device, and a precision that suits it."""
+"""Choosing a device and a precision that suits it, and steering the use of memory."""
 
 import ctypes
+import mmap
 import platform
 
 import torch
@@ -47,3 +48,12 @@ def reuse_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it accepts
         mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+def release_mapped(tensor: torch.Tensor) -> None:
+    """For a view of a file that will not be read again. Else it stays until every view has gone."""
+    borrowed = tensor.is_contiguous() and not tensor.untyped_storage().resizable()
+    if borrowed and platform.system() == "Linux":
+        start = -(-tensor.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
+        size = max(0, tensor.data_ptr() + tensor.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), mmap.MADV_DONTNEED)

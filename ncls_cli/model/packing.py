@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ncls_cli.model.hardware import choose_dtype
+from ncls_cli.model.kernels import peak_of_magnitudes
 from ncls_cli.model.transformer import Decoder, Transformer
 from ncls_cli.schema import require
 
@@ -54,9 +55,9 @@ class Int8Linear(nn.Module):
         self._rounder = torch.full((weight.size(1),), _ROUNDER)  # a scalar is not vectorised
 
     def forward(self, states: Tensor) -> Tensor:
-        rows = states.flatten(0, -2).to(torch.float32, copy=True)
-        peaks = _peaks(rows)
-        torch.addcmul(self._rounder, rows, 127 / peaks, out=rows)
+        rows = states.flatten(0, -2)
+        peaks, rows = _peaks(rows), rows.to(torch.float32, copy=True)
+        torch.addcdiv(self._rounder, rows, peaks.float(), value=127, out=rows)
         # Unsigned, around 128: for signed inputs oneDNN takes a path thousands of times slower.
         integers = rows.view(torch.int32).to(torch.uint8)
         weights = self._weight, self._scales, self._zeros
@@ -64,15 +65,14 @@ class Int8Linear(nn.Module):
             integers, 1.0, 128, *weights, None, 1.0, 0, states.dtype, "none", [], ""
         )
         if self._bias is None:
-            sums.mul_(peaks.to(sums.dtype))
+            sums.mul_(peaks)
         else:
-            torch.addcmul(self._bias, sums, peaks.to(sums.dtype), out=sums)
+            torch.addcmul(self._bias, sums, peaks, out=sums)
         return sums.view(*states.shape[:-1], -1)
 
 
 def _peaks(rows: Tensor) -> Tensor:
-    highest, lowest = rows.amax(dim=1, keepdim=True), rows.amin(dim=1, keepdim=True)
-    return torch.maximum(highest, -lowest).clamp_(min=1e-20)
+    return peak_of_magnitudes(rows, dim=1).clamp_(min=1e-20)
 
 
 def ready_for_inference(network: Transformer, device: torch.device, precision: str) -> None:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from ncls_cli.model.config import NetworkConfig
+from ncls_cli.model.hardware import release_mapped
 from ncls_cli.model.transformer import Transformer
 
 DECODER = "pretrained"
@@ -34,7 +35,10 @@ def obstacle(pretrained: Any) -> str | None:
 
 
 def convert_network(pretrained: Any, their_ids: list[int]) -> Transformer:
-    """`their_ids` gives the old row of each of the embedding's first rows."""
+    """`their_ids` gives the old row of each of the embedding's first rows.
+
+    A network that was read from a file must not be used afterwards.
+    """
     config, family = pretrained.config, pretrained.config.model_type
     size = len(pretrained.lm_head.weight)
     rows = torch.tensor([*their_ids, *range(len(their_ids), size)])
@@ -56,6 +60,7 @@ def convert_network(pretrained: Any, their_ids: list[int]) -> Transformer:
         output_bias=bool(bias.any()),
     )
     weights = {"encoder.embedding.weight": pretrained.lm_head.weight[rows]}
+    release_mapped(pretrained.lm_head.weight)
     if ours.output_bias:
         weights["decoders.0.output_bias"] = bias
     stacks = {"encoder": pretrained.model.encoder, "decoders.0": pretrained.model.decoder}
@@ -89,10 +94,17 @@ def _stack(stack: Any, config: NetworkConfig) -> dict[str, Tensor]:
             parts["cross_attention.norm"] = [layer.encoder_attn_layer_norm]
         modules |= {f"layers.{index}.{name}": each for name, each in parts.items()}
     weights = {
-        f"{name}.{kind}": torch.cat([getattr(module, kind).detach() for module in theirs])
+        f"{name}.{kind}": _fuse([getattr(module, kind).detach() for module in theirs])
         for name, theirs in modules.items()
         for kind in ("weight", "bias")
     }
     if config.learned_positions:
         weights["positions.weight"] = stack.embed_positions.weight[_POSITION_OFFSET:].clone()
     return weights
+
+
+def _fuse(parts: list[Tensor]) -> Tensor:
+    fused = torch.cat(parts)
+    for part in parts:
+        release_mapped(part)  # so that the weights are never in memory twice
+    return fused

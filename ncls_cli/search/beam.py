@@ -99,7 +99,8 @@ def beam_search(
     for length in itertools.count():
         stop_if_cancelled()
         costs += (totals > -torch.inf).sum(dim=1)
-        log_probs = decoder.logits(states).log_softmax(dim=2)
+        logits = decoder.logits(states)
+        log_probs = torch.log_softmax(logits, dim=2, out=logits)
         end_log_probs = log_probs[:, :, EOS].clone()
         forbid(log_probs, history, banned, length, options)
         if rules.renormalize:

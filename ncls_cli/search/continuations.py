@@ -5,6 +5,7 @@ import math
 import torch
 from torch import Tensor
 
+from ncls_cli.model.kernels import maximum
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import EOS
 
@@ -33,7 +34,7 @@ def best_continuations(log_probs: Tensor, totals: Tensor, count: int) -> tuple[T
     size = log_probs.size(2)
     width = min(size, 128 * math.ceil(math.sqrt(size) / 128))
     whole, rest = log_probs.tensor_split([size - size % width], dim=2)
-    peaks = whole.unflatten(2, (-1, width)).amax(dim=2)  # (rows, beam, width)
+    peaks = maximum(whole.unflatten(2, (-1, width)), dim=2)  # (rows, beam, width)
     peaks[:, :, : rest.size(2)].clamp_(min=rest)
     peaks = (peaks + totals[:, :, None]).flatten(1)
     columns = peaks.topk(min(count, peaks.size(1)), sorted=False).indices[:, :, None]
