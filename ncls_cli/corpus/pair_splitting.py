@@ -25,7 +25,7 @@ MAX_WORDS = 5000  # on a side, because every word is compared with every other
 _MAX_CHARACTERS = 25 * MAX_WORDS
 # In nats. A cut gains this much on each side for no mark, a weak one and a strong one.
 _MARK_BONUS = np.array([0.0, 5.0, 15.0])
-_LENGTH_VARIANCE = 1.0  # of a half's length about its due share, for each word
+_LENGTH_VARIANCE = 2.0  # of a half's length about its due share, for each word
 _SMOOTHING = 1e-3  # keeps a word with no likely partner from deciding a cut
 
 
