@@ -15,7 +15,7 @@ SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 .DELETE_ON_ERROR:
 .PHONY: demo test test-pretrained check format install arxiv starter starter-scores keep-rates
-.PHONY: segmentation reranking bench bench-text bench-round-trip bench-scale
+.PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -87,6 +87,9 @@ segmentation: $(READY) $(if $(filter zh2en,$(PAIRS)),$(RECORDS))
 
 bench-round-trip: $(READY)
 	$(BIN)/python -m benchmarks.round_trip
+
+bench-alignment: $(READY)
+	$(BIN)/python -m benchmarks.alignment
 
 bench-scale: $(READY)
 	$(BIN)/python -m benchmarks.scale

@@ -87,6 +87,17 @@ def test_in_every_mode_two_ranks_have_the_gradients_of_one():
         torch.testing.assert_close(two, one, atol=1e-5, rtol=1e-4)
 
 
+def test_two_ranks_fine_tune_a_checkpoint_as_one_does(checkpoint):
+    flags = [str(write(Path("data.jsonl"), DIGITS)), "--init", str(checkpoint("marian"))]
+    flags += ["--mode", "cls+ms", "--steps", "2", "--precision", "fp32", "--device", "cpu"]
+    flags += ["--learning-rate", "1e-9", "--set", "dropout=0"]
+    torchrun("-m", "ncls_cli", "train", *flags, "--out", "two")
+    ncls("train", *flags, "--out", "one")
+    one, two = (load_file(f"{name}/state/training.safetensors") for name in ("one", "two"))
+    assert max(one[key].abs().max() for key in one if key.endswith("exp_avg")) > 1e-3
+    torch.testing.assert_close(two, one, atol=1e-5, rtol=1e-4)
+
+
 def test_a_killed_rank_ends_the_job_and_it_resumes_exactly():
     data = write(Path("data.jsonl"), DIGITS)
     flags = [str(data), *mode_flags("cls+mt").split(), "--save-every", "3", "--set", "dropout=0.2"]
