@@ -55,3 +55,4 @@ $(OUT)/translations/%.jsonl.gz: $(DATA)/%.jsonl
 
 %/scores.jsonl: %/test.nbest.jsonl %/beam-4.jsonl %/consensus.jsonl %/tuned.jsonl %/oracle.jsonl
 	$(NCLS) score $(METRIC) $^ > $@
+	$(NCLS) score $(METRIC) $*/beam-4.jsonl $*/tuned.jsonl >> $@

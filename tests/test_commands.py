@@ -47,8 +47,9 @@ def test_nothing_slow_is_imported_before_it_is_needed(arguments):
     assert not modules & {"torch", "jieba", "rouge_score", "nltk"}
 
 
-def test_rouge_needs_no_torch():
-    modules = modules_after("score", "--field", "target", EN2ZH)
+@pytest.mark.parametrize("command", ["score", "report"])
+def test_rouge_needs_no_torch(command):
+    modules = modules_after(command, "--field", "target", EN2ZH)
     assert "rouge_score" in modules and "torch" not in modules
 
 

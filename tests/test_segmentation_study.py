@@ -32,6 +32,6 @@ def test_the_table_and_the_figure_hold_what_the_commands_wrote():
     settings = list(read_settings("stats", "scores", "scores"))
     last = "| `fixed` | 3 | 6 | 2 | 2.7 | 3 | 100.00 / 3.00 | 100.00 / 3.00 | 5.0 |"
     assert list(table(settings))[-1] == last
-    given, fixed = ElementTree.fromstring("".join(figure(settings))).findall(".//{*}circle")
+    given, fixed = ElementTree.fromstring(figure(settings)).findall(".//{*}circle")
     assert float(given.get("cx")) > float(fixed.get("cx"))
     assert float(given.get("cy")) < float(fixed.get("cy"))

@@ -18,6 +18,7 @@ COMMANDS = (
     "decode",
     "import",
     "lexrank",
+    "report",
     "rerank",
     "rtt-filter",
     "sample",

@@ -1,5 +1,6 @@
 """Options that several commands share, and the loop that every text filter runs."""
 
+import codecs
 import functools
 import math
 import sys
@@ -21,6 +22,8 @@ from ncls_cli.search.options import SearchOptions
 F = TypeVar("F", bound=Callable[..., Any])
 
 INPUT_FILE = click.Path(allow_dash=True)  # one that cannot be read is bad input, not a wrong flag
+INPUT_FILES: dict[str, Any] = {"multiple": True, "type": INPUT_FILE, "metavar": "FILE"}
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.IntRange(min=1)
 
 
@@ -33,12 +36,20 @@ class _Number(click.FloatRange):
 SHARE = _Number(0, 1)
 
 
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f'there is no encoding "{name}"') from None
+    return codecs.lookup(name).name
+
+
 def example(line: str) -> str:
     """An epilog that click does not wrap, so that it can be pasted."""
     return f"\b\nExample:\n  {line}"
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -47,17 +58,25 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-input_options = _together(
+input_options = together(
     click.argument("files", nargs=-1, type=INPUT_FILE),
     click.option("--skip-invalid", is_flag=True, help="Warn of a bad record, and go on."),
 )
 
-output_options = _together(
+encoding_option = click.option(
+    "--encoding",
+    type=_encoding,
+    default="utf-8",
+    metavar="NAME",
+    help="Such as gbk.  [default: utf-8]",
+)
+
+output_options = together(
     click.option("--to", metavar="F", default="output", show_default=True, help="Field to write."),
     click.option("--text", "as_text", is_flag=True, help="Print only the text, for people."),
 )
 
-pipe_options = _together(
+pipe_options = together(
     click.option(
         "--field",
         metavar="F",
@@ -93,7 +112,7 @@ seed_option = click.option(
 
 
 def _hardware_options(precisions: list[str], more_help: str = "") -> Callable[[F], F]:
-    return _together(
+    return together(
         click.option(
             "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
         ),
@@ -124,7 +143,7 @@ def _gather_search(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
-search_options = _together(
+search_options = together(
     click.option(
         "--beam", type=POSITIVE, help="Beam width; 1 is greedy.  [default: the model's, or 4]"
     ),
@@ -136,17 +155,17 @@ search_options = _together(
     _gather_search,
 )
 
-listing_options = _together(
+listing_options = together(
     click.option("--nbest", type=POSITIVE, help="Also list this many hypotheses in nbest."),
     click.option("--cost", is_flag=True, help="Count the hypotheses generated, in search_cost."),
 )
 
-translation_options = _together(
+translation_options = together(
     click.option("--source-lang", "--lang", help="The input's language.  [default: by script]"),
     click.option("--target-lang", help="The other language.  [default: zh for English, else en]"),
     click.option(
         "--cache",
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=OUTPUT_FILE,
         help="An SQLite file that keeps each translation, so that none is made twice.",
     ),
     click.option(

@@ -1,4 +1,3 @@
-import codecs
 from collections.abc import Callable, Iterator
 
 import click
@@ -12,14 +11,6 @@ from ncls_cli.lines import STDIN
 from ncls_cli.records import write_records
 
 _FORMATS = ("ncls", "lcsts", "story", "msmo", "csv", "json", "jsonl", "text", "parallel")
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise ValueError(f'there is no encoding "{name}"') from None
-    return codecs.lookup(name).name
 
 
 def _rename(text: str) -> tuple[str, str]:
@@ -41,13 +32,7 @@ def _delimiter(text: str) -> str:
 )
 @shared.input_options
 @click.option("--format", "layout", type=click.Choice(_FORMATS), required=True)
-@click.option(
-    "--encoding",
-    type=_encoding,
-    default="utf-8",
-    metavar="NAME",
-    help="Such as gbk.  [default: utf-8]",
-)
+@shared.encoding_option
 @click.option(
     "--map",
     "renames",

@@ -34,7 +34,7 @@ def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str,
 @click.option(
     "--reranker",
     "path",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=shared.OUTPUT_FILE,
     help=f"The file of weights and models, which --tune writes.  [default: {_DEFAULT_FILE}]",
 )
 @click.option(

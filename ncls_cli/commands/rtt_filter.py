@@ -56,7 +56,7 @@ def _fraction(text: str) -> Fraction:
 @click.option("--keep-all", is_flag=True, help="Only annotate: drop no record and no sentence.")
 @click.option(
     "--rejected",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=shared.OUTPUT_FILE,
     help="Write the records that fail here.",
 )
 @click.option(

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 @click.option("--fraction", type=shared.SHARE, help="What share of them to draw.")
 @click.option(
     "--rest",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=shared.OUTPUT_FILE,
     help="Write the records that are not drawn here.",
 )
 @click.option(

@@ -6,32 +6,16 @@ import click
 
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
+from ncls_cli.commands._scoring_options import scoring_options
 from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
-from ncls_cli.metrics.rouge_tokens import CONVENTIONS
+from ncls_cli.metrics.names import DIAGNOSTICS, SCORES
 from ncls_cli.records import Pipe, Source, write_records
 
 if TYPE_CHECKING:
     from ncls_cli.metrics.scoring import Scorer
 
 log = logging.getLogger(__name__)
-
-_SCORES = {
-    "rouge1": "ROUGE-1",
-    "rouge2": "ROUGE-2",
-    "rougeL": "ROUGE-L",
-    "bleu": "BLEU",
-    "chrf": "chrF",
-    "nist": "NIST",
-}
-_DIAGNOSTICS = {
-    "count": "records",
-    "output_length": "length",
-    "reference_length": "ref.\nlength",
-    "empty": "empty\n%",
-    "repetitive": "repeats\n%",
-    "wrong_script": "wrong\nscript %",
-}
 
 
 @click.command(
@@ -41,36 +25,8 @@ _DIAGNOSTICS = {
     ),
 )
 @shared.input_options
-@click.option("--field", metavar="F", default="output", show_default=True, help="Field to score.")
-@shared.reference_option
-@click.option(
-    "--metric",
-    "metrics",
-    type=click.Choice(["rouge", "bleu", "chrf", "nist"]),
-    multiple=True,
-    default=["rouge"],
-    show_default=True,
-    help="Repeat it for several.",
-)
-@click.option(
-    "--convention",
-    type=click.Choice(CONVENTIONS),
-    default="standard",
-    show_default=True,
-    help="ROUGE's tokens and sentences. paper is that of Zhu et al. 2019.",
-)
-@shared.language_option
-@click.option("--lowercase", is_flag=True, help="Ignore case in BLEU, chrF and NIST.")
-@click.option("--realign", is_flag=True, help="First recut the output to the reference's segments.")
+@scoring_options
 @click.option("--per-record", is_flag=True, help="Add scores to each record, with no summary.")
-@click.option(
-    "--samples",
-    type=click.IntRange(1, 1_000_000),
-    default=1000,
-    show_default=True,
-    help="Bootstrap resamples.",
-)
-@shared.seed_option
 def command(files: tuple[str, ...], skip_invalid: bool, per_record: bool, **settings: Any) -> None:
     """Score outputs against references, with 95% intervals.
 
@@ -84,14 +40,14 @@ def command(files: tuple[str, ...], skip_invalid: bool, per_record: bool, **sett
         return
     results = scorer.compare(source.by_file())
     write_records(results)
-    keys = [key for key in _SCORES if key in results[0]]
+    keys = [key for key in SCORES if key in results[0]]
     print_table(
-        ["", *(_SCORES[key] for key in keys)],
+        ["", *(SCORES[key] for key in keys)],
         ([result["file"], *(_cell(result, key) for key in keys)] for result in results),
     )
     print_table(
-        ["", *_DIAGNOSTICS.values()],
-        ([result["file"], *(str(result[key]) for key in _DIAGNOSTICS)] for result in results),
+        ["", *("\n".join(name.split(maxsplit=1)) for name in DIAGNOSTICS.values())],
+        ([result["file"], *(str(result[key]) for key in DIAGNOSTICS)] for result in results),
     )
     log.info("%s", results[0]["signature"])
 

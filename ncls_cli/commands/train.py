@@ -15,7 +15,6 @@ from ncls_cli.training.settings import Mode
 log = logging.getLogger(__name__)
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
-_FILES: dict[str, Any] = {"multiple": True, "type": shared.INPUT_FILE, "metavar": "FILE"}
 
 
 @click.command(
@@ -26,8 +25,12 @@ _FILES: dict[str, Any] = {"multiple": True, "type": shared.INPUT_FILE, "metavar"
 )
 @shared.input_options
 @click.option("--mode", type=click.Choice(get_args(Mode)), help="What to learn.  [default: tncls]")
-@click.option("--mt-data", **_FILES, help="Translation pairs (document, target) for cls+mt.")
-@click.option("--valid", **_FILES, help="Held-out records, to choose a checkpoint and stop early.")
+@click.option(
+    "--mt-data", **shared.INPUT_FILES, help="Translation pairs (document, target) for cls+mt."
+)
+@click.option(
+    "--valid", **shared.INPUT_FILES, help="Held-out records, to choose a checkpoint and stop early."
+)
 @click.option(
     "--out",
     type=_FOLDER,

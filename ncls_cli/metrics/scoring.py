@@ -91,17 +91,21 @@ class Scorer:
     def compare(self, sources: Sequence[Source]) -> list[Record]:
         """A record for each source. Those after the first are tested against it."""
         records = [list(source.read(self.read)) for source in sources]
+        return self.compare_read([source.name for source in sources], records)
+
+    def compare_read(self, names: Sequence[str], records: list[list[list[Item]]]) -> list[Record]:
+        """The same, given what `read` made of each record of each source."""
         systems = [list(chain.from_iterable(each)) for each in records]
-        for source, items in zip(sources, systems, strict=True):
+        for name, items in zip(names, systems, strict=True):
             if not items:
-                raise NclsError(f"{source.name}: there are no records to score")
-        for source, each in zip(sources, records, strict=True):
-            _check_correspondence(sources[0].name, records[0], source.name, each)
+                raise NclsError(f"{name}: there are no records to score")
+        for name, each in zip(names, records, strict=True):
+            _check_correspondence(names[0], records[0], name, each)
         results = []
         baseline: dict[str, Estimate] = {}
-        for source, items in zip(sources, systems, strict=True):
+        for name, items in zip(names, systems, strict=True):
             estimates, signature = self._estimate(items)
-            result: Record = {"file": source.name}
+            result: Record = {"file": name}
             result |= {key: round(each.value, _digits(key)) for key, each in estimates.items()}
             result["count"] = len(records[0])
             if self.realign:
@@ -115,7 +119,7 @@ class Scorer:
                     key: _significance(baseline[key], each) for key, each in estimates.items()
                 }
             baseline = baseline or estimates
-            results.append({**result, **_diagnose(source.name, items), "signature": signature})
+            results.append({**result, **_diagnose(name, items), "signature": signature})
         return results
 
     def _estimate(self, items: Sequence[Item]) -> tuple[dict[str, Estimate], str]:

@@ -84,6 +84,11 @@ def plain_tokens(text: str) -> list[str]:
     return _compiled(_PLAIN_TOKEN).findall(unicodedata.normalize("NFKC", text).lower())
 
 
+def plain_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where those tokens lie, before any folding."""
+    return (match.span() for match in _compiled(_PLAIN_TOKEN).finditer(text))
+
+
 def join_words(words: Iterable[str]) -> str:
     """Put spaces where a writer would: none in Chinese, and none inside punctuation."""
     pieces: list[str] = []

@@ -1,0 +1,42 @@
+"""The settings of a `Scorer`, as `score` and `report` take them."""
+
+import click
+
+from ncls_cli.commands import _options as shared
+from ncls_cli.metrics.rouge_tokens import CONVENTIONS
+
+scoring_options = shared.together(
+    click.option(
+        "--field", metavar="F", default="output", show_default=True, help="Field to score."
+    ),
+    shared.reference_option,
+    click.option(
+        "--metric",
+        "metrics",
+        type=click.Choice(["rouge", "bleu", "chrf", "nist"]),
+        multiple=True,
+        default=["rouge"],
+        show_default=True,
+        help="Repeat it for several.",
+    ),
+    click.option(
+        "--convention",
+        type=click.Choice(CONVENTIONS),
+        default="standard",
+        show_default=True,
+        help="ROUGE's tokens and sentences. paper is that of Zhu et al. 2019.",
+    ),
+    shared.language_option,
+    click.option("--lowercase", is_flag=True, help="Ignore case in BLEU, chrF and NIST."),
+    click.option(
+        "--realign", is_flag=True, help="First recut the output to the reference's segments."
+    ),
+    click.option(
+        "--samples",
+        type=click.IntRange(1, 1_000_000),
+        default=1000,
+        show_default=True,
+        help="Bootstrap resamples.",
+    ),
+    shared.seed_option,
+)

@@ -1,0 +1,84 @@
+import logging
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ncls_cli.commands import _options as shared
+from ncls_cli.commands._scoring_options import scoring_options
+from ncls_cli.corpus.importers.reading import Files
+from ncls_cli.files import open_for_writing
+from ncls_cli.records import Source, write_records
+from ncls_cli.schema import require
+
+log = logging.getLogger(__name__)
+
+
+@click.command(
+    "report", epilog=shared.example("ncls decode -m starter < examples/en2zh.jsonl | ncls report")
+)
+@shared.input_options
+@click.option(
+    "--out", type=shared.OUTPUT_FILE, default="report.html", show_default=True, help="The page."
+)
+@click.option(
+    "--log", "logs", **shared.INPUT_FILES, help="The stdout of ncls train, to draw; repeatable."
+)
+@click.option(
+    "-n",
+    "--size",
+    type=click.IntRange(min=0),
+    default=25,
+    show_default=True,
+    help="How many documents to show, and to put on the sheet.",
+)
+@click.option(
+    "--sheet", type=shared.OUTPUT_FILE, help="Also write a blind rating sheet here, as CSV."
+)
+@click.option("--ratings", **shared.INPUT_FILES, help="A filled sheet, to average; repeatable.")
+@shared.encoding_option
+@scoring_options
+def command(
+    files: tuple[str, ...],
+    skip_invalid: bool,
+    out: Path,
+    logs: tuple[str, ...],
+    size: int,
+    sheet: Path | None,
+    ratings: tuple[str, ...],
+    encoding: str,
+    **settings: Any,
+) -> None:
+    """Compare systems on one HTML page: scores, learning curves and examples.
+
+    Each file holds one system's outputs. Stdout gets their score records, with any mean ratings.
+    --encoding is that of the filled sheets.
+    """
+    from ncls_cli.metrics.scoring import Scorer
+    from ncls_cli.reporting.curves import read_curves
+    from ncls_cli.reporting.page import render_page
+    from ncls_cli.reporting.ratings import blank_sheet, mean_ratings
+    from ncls_cli.reporting.systems import compare, short_names
+
+    source, scorer = shared.input_source(files, skip_invalid), Scorer(**settings)
+    inputs = Source([*(files or "-"), *logs, *ratings])
+    require(not inputs.reads(out), f"--out would replace {out}, which is an input")
+    if sheet:
+        require(not sheet.is_file(), f"{sheet} exists, and may hold ratings; name another --sheet")
+        require(size > 0 and sheet != out, "--sheet needs a file of its own, and -n above 0")
+    runs = [Source([path], skip_invalid) for path in logs]
+    curves = read_curves(runs, short_names(runs))
+    comparison = compare(source.by_file(), scorer)
+    if ratings:
+        means = mean_ratings(comparison, Files(ratings, encoding), skip_invalid)
+        for result, own in zip(comparison.results, means, strict=True):
+            result["ratings"] = own
+    examples = comparison.sample(size, scorer.seed)
+    written = {out: render_page(comparison, curves, examples)}
+    if sheet:
+        written[sheet] = blank_sheet(examples, scorer.seed)
+    for path, contents in written.items():
+        with open_for_writing(path) as stream:
+            stream.write(contents)
+        log.info("wrote %s", path)
+    write_records(comparison.results)

@@ -1,0 +1,1 @@
+"""Comparing systems for people: the page, its charts, and blind ratings."""

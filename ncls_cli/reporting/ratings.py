@@ -1,0 +1,112 @@
+"""Blind ratings by people, as in Table 7 of Zhu et al. 2019: a sheet out, and its means back.
+
+A row is known by a digest of its document and summary. So the sheet names no system and needs no
+key, its rows can be sorted, and a summary that two systems wrote is rated once for both.
+"""
+
+import csv
+import hashlib
+import io
+import json
+import logging
+import random
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from ncls_cli.corpus.importers.reading import Entry, Files
+from ncls_cli.corpus.importers.table import Table
+from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.jsonl import Record
+from ncls_cli.records import Skipper
+from ncls_cli.reporting.systems import Comparison, Example
+
+log = logging.getLogger(__name__)
+
+CRITERIA = ("informativeness", "conciseness", "fluency")
+
+_CELL_CHARACTERS = 16_000  # Excel's limit is 32,767, in which some characters count twice
+_RATING = re.compile(r"([1-5])(?:[.,]0+)?")
+# Where a semicolon is the delimiter, a spreadsheet would start a cell after it.
+_INNER_FORMULA = re.compile(r';(?=[ "]*+[-=+@＝＋－＠])')
+
+
+def blank_sheet(examples: Sequence[Example], seed: int) -> bytes:
+    """CSV, with the byte order mark by which Excel knows UTF-8."""
+    if not any(example.document for example in examples):
+        raise NclsError('a rating sheet needs a "document" in the records of the first file')
+    rng, text = random.Random(seed), io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    writer.writerow(["code", "sample", "document", "summary", *CRITERIA])
+    for sample, example in enumerate(rng.sample(examples, len(examples)), 1):
+        outputs = sorted(set(example.outputs))
+        for output in rng.sample(outputs, len(outputs)):
+            texts = _as_text(example.document), _as_text(output)
+            writer.writerow([_code(example, output), sample, *texts, *[""] * len(CRITERIA)])
+    if cut := sum(
+        len(text) > _CELL_CHARACTERS for e in examples for text in (e.document, *e.outputs)
+    ):
+        log.warning("texts cut to the %d characters that fit in a cell: %d", _CELL_CHARACTERS, cut)
+    return text.getvalue().encode("utf-8-sig", "replace")
+
+
+def _code(example: Example, output: str) -> str:
+    digest = hashlib.sha256(json.dumps([example.document, output]).encode()).hexdigest()
+    return f"s{digest[:12]}"  # the letter keeps 12e345 from becoming a number
+
+
+def _as_text(text: str) -> str:
+    """After an apostrophe, nothing is taken for a formula, a number or a date."""
+    cell = " ".join(text[:_CELL_CHARACTERS].replace("\0", " ").split())
+    cell = _INNER_FORMULA.sub(";'", cell) + "…" * (len(text) > _CELL_CHARACTERS)
+    return f"'{cell}" if cell and not cell[0].isalpha() else cell
+
+
+def mean_ratings(comparison: Comparison, sheets: Files, skip_invalid: bool) -> list[Record]:
+    """For each system, the mean of each criterion that was rated, and the `count` of rows."""
+    authors: dict[str, set[int]] = defaultdict(set)
+    for example in comparison.examples:
+        for system, output in enumerate(example.outputs):
+            authors[_code(example, output)].add(system)
+    rows: list[list[dict[str, int]]] = [[] for _ in comparison.names]
+    skipper, blanks = Skipper(skip_invalid), 0
+    for entry in Table().read(sheets):
+        try:
+            code, ratings = _read_row(entry)
+            if code not in authors:
+                raise BadRecord("no file has this row's summary; give those that made the sheet")
+        except BadRecord as error:
+            skipper.refuse(f"{entry.place}: {error}")
+            continue
+        blanks += len(CRITERIA) - len(ratings)
+        for system in authors[code] if ratings else ():
+            rows[system].append(ratings)
+    skipper.report()
+    if not any(rows):
+        raise NclsError(f"{', '.join(sheets.paths)}: no rating has been filled in")
+    if blanks:
+        log.warning("blank ratings, left out of the means: %d", blanks)
+    return list(map(_means, rows))
+
+
+def _read_row(entry: Entry) -> tuple[str, dict[str, int]]:
+    if isinstance(entry.content, BadRecord):
+        raise entry.content
+    cells = {name.lower(): cell for name, cell in entry.content.items()}
+    for name in ("code", *CRITERIA):
+        if name not in cells:
+            raise BadRecord(f'no "{name}" column; give a sheet that --sheet wrote')
+    ratings = {}
+    for name in filter(cells.get, CRITERIA):
+        if not (match := _RATING.fullmatch(unicodedata.normalize("NFKC", cells[name]))):
+            raise BadRecord(f'{name} must be a whole number from 1 to 5, not "{cells[name][:20]}"')
+        ratings[name] = int(match[1])
+    return cells["code"].lower(), ratings
+
+
+def _means(rows: list[dict[str, int]]) -> Record:
+    columns = {name: [row[name] for row in rows if name in row] for name in CRITERIA}
+    means = {name: round(fmean(column), 2) for name, column in columns.items() if column}
+    return {**means, "count": len(rows)}

@@ -1,0 +1,62 @@
+"""Several systems' outputs for the same documents, with their scores."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
+
+from ncls_cli.jsonl import Record
+from ncls_cli.metrics.scoring import Item, Scorer
+from ncls_cli.records import Source, get_text
+
+
+class Example(NamedTuple):
+    number: int  # of the record, from 1
+    document: str
+    references: list[str]
+    script: str  # of the references
+    outputs: list[str]  # one for each system
+
+
+@dataclass
+class Comparison:
+    names: list[str]
+    results: list[Record]  # as `score` writes them
+    examples: list[Example]
+
+    def sample(self, size: int, seed: int) -> list[Example]:
+        drawn = random.Random(seed).sample(self.examples, min(size, len(self.examples)))
+        return sorted(drawn)
+
+
+def compare(sources: Sequence[Source], scorer: Scorer) -> Comparison:
+    """Documents and references are the first file's. Scoring checks that the others correspond."""
+    examples: list[Example] = []
+    outputs: list[list[str]] = []
+
+    def parse(record: Record) -> list[Item]:
+        items = scorer.read(record)
+        if len(outputs) == 1:
+            document = get_text(record, "document") if "document" in record else ""
+            references = [get_text(record, name) for name in scorer.references]
+            examples.append(Example(len(examples) + 1, document, references, items[0].script, []))
+        outputs[-1].append(get_text(record, scorer.field))
+        return items
+
+    records = []
+    for source in sources:
+        outputs.append([])
+        records.append(list(source.read(parse)))
+    results = scorer.compare_read([source.name for source in sources], records)
+    for example, own in zip(examples, zip(*outputs, strict=True), strict=True):
+        example.outputs.extend(own)
+    return Comparison(short_names(sources), results, examples)
+
+
+def short_names(sources: Sequence[Source]) -> list[str]:
+    """Without the folders that all have in common."""
+    paths = [source.name.split("/") for source in sources]
+    folders = zip(*(path[:-1] for path in paths), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
+    return ["/".join(path[shared:]) for path in paths]
