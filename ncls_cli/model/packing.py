@@ -11,7 +11,7 @@ from functools import cache, partial
 import torch
 from torch import Tensor, nn
 
-from ncls_cli.model.hardware import choose_dtype
+from ncls_cli.model.hardware import choose_dtype, release_mapped
 from ncls_cli.model.kernels import peak_of_magnitudes
 from ncls_cli.model.transformer import Decoder, Transformer
 from ncls_cli.schema import require
@@ -56,8 +56,9 @@ class Int8Linear(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         rows = states.flatten(0, -2)
-        peaks, rows = _peaks(rows), rows.to(torch.float32, copy=True)
-        torch.addcdiv(self._rounder, rows, peaks.float(), value=127, out=rows)
+        peaks, floats = _peaks(rows), rows.float()
+        spare = None if floats is rows else floats
+        rows = torch.addcdiv(self._rounder, floats, peaks.float(), value=127, out=spare)
         # Unsigned, around 128: for signed inputs oneDNN takes a path thousands of times slower.
         integers = rows.view(torch.int32).to(torch.uint8)
         weights = self._weight, self._scales, self._zeros
@@ -88,8 +89,18 @@ def ready_for_inference(network: Transformer, device: torch.device, precision: s
         for name, child in module.named_children():
             if isinstance(child, nn.Linear):
                 setattr(module, name, pack(child.weight, child.bias))
+                release_mapped(child.weight)
                 del child.weight  # now, and not when the whole network has been copied
     network.to(device, dtype)
+    if pack and precision == "int8" and dtype == torch.float32:
+        _halve_embeddings(network)
+
+
+def _halve_embeddings(network: Transformer) -> None:
+    """In fp32 they would outweigh all the int8 layers."""
+    for module in network.modules():
+        if isinstance(module, nn.Embedding):
+            module.to(torch.bfloat16).register_forward_hook(lambda _, __, rows: rows.float())
 
 
 @cache

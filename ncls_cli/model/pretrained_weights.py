@@ -104,6 +104,8 @@ def _stack(stack: Any, config: NetworkConfig) -> dict[str, Tensor]:
 
 
 def _fuse(parts: list[Tensor]) -> Tensor:
+    if len(parts) == 1 and parts[0].dim() == 2:
+        return parts[0]  # it stays in its file until it is packed
     fused = torch.cat(parts)
     for part in parts:
         release_mapped(part)  # so that the weights are never in memory twice

@@ -99,14 +99,15 @@ def beam_search(
     for length in itertools.count():
         stop_if_cancelled()
         costs += (totals > -torch.inf).sum(dim=1)
-        logits = decoder.logits(states)
-        log_probs = torch.log_softmax(logits, dim=2, out=logits)
+        log_probs = decoder.logits(states)
+        torch.log_softmax(log_probs, dim=2, out=log_probs)
         end_log_probs = log_probs[:, :, EOS].clone()
         forbid(log_probs, history, banned, length, options)
         if rules.renormalize:
             log_probs = log_probs.log_softmax(dim=2).nan_to_num_(-torch.inf, neginf=-torch.inf)
             end_log_probs = log_probs[:, :, EOS]
         candidates, parents, tokens = best_continuations(log_probs, totals, 2 * beam)
+        del log_probs  # the largest tensor of a step
 
         # A hypothesis ends when its end token would have taken a place in the beam. One that
         # cannot go on is made to end: at the limit, or when the bans leave an input nothing to say.
