@@ -105,7 +105,7 @@ def beam_search(
         forbid(log_probs, history, banned, length, options)
         if rules.renormalize:
             log_probs = log_probs.log_softmax(dim=2).nan_to_num_(-torch.inf, neginf=-torch.inf)
-            end_log_probs = log_probs[:, :, EOS]
+            end_log_probs = log_probs[:, :, EOS].clone()
         candidates, parents, tokens = best_continuations(log_probs, totals, 2 * beam)
         del log_probs  # the largest tensor of a step
 
