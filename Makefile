@@ -14,7 +14,9 @@ RECORDS := $(DATA)/zh2en/test.jsonl
 SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: demo test test-pretrained check format install arxiv starter starter-scores keep-rates
+TABLES := table1 table2 table3 table4 table5 table6 reproduce
+.PHONY: demo test test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
+.PHONY: starter starter-scores keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
 
 demo: $(READY)
@@ -22,6 +24,12 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/python -m pytest -q
+
+test-tables: $(READY)
+	$(BIN)/python -m pytest -q -m tables
+
+test-wheel:
+	bash tests/wheel.sh $(PYTHON)
 
 test-pretrained: $(READY)
 	NCLS_TEST_DOWNLOADS=1 $(BIN)/python -m pytest -q -rs tests/test_real_checkpoints.py
@@ -35,6 +43,9 @@ format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
+docs: $(READY)
+	$(BIN)/python -m recipes.command_reference > docs/commands.md
+
 install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
@@ -47,25 +58,18 @@ arxiv: $(RECORDS)
 $(RECORDS): | $(READY)
 	$(BIN)/python -m recipes.arxiv '$(ARXIV)' $(DATA)
 
-# Run again after an interruption, it resumes.
-starter: $(RECORDS) $(READY)
-	@mkdir -p runs
-	$(NCLS) train --config recipes/starter.toml --out runs/starter >> runs/starter.log.jsonl
-	cp runs/starter/{config.json,model.safetensors,vocab.jsonl} ncls_cli/starter/
+# Zhu et al. 2019: see docs/results.md.
+PROFILE ?= arxiv
+RULES = -f recipes/tables/rules.mk PROFILE=$(PROFILE) PYTHON=$(BIN)/python NCLS=$(NCLS)
+# Names every missing corpus before anything trains. It is a variable, so that `make -n` skips it.
+CHECK_CORPORA = $(MAKE) -n -k CHECK=1 $(RULES) $@ 2>&1 > /dev/null | sed '/\*\*\* \[/d' >&2
 
-SPLIT ?= test
-starter-scores: $(RECORDS) $(READY)
-	for direction in en2zh zh2en; do \
-	  out=runs/scores/$$direction; records=$(DATA)/$$direction/$(SPLIT).jsonl; mkdir -p $$out; \
-	  $(NCLS) decode -m starter --beam 4 < $$records > $$out/starter.jsonl; \
-	  for baseline in constant first-sentence; do \
-	    $(BIN)/python -m recipes.baselines $(DATA) $$direction $(SPLIT) $$baseline \
-	      > $$out/$$baseline.jsonl; \
-	  done; \
-	  $(NCLS) score $$out/{starter,constant,first-sentence}.jsonl; \
-	  $(NCLS) decode -m starter --task mt --field summary < $$records \
-	    | $(NCLS) score --metric bleu --metric chrf --lowercase; \
-	done
+$(TABLES): $(READY) $(if $(filter arxiv,$(PROFILE)),$(RECORDS))
+	@$(CHECK_CORPORA)
+	@$(MAKE) --no-print-directory $(RULES) $@
+
+starter starter-scores: $(RECORDS) $(READY)
+	$(MAKE) -f recipes/starter.mk BIN=$(BIN) $@
 
 reranking: $(RECORDS) $(READY)
 	$(MAKE) -f recipes/reranking.mk BIN=$(BIN)

@@ -1,1 +1,1 @@
-"""Scripts that turn public corpora into records, and measure models on them."""
+"""Scripts that turn public corpora into records, and make the tables and pages of the manual."""

@@ -1,7 +1,9 @@
 """Turn the cn-chat-arxiv corpus into records: python -m recipes.arxiv CLONE_OR_ARCHIVE OUT
 
-Writes OUT/{en2zh,zh2en}/{train,valid,test,titles,sentences}.jsonl. The last two are translation
-pairs from the training split. {valid,test}-abstracts.jsonl are abstracts, aligned by sentence.
+Writes these JSONL files in OUT/en2zh and OUT/zh2en:
+  train, valid, test                 abstracts and titles
+  titles, cased-titles, sentences    translation pairs from train; the second keeps its Title Case
+  valid-abstracts, test-abstracts    abstracts, aligned by sentence
 """
 
 import argparse
@@ -123,12 +125,13 @@ def write_corpus(papers: list[Paper], out: Path) -> dict[str, int]:
         for name in ("train", "valid", "test")
     }
     common = common_words(splits["train"])
-    for name in ("train", "valid"):  # test titles stay as their authors wrote them
-        splits[name] = [
-            replace(paper, title={**paper.title, "en": sentence_case(paper.title["en"], common)})
-            for paper in splits[name]
-        ]
+    cased_titles = [(paper.id, paper.title) for paper in splits["train"]]
+    splits["train"] = [  # held-out titles stay as their authors wrote them
+        replace(paper, title={**paper.title, "en": sentence_case(paper.title["en"], common)})
+        for paper in splits["train"]
+    ]
     pairs = {
+        "cased-titles": cased_titles,
         "titles": [(paper.id, paper.title) for paper in splits["train"]],
         "sentences": [
             (paper.id, pair) for paper in splits["train"] for pair in sentence_pairs(paper)

@@ -95,6 +95,7 @@ def test_a_clone_and_its_archives_give_the_same_leak_free_records(tmp_path):
         assert found["valid"] == {i for i in ids if remainders[i] == 1} != set()
         train = {i for i in ids if split_of(i) == "train"}
         assert found["train"] == found["titles"] == found["sentences"] == train
+        assert found["cased-titles"] == train
         assert found["test-abstracts"] == found["test"]
         assert found["valid-abstracts"] == found["valid"]
     first = read(tmp_path / "out" / "zh2en" / "test.jsonl")[0]

@@ -11,14 +11,7 @@ import pytest
 from conftest import ncls
 from hypothesis import given
 from hypothesis import strategies as st
-
-
-def block(tag, text):
-    return f"<{tag}>\n{text}\n</{tag}>\n"
-
-
-def doc(number, *blocks):
-    return f"<doc id={number}>\n{''.join(block(*each) for each in blocks)}</doc>\n"
+from raw_corpora import doc
 
 
 def imported(layout, text, *flags, status=0):

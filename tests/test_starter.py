@@ -15,7 +15,7 @@ def test_starter_fits_in_15_mb():
 
 
 def test_starter_is_the_model_that_its_recipe_describes():
-    _, settings = resolve_settings(ROOT / "recipes" / "starter.toml", {}, "small")
+    _, settings = resolve_settings(ROOT / "recipes" / "starter-1.toml", {}, "small")
     config = load_config(STARTER_FOLDER)
     vocabularies = load_vocabularies(STARTER_FOLDER, config)
     assert describe_model(settings, make_plan(settings, Inputs()).tasks, vocabularies) == config

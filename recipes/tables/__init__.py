@@ -1,0 +1,1 @@
+"""The tables of Zhu et al. 2019."""
