@@ -1,4 +1,20 @@
-"""Cross-lingual summarization. The `ncls` commands are the interface; the modules are private."""
+"""Cross-lingual summarization. These names and the `ncls` commands are public, and no module is."""
+
+from typing import TYPE_CHECKING, Any
+
+from ncls_cli.errors import NclsError
+
+if TYPE_CHECKING:
+    from ncls_cli.api import Summarizer, Translator, score
 
 __version__ = "0.1.0"
-__all__ = ["__version__"]
+__all__ = ["NclsError", "Summarizer", "Translator", "__version__", "score"]
+
+
+def __getattr__(name: str) -> Any:
+    """Every command imports this package, and should not wait for what only Python callers need."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ncls_cli import api
+
+    return getattr(api, name)

@@ -2,6 +2,7 @@ import json
 import os
 import random
 import signal
+import subprocess
 import sys
 import threading
 from dataclasses import dataclass
@@ -66,6 +67,17 @@ def ncls(*arguments, stdin=b"", status=0):
     result = CliRunner().invoke(main, list(map(str, arguments)), data, catch_exceptions=False)
     assert result.exit_code == status, result.stderr
     return Result(result.exit_code, result.stdout, result.stderr)
+
+
+def shell(script):
+    """Run lines as a user would, with `ncls` on the path and examples/ at hand. Returns stdout."""
+    if not Path("examples").exists():
+        Path("examples").symlink_to(ROOT / "examples")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = ["bash", "-e", "-o", "pipefail", "-c", script]
+    done = subprocess.run(command, capture_output=True, env={**os.environ, "PATH": path})
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
 
 
 def real_data(name):

@@ -3,10 +3,9 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from conftest import EN2ZH, ROOT, ncls
+from conftest import EN2ZH, ROOT, ncls, shell
 
 from ncls_cli.commands import COMMANDS
 
@@ -54,17 +53,10 @@ def test_rouge_needs_no_torch(command):
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])
-def test_help_ends_with_a_line_that_runs(command, tmp_path):
+def test_help_ends_with_a_line_that_runs(command):
     line = ncls(*command.split(), "--help").stdout.rstrip().splitlines()[-1].strip()
     assert f"ncls {command}" in line
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", line],
-        capture_output=True,
-        env={**os.environ, "PATH": path},
-    )
-    assert done.returncode == 0, done.stderr
+    shell(line)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -74,3 +74,5 @@ class Losses:
         if self._unknown > HIGH_UNKNOWN_RATE * self._tokens:
             rate = 100 * self._unknown / self._tokens
             log.warning("%.1f%% of input tokens are unknown to the model", rate)
+        self._texts = self._tokens = self._unknown = 0
+        self._faults.clear()

@@ -32,7 +32,7 @@ class Generator(Protocol):
         """Whether it would read the whole of this text."""
 
     def report_losses(self) -> None:
-        """Warn of whatever was cut or not understood in all the texts so far."""
+        """Warn of whatever was cut or not understood since the last report."""
 
 
 class LocalGenerator(Generator, Protocol):

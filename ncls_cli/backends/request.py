@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from ncls_cli.schema import require
 from ncls_cli.text.languages import base_language
+
+PRECISIONS = ("auto", "fp32", "bf16", "int8")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,9 @@ class Request:
     retries: int = 7  # enough back-off to outlast a quota by the minute
     timeout: float | None = None
     skip_invalid: bool = False  # leave out a text whose reply is unusable, and go on
+
+    def __post_init__(self) -> None:
+        require(self.precision in PRECISIONS, f"precision must be one of {PRECISIONS}")
 
     def direction(self, script: str | None = None) -> tuple[str | None, str]:
         """The languages of a translation: English and Chinese, unless the user said otherwise.

@@ -87,6 +87,7 @@ class Translator:
             log.warning("long segments that were translated in pieces: %d", self._cut)
         if self._failed:
             log.warning("records skipped for want of a translation: %d", self._failed)
+        self._unchanged = self._cut = self._failed = 0
 
     def _translate(
         self, segments: Iterable[Segment], script: str, made: dict[Segment, list[Hypothesis]]

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import click
 
 from ncls_cli.backends.cache import Cache
-from ncls_cli.backends.request import Request
+from ncls_cli.backends.request import PRECISIONS, Request
 from ncls_cli.commands._console import clear_progress_bar, progress_bar
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Pipe, Source, Text, TextPrinter, write_records
@@ -111,7 +111,7 @@ seed_option = click.option(
 )
 
 
-def _hardware_options(precisions: list[str], more_help: str = "") -> Callable[[F], F]:
+def _hardware_options(precisions: Sequence[str], more_help: str = "") -> Callable[[F], F]:
     return together(
         click.option(
             "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
@@ -127,9 +127,7 @@ def _hardware_options(precisions: list[str], more_help: str = "") -> Callable[[F
 
 
 training_hardware_options = _hardware_options(["auto", "fp32", "bf16"])
-hardware_options = _hardware_options(
-    ["auto", "fp32", "bf16", "int8"], " int8 is the fastest on a CPU."
-)
+hardware_options = _hardware_options(PRECISIONS, " int8 is the fastest on a CPU.")
 
 
 def _gather_search(command: Callable[..., None]) -> Callable[..., None]:

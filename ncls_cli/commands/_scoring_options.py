@@ -3,6 +3,7 @@
 import click
 
 from ncls_cli.commands import _options as shared
+from ncls_cli.metrics.names import METRICS
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS
 
 scoring_options = shared.together(
@@ -13,7 +14,7 @@ scoring_options = shared.together(
     click.option(
         "--metric",
         "metrics",
-        type=click.Choice(["rouge", "bleu", "chrf", "nist"]),
+        type=click.Choice(METRICS),
         multiple=True,
         default=["rouge"],
         show_default=True,

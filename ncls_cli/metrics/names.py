@@ -1,5 +1,6 @@
-"""The keys of a score record, and what people call them."""
+"""The metrics, the keys of a score record, and what people call them."""
 
+METRICS = ("rouge", "bleu", "chrf", "nist")
 SCORES = {
     "rouge1": "ROUGE-1",
     "rouge2": "ROUGE-2",

@@ -1,0 +1,107 @@
+"""`decode`, `translate` and `score` for Python callers. Arguments are named as the flags are."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ncls_cli.backends import translator
+from ncls_cli.backends.generator import generate_all
+from ncls_cli.backends.request import Request
+from ncls_cli.backends.resolver import open_generator
+from ncls_cli.metrics.names import METRICS
+from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
+from ncls_cli.metrics.scoring import Scorer
+from ncls_cli.schema import from_table, require
+from ncls_cli.search.options import SearchOptions
+
+
+class Summarizer:
+    """A model, loaded once. `search` takes the search flags of `ncls decode`."""
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str],
+        *,
+        task: str | None = None,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        prompt: str | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+        **search: float,
+    ) -> None:
+        self._search = from_table(SearchOptions, search)
+        request = Request(
+            task, source_lang, target_lang, prompt=prompt, device=device, precision=precision
+        )
+        self._generator = open_generator(os.fspath(model), request)
+
+    def summarize(self, texts: Iterable[str]) -> list[str]:
+        results = generate_all(self._generator, _strings(texts, "texts"), self._search)
+        self._generator.report_losses()
+        return [best.text for best, *_ in results]
+
+
+class Translator:
+    """A model or a service, opened at first use. With no model it is OPUS-MT."""
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        prompt: str | None = None,
+        base_url: str | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+        **search: float,
+    ) -> None:
+        request = Request(
+            source_lang=source_lang,
+            target_lang=target_lang,
+            prompt=prompt,
+            base_url=base_url,
+            device=device,
+            precision=precision,
+        )
+        name = None if model is None else os.fspath(model)
+        self._translator = translator.Translator(name, request, from_table(SearchOptions, search))
+
+    def translate(self, texts: Iterable[str]) -> list[str]:
+        """Each text comes back with a sentence a line."""
+        results = list(self._translator.translate(_strings(texts, "texts")))
+        self._translator.report_losses()
+        return ["\n".join(sentences or []) for sentences in results]
+
+
+def score(
+    outputs: Iterable[str],
+    *references: Iterable[str],
+    metrics: Sequence[str] = ("rouge",),
+    convention: Convention = "standard",
+    lang: str | None = None,
+    lowercase: bool = False,
+) -> dict[str, Any]:
+    """The record that `ncls score` writes. Each of `references` has a text for every output."""
+    require(bool(references), "give at least one list of references")
+    require(bool(metrics) and {*metrics} <= {*METRICS}, f"metrics must be a list from {METRICS}")
+    require(convention in CONVENTIONS, f"convention must be one of {CONVENTIONS}")
+    columns = {"output": _strings(outputs, "outputs")}
+    columns |= {f"reference {n}": _strings(each, "references") for n, each in enumerate(references)}
+    counts = [len(column) for column in columns.values()]
+    require(len(set(counts)) == 1, f"outputs and references differ in number: {counts}")
+    scorer = Scorer("output", list(columns)[1:], metrics, convention, lang, lowercase)
+    rows = zip(*columns.values(), strict=True)
+    items = [scorer.read(dict(zip(columns, row, strict=True))) for row in rows]
+    (result,) = scorer.compare_read(["outputs"], [items])
+    del result["file"]
+    return result
+
+
+def _strings(texts: Iterable[str], name: str) -> list[str]:
+    """A lone string is iterable too, and would be taken a character at a time."""
+    listed = list(texts)
+    if isinstance(texts, str) or not all(isinstance(text, str) for text in listed):
+        raise TypeError(f"{name} must be a list of strings")
+    return listed
