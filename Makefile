@@ -18,6 +18,7 @@ TABLES := table1 table2 table3 table4 table5 table6 reproduce
 .PHONY: demo test test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
 .PHONY: starter starter-scores keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
+.PHONY: bench-limits
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -94,6 +95,9 @@ bench-round-trip: $(READY)
 
 bench-alignment: $(READY)
 	$(BIN)/python -m benchmarks.alignment
+
+bench-limits: $(READY)
+	$(BIN)/python -m benchmarks.limits
 
 bench-scale: $(READY)
 	$(BIN)/python -m benchmarks.scale

@@ -7,12 +7,12 @@ from typing import Any
 from ncls_cli.backends import translator
 from ncls_cli.backends.generator import generate_all
 from ncls_cli.backends.request import Request
-from ncls_cli.backends.resolver import open_generator
+from ncls_cli.backends.resolver import open_model
 from ncls_cli.metrics.names import METRICS
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 from ncls_cli.metrics.scoring import Scorer
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.schema import from_table, require
-from ncls_cli.search.options import SearchOptions
 
 
 class Summarizer:
@@ -34,7 +34,7 @@ class Summarizer:
         request = Request(
             task, source_lang, target_lang, prompt=prompt, device=device, precision=precision
         )
-        self._generator = open_generator(os.fspath(model), request)
+        self._generator = open_model(os.fspath(model), request)
 
     def summarize(self, texts: Iterable[str]) -> list[str]:
         results = generate_all(self._generator, _strings(texts, "texts"), self._search)

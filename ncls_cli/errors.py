@@ -9,5 +9,15 @@ class BadRecord(NclsError):
     """A fault in one record. The reader adds the file and the line, or skips the record."""
 
 
+class NoModel(NclsError):
+    """A model that cannot be had. Nothing stands in for it, so the message names the choices."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}. A model is a folder, a Hugging Face owner/name or starter; "
+            "translate also takes google, openai:MODEL and cmd:COMMAND"
+        )
+
+
 class BadSetting(NclsError):
     """Flags or settings that cannot work: exit status 2."""

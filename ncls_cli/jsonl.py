@@ -11,6 +11,7 @@ Record = dict[str, Any]
 
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_DEPTH = 200
+TOO_LARGE = f"the record is over {MAX_RECORD_BYTES >> 20} MiB; split it into several"
 
 _BOM = b"\xef\xbb\xbf"
 _COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ")
@@ -51,8 +52,7 @@ def parse_line(line: bytes) -> Record | None:
     """The record on a line, or None for a blank line."""
     line = line.removeprefix(_BOM)  # on any line, because `cat` leaves one for each file
     if len(line) > MAX_RECORD_BYTES:
-        too_large = f"the record is over {MAX_RECORD_BYTES >> 20} MiB; split it into several"
-        raise BadRecord(_ARRAY if line.startswith(b"[") else too_large)
+        raise BadRecord(_ARRAY if line.startswith(b"[") else TOO_LARGE)
     text = _as_text(line).strip()
     if not text:
         return None

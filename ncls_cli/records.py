@@ -116,9 +116,12 @@ class Source:
     def by_file(self) -> list["Source"]:
         return [Source([path], self.skip_invalid) for path in self.paths or [STDIN]]
 
-    def read(self, parse: Callable[[Record], T]) -> Iterator[T]:
-        """Yield `parse(record)`. A BadRecord that it raises is reported with its line."""
-        return (entry[0] for entry in self._entries(parse) if entry is not None)
+    def read(self, parse: Callable[[Record], T], skipper: Skipper | None = None) -> Iterator[T]:
+        """Yield `parse(record)`. A BadRecord that it raises is reported with its line.
+
+        A caller that brings its own skipper reports the count too.
+        """
+        return (entry[0] for entry in self._entries(parse, skipper) if entry is not None)
 
     def windows(self, parse: Callable[[Record], T], size: int = 256) -> Iterator[list[T]]:
         """Like `read`, in lists of at most `size`, cut short when the producer pauses."""
@@ -140,9 +143,11 @@ class Source:
         if window:
             yield window
 
-    def _entries(self, parse: Callable[[Record], T]) -> Iterator[tuple[T, int] | None]:
+    def _entries(
+        self, parse: Callable[[Record], T], given: Skipper | None = None
+    ) -> Iterator[tuple[T, int] | None]:
         """Each parsed record with its size in bytes, and None at each pause."""
-        skipper = Skipper(self.skip_invalid)
+        skipper = given or Skipper(self.skip_invalid)
         for path in self.paths or [STDIN]:
             number = 0
             for line in read_lines(path, MAX_RECORD_BYTES):
@@ -156,7 +161,8 @@ class Source:
                         yield parse(record), len(line)
                 except BadRecord as error:
                     skipper.refuse(f"{display_name(path)}, line {number}: {error}")
-        skipper.report()
+        if not given:
+            skipper.report()
 
 
 def write_records(records: Iterable[Record], stream: IO[bytes] | None = None) -> None:

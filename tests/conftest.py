@@ -49,7 +49,8 @@ class Result:
 
 
 def jsonl(records):
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+    lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    return lines.encode("utf-8", "backslashreplace")
 
 
 def write(path, records):
@@ -62,10 +63,10 @@ def read(path):
 
 
 def ncls(*arguments, stdin=b"", status=0):
-    """Run a command in this process. A traceback fails the test."""
+    """Run a command in this process. A traceback fails the test, even with no status to expect."""
     data = stdin if isinstance(stdin, bytes) else jsonl(stdin)
     result = CliRunner().invoke(main, list(map(str, arguments)), data, catch_exceptions=False)
-    assert result.exit_code == status, result.stderr
+    assert status in (result.exit_code, None), result.stderr
     return Result(result.exit_code, result.stdout, result.stderr)
 
 

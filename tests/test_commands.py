@@ -1,8 +1,10 @@
 """What holds for every command."""
 
 import os
+import re
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
 from conftest import EN2ZH, ROOT, ncls, shell
@@ -63,6 +65,40 @@ def test_help_ends_with_a_line_that_runs(command):
 def test_every_command_is_documented(command):
     assert f"`{command}`" in (ROOT / "README.md").read_text()
     assert "No such option" in ncls(command, "--frobnicate", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("translate --base-url http://localhost", "--base-url goes with"),
+        ("lexrank --method lead --threshold 0.1", "--threshold goes with"),
+        ("sample -n 1 --field summary", "--field goes with"),
+        ("rerank --lowercase", "--lowercase goes with"),
+        ("rerank --oracle --reverse starter", "--reverse goes with"),
+        ("rtt-filter --field target", "a leg of the trip"),
+    ],
+)
+def test_a_flag_that_cannot_work_is_refused(line, message):
+    assert message in ncls(*line.split(), EN2ZH, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "line", ["decode -m", "translate -m", "rtt-filter --backward", "train --init"]
+)
+def test_an_empty_name_is_not_the_default_model(line):
+    assert 'there is no model ""' in ncls(*line.split(), "", EN2ZH, status=1).stderr
+
+
+def test_imports_point_down_the_architectures_table():
+    table = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    order = re.findall(r"^\| `(\w+)(?:/|\.py)` \|", table, re.M)
+    packages = {path.parent.name for path in ROOT.glob("ncls_cli/*/__init__.py")}
+    assert packages < set(order)
+    rank = defaultdict(lambda: len(order), {name: place for place, name in enumerate(order)})
+    for path in {*ROOT.glob("ncls_cli/**/*.py")} - {*ROOT.glob("ncls_cli/__*.py")}:
+        own = path.relative_to(ROOT).with_suffix("").parts[1]
+        for imported in re.findall(r"from ncls_cli\.(\w+)", path.read_text("utf-8")):
+            assert rank[imported] >= rank[own], f"{path} imports {imported}"
 
 
 def test_only_the_commands_know_click():

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,22 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(layout):
     for encoding in ("gbk", "utf-16"):
         assert imported(layout, text.encode(encoding), "--encoding", encoding).records == clean
     assert "--encoding" in imported(layout, text.encode("utf-16"), status=1).stderr
+
+
+@pytest.mark.parametrize("layout", SAMPLES)
+def test_a_damaged_file_gives_records_or_one_line_that_says_why(layout):
+    rng, clean = random.Random(layout), SAMPLES[layout].encode()
+    splinters = [b"", b"\n", b"\r", b'"', b",", b"<", b"{", b"]", b"\\", b"@", b"\0", b"\xff"]
+    for _ in range(60):
+        data = clean
+        for _ in range(rng.randint(1, 3)):
+            start, other = rng.randrange(len(data) + 1), rng.randrange(len(clean))
+            put = rng.choice([*splinters, clean[other : other + 30]])
+            data = data[:start] + put + data[start + rng.choice([0, 1, 8, 999]) :]
+        result = imported(layout, data, status=None)
+        assert all(isinstance(record, dict) for record in result.records)
+        if result.status:
+            assert result.status == 1 and result.stderr.splitlines()[-1].startswith("Error: "), data
 
 
 def test_gbk_without_the_flag_names_the_line_and_the_remedy():

@@ -16,7 +16,7 @@ from ncls_cli.backends.pieces import LONGEST_SENTENCE, cut_to_fit, rejoin
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.resolver import open_model
 from ncls_cli.model.pretrained import Checkpoint, Job
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.text.words import split_words
 
 TITLES = [record["summary"] for record in read(EN2ZH)[:5]]

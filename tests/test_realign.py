@@ -96,5 +96,5 @@ def test_wmt22_cut_every_13_words_gets_its_bleu_back(tmp_path):
         output = [" ".join(words[start : start + 13]) for start in range(0, len(words), 13)]
         documents.append({"output": output, "target": [record["target"] for record in records]})
     path = write(tmp_path / "cut.jsonl", documents)
-    (result,) = ncls("score", "--realign", "--metric", "bleu", "--samples", 1, path).records
+    (result,) = ncls("score", "--realign", "--metric", "bleu", "--resamples", 1, path).records
     assert result["segments"] == 1875 and result["bleu"] == pytest.approx(28.75, abs=0.5)

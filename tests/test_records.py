@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import NCLS, jsonl, ncls
+from conftest import EN2ZH, NCLS, jsonl, ncls, read
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -84,15 +84,15 @@ def test_a_record_survives_writing_and_reading(record):
     ("line", "cause"),
     [
         (b'{"document": "a"', "not valid JSON"),
-        (b'[{"document": "a"}]', "JSON array"),
+        (b'[{"document": "a"}]', "JSON array, not one object a line; convert it with: ncls import"),
         (b"{", "spans several lines"),
         (b'"text"', "expected a JSON object"),
         (b'{"document": "a"}\r{"document": "b"}', "carriage return"),
-        ('{"document": "下雨"}'.encode("gbk"), "not UTF-8"),
+        ('{"document": "下雨"}'.encode("gbk"), "ncls import --format jsonl --encoding NAME"),
         ('{"document": "a"}'.encode("utf-16"), "not UTF-8"),
         ('{"document": "a"}'.encode("utf-16-le"), "not UTF-8"),
         (gzip.compress(b"", mtime=0), "compressed"),
-        (b'{"text": "a", "id": 3}', 'no "document" field (the record has "text", "id"); pick'),
+        (b'{"text": "a", "id": 3}', '(the record has "text", "id"); pick another with --field'),
         (b'{"document": null}', "must be a string or a list of strings, not null"),
         (b'{"document": ["a", 1]}', "must be a string or a list of strings"),
         (b'{"x": ' + b"[" * 300 + b"]" * 300 + b"}", "nested too deeply"),
@@ -133,12 +133,20 @@ def test_text_sets_records_of_several_lines_apart():
     assert ncls("segment", "--text", stdin=records).stdout == "One.\nTwo.\n\nIt is.\nIt was.\n"
 
 
-@pytest.mark.parametrize("command", ["segment", "lexrank", "decode", "stats", "sample -n 0"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("segment", "lexrank", "decode", "stats", "sample -n 0"),
+        *("translate", "rtt-filter", "split-pairs"),
+    ],
+)
 def test_an_empty_input_gives_no_output(command):
     assert ncls(*command.split()).stdout == ""
 
 
-@pytest.mark.parametrize("command", ["train --preset tiny", "vocab", "score", "score --per-record"])
+@pytest.mark.parametrize(
+    "command", ["train --preset tiny", "vocab", "score", "score --per-record", "report"]
+)
 def test_commands_that_need_records_refuse_an_empty_input(command, tmp_path):
     assert "no " in ncls(*command.split(), status=1).stderr.splitlines()[-1]
     assert not list(tmp_path.iterdir())
@@ -166,3 +174,29 @@ def test_a_reader_that_leaves_early_ends_the_command_quietly(tmp_path):
         process.stdout.readline()
         process.stdout.close()
         assert (process.wait(), process.stderr.read()) == (0, b"")
+
+
+def test_a_reader_that_leaves_early_costs_neither_a_split_nor_a_run(tmp_path):
+    (tmp_path / "many.jsonl").write_bytes(CLEAN * 20_000)
+    (tmp_path / "rest.jsonl").write_text("an older split")
+    with start("sample", "-n", "39000", "--rest", "rest.jsonl", "many.jsonl") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.wait(), process.stderr.read()) == (0, b"")
+    assert len(read("rest.jsonl")) == 1000
+
+    with start("train", "--preset", "tiny", "--steps", "1000000", EN2ZH) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.wait() == 141
+        assert process.stderr.read().endswith(b"the same command resumes\n")
+    assert (tmp_path / "model" / "state" / "training.safetensors").exists()
+
+
+def test_an_endless_line_is_refused_before_it_ends():
+    with start("segment") as process:
+        process.stdin.raw.write(b'{"document": "')
+        with pytest.raises(BrokenPipeError):
+            for _ in range(2 * MAX_RECORD_BYTES // 4096):
+                process.stdin.raw.write(b"a" * 4096)
+        assert process.wait() == 1 and b"over 16 MiB" in process.stderr.read()

@@ -126,3 +126,9 @@ def test_another_file_is_neither_used_nor_replaced(header, message):
     for flags in ([], ["--tune"]):
         assert message in ncls("rerank", *flags, stdin=[GOOD], status=1).stderr
     assert path.read_bytes() == before
+
+
+def test_another_field_keeps_its_own_shape():
+    flags = ("-m", "cmd:cat", "--to", "zh", "--nbest", 2)
+    listed = ncls("translate", *flags, stdin=[{"document": ["a b", "c d"]}]).records
+    assert ncls("rerank", "--to", "zh", stdin=listed).records[0]["zh"] == ["a b", "c d"]

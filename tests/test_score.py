@@ -78,14 +78,14 @@ def test_per_record_scores_average_to_the_corpus_score_and_give_its_interval():
 
 def test_intervals_are_seeded_and_every_setting_is_in_the_signature():
     records = system(EN2ZH, 0.7)
-    plain = score(records, *ALL_METRICS, "--samples", 50)
-    assert plain == score(records, *ALL_METRICS, "--samples", 50)
+    plain = score(records, *ALL_METRICS, "--resamples", 50)
+    assert plain == score(records, *ALL_METRICS, "--resamples", 50)
     assert all(low < plain[key] < high for key, (low, high) in plain["ci"].items())
-    changes = ["--seed 2", "--samples 60", "--convention paper", "--lowercase", "--lang zh"]
+    changes = ["--seed 2", "--resamples 60", "--convention paper", "--lowercase", "--lang zh"]
     for change in [*changes, "--reference target --reference b"]:
-        other = score(records, *ALL_METRICS, "--samples", 50, *change.split())
+        other = score(records, *ALL_METRICS, "--resamples", 50, *change.split())
         assert other["signature"] != plain["signature"]
-    assert score(records, *ALL_METRICS, "--samples", 50, "--seed", 2)["ci"] != plain["ci"]
+    assert score(records, *ALL_METRICS, "--resamples", 50, "--seed", 2)["ci"] != plain["ci"]
 
 
 def test_later_files_are_tested_against_the_first(tmp_path):

@@ -147,6 +147,7 @@ def test_a_lasting_fault_is_not_retried(service, model, fault, retried):
         ("openai:m", openai_reply(""), "empty"),
         ("openai:m", openai_reply(None), "empty"),
         ("openai:m", openai_reply("Half a sen", "length"), "cut off"),
+        ("openai:m", openai_reply("Half a sen", "abort"), "cut off"),
         ("openai:m", openai_reply("", "content_filter"), "cut off"),
         ("openai:m", openai_reply(None, refusal="No."), "refused"),
         ("openai:m", openai_reply("Here it is:\nA"), "2 translations of 1"),
@@ -166,6 +167,42 @@ def test_skip_invalid_leaves_out_only_the_record_with_the_bad_reply(service):
     result = translate(service, "openai:m", ["a", "b", "c"], "--jobs", 1, "--skip-invalid")
     assert result.records == [{"document": "a", "output": "A"}, {"document": "c", "output": "C"}]
     assert "for want of a translation: 1" in result.stderr
+
+
+def test_a_filtered_text_is_named_and_can_be_skipped(service):
+    filtered = Reply(400, {"error": {"code": "content_filter", "message": "Filtered."}})
+    service.script.extend([filtered, filtered])
+    assert 'Filtered., at "a"' in translate(service, "openai:m", ["a"], status=1).stderr
+    skipping = translate(service, "openai:m", ["a", "b"], "--jobs", 1, "--skip-invalid")
+    assert skipping.outputs == ["B"]
+
+
+@pytest.mark.parametrize(
+    ("text", "reply", "output"),
+    [
+        ("a", "<think>\nHm.\n</think>\n\n甲", "甲"),
+        ("a", "Hm.</think>甲", "甲"),
+        ("a </think> b", "甲 </think> 乙", "甲 </think> 乙"),
+        ("a </think> b", "Hm.</think>甲 </think> 乙", "甲 </think> 乙"),
+    ],
+)
+def test_reasoning_is_no_part_of_a_translation(service, text, reply, output):
+    service.script.append(Reply(body=openai_reply(reply)))
+    assert translate(service, "openai:m", [text]).outputs == [output]
+
+
+def test_an_address_keeps_its_query(service):
+    translate(service, "openai:m", ["a"], "--base-url", f"{service.url}/d/?api-version=1")
+    assert service.calls[0].path == "/d/chat/completions?api-version=1"
+
+
+def test_each_leg_of_a_trip_gets_only_what_is_meant_for_it(service):
+    record, flags = {"summary": "We sort graphs."}, ("--base-url", service.url, "--prompt", "Go.")
+    two = ("--forward", "google", "--backward", "openai:m")
+    assert "one service" in ncls("rtt-filter", *two, *flags, stdin=[record], status=2).stderr
+    assert not service.calls
+    ncls("rtt-filter", "--forward", "starter", "--backward", "openai:m", *flags, stdin=[record])
+    assert service.calls[0].body["messages"][0]["content"] == "Go."
 
 
 def test_records_finished_before_a_failure_are_written(service):

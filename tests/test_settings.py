@@ -68,6 +68,26 @@ def test_flags_override_the_config_which_overrides_the_preset(tmp_path):
     assert (settings.seed, settings.width, settings.heads) == (6, 64, 8)
     assert (settings.search.beam, settings.search.length_penalty) == (2, 0.6)
     assert (settings.steps, settings.steps_per_group, settings.minutes) == (None, None, 3)
+    assert resolve_settings(config, {"steps_per_group": 5}, "small")[1].steps_per_group == 5
+
+
+def test_the_runs_fields_are_the_defaults_of_its_tasks():
+    tasks = {"a": {}, "b": {"kind": "ms"}, "c": {"target_field": "own"}}
+    fields = {"source_field": "body", "target_field": "zh", "summary_field": "en"}
+    plan = make_plan(resolve_settings(None, {"tasks": tasks, **fields}, "tiny")[1], Inputs())
+    found = [(task.source, task.target) for task in plan.tasks.values()]
+    assert found == [("body", "zh"), ("body", "en"), ("body", "own")]
+
+
+def test_a_config_as_people_save_it_reads_as_a_clean_one():
+    text = "# 注释\n\nseed = 5\n[search]\nbeam = 2"
+    Path("clean.toml").write_text(f"{text}\n", "utf-8")
+    Path("saved.toml").write_text(text, "utf-8-sig", newline="\r\n")
+    clean, saved = (resolve_settings(Path(f"{n}.toml"), {}, "tiny") for n in ("clean", "saved"))
+    assert clean == saved
+    for encoding in ("gbk", "utf-16"):
+        Path("c.toml").write_text(text, encoding)
+        assert "not UTF-8" in ncls("train", "--config", "c.toml", EN2ZH, status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -86,6 +106,8 @@ def test_flags_override_the_config_which_overrides_the_preset(tmp_path):
         ('phases = [{ until = 2, cycle = [["cls"]] }]', "", '"until" must rise'),
         ("", "--mode cls+mt", "needs --mt-data"),
         ("", "--mt-data pairs.jsonl", "only by --mode cls+mt"),
+        ("", "--mode ms --target-field title", "--summary-field"),
+        ("initialization = 'xavier'", "--init starter", "comes from the --init model"),
         ("", "--steps 0", "steps must be above 0"),
         ("", "--minutes nan", '"minutes" must be a number'),
         ("", "--set heads=7", "multiple of heads"),

@@ -32,7 +32,7 @@ def test_documents_come_apart_at_sentences_that_correspond(trained):
 
 @pytest.mark.parametrize("length", [3, 8])
 def test_pieces_are_short_and_rejoin_to_the_whole(length):
-    found = ncls("split-pairs", "--len", length, "--field", "summary", EN2ZH).records
+    found = ncls("split-pairs", "--len", length, "--source-field", "summary", EN2ZH).records
     for record in read(EN2ZH):
         own = [piece for piece in found if piece["document"] == record["document"]]
         assert [piece["part"] for piece in own] == list(range(1, len(own) + 1))
@@ -59,3 +59,8 @@ def test_a_pair_over_the_limit_is_refused(flags, written):
     result = ncls("split-pairs", *flags, stdin=records, status=1)
     assert "line 2" in result.stderr and "5,000 words" in result.stderr
     assert len(result.records) == written
+
+
+def test_a_field_of_the_users_is_not_overwritten():
+    record = {"document": "a b", "target": "c d", "part": "intro"}
+    assert '"part" would be overwritten' in ncls("split-pairs", stdin=[record], status=1).stderr

@@ -77,7 +77,7 @@ def test_a_config_mixes_tasks_in_phases_on_one_decoder():
         phases = [{ until = 0.25, cycle = [["copy"]] }]
         [tasks.first]
         data = "digits.jsonl"
-        target = "first"
+        target_field = "first"
         decoder = "one"
         prefix = ["<write>", "<first>"]
         [tasks.copy]
@@ -149,3 +149,24 @@ def test_tensorboard_gets_the_curves_and_samples_as_text():
         assert {s.step: s.value for s in events.Scalars(tag)} == pytest.approx(expected)
     sample = events.Tensors("samples/cls/text_summary")[0].tensor_proto.string_val[0]
     assert "*1* ![x](y) &lt;b&gt;2&lt;/b&gt;" in markdown_to_safe_html(sample)
+
+
+def test_summaries_far_longer_than_their_documents_look_reversed():
+    swapped = "--steps 1 --mode ms --source-field summary --summary-field document"
+    assert '"document" is far longer than "summary"' in train(swapped, read(EN2ZH)).stderr
+
+
+def test_skipped_records_are_counted_on_every_run():
+    write(Path("data.jsonl"), [*read(EN2ZH), {"document": 1}])
+    for steps in (1, 2):
+        warnings = train(f"--steps {steps} --skip-invalid data.jsonl").stderr
+        assert warnings.count("invalid records skipped: 1") == 1
+
+
+def test_ctrl_c_before_the_first_update_leaves_no_folder(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("ncls_cli.training.startup.make_vocabularies", interrupted)
+    train(status=130)
+    assert not Path("model").exists()

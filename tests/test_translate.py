@@ -203,3 +203,9 @@ def test_a_file_that_is_no_database_is_left_alone():
     path = write(Path("records.jsonl"), lines(range(50)))
     assert "not a database" in translate(UPPER, ["a"], "--cache", path, status=1).stderr
     assert read(path) == lines(range(50))
+
+
+def test_a_program_is_started_once_for_a_batch_of_short_records():
+    records = [{"document": f"line {number}"} for number in range(1000)]
+    ncls("translate", "-m", "cmd:sh -c 'echo >> starts; cat'", stdin=records)
+    assert Path("starts").read_text() == "\n"

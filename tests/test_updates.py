@@ -66,6 +66,14 @@ def test_the_fused_loss_equals_torchs(device, monkeypatch, smoothing, bf16, tole
         assert (mine - wanted).norm() < tolerance * wanted.norm()
 
 
+def test_the_fused_loss_survives_cudas_autocast_of_softmax(monkeypatch):
+    softmax = torch.Tensor.softmax
+    monkeypatch.setattr(
+        torch.Tensor, "softmax", lambda self, dim, dtype=torch.float32: softmax(self, dim, dtype)
+    )
+    test_the_fused_loss_equals_torchs(torch.device("cpu"), monkeypatch, 0.1, True, 2e-2)
+
+
 def test_cls_ms_sums_two_losses_from_one_encoder_pass(new_run):
     run = new_run("cls+ms")
     model, (stream,) = run.updater.model, run.updater.streams

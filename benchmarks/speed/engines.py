@@ -21,7 +21,7 @@ def ncls(model: str, device: str, length: int | None, precision: str) -> Engine:
     from ncls_cli.backends.generator import generate_all
     from ncls_cli.backends.request import Request
     from ncls_cli.backends.resolver import open_generator
-    from ncls_cli.search.options import SearchOptions
+    from ncls_cli.model.search_options import SearchOptions
 
     generator = open_generator(model, Request(device=device, precision=precision))
     options = SearchOptions(beam=4, min_length=length, max_length=length)

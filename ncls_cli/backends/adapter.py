@@ -11,7 +11,7 @@ from ncls_cli.backends.batching import Losses, plan_batches, settle, translation
 from ncls_cli.backends.generator import Finished, Hypothesis, distinct
 from ncls_cli.model.pretrained import Checkpoint, Job
 from ncls_cli.model.pretrained_tokenizer import TextEncoder
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.text.languages import fill_prompt
 from ncls_cli.text.script import detect_language, script_of
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from ncls_cli.search.options import DEFAULT_SEARCH, SearchOptions
+from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
 from ncls_cli.text.vocabulary import HIGH_UNKNOWN_RATE
 
 log = logging.getLogger(__name__)

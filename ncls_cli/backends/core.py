@@ -15,10 +15,10 @@ from ncls_cli.backends.tasks import TaskChooser
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import TaskConfig
 from ncls_cli.model.folder import Model
+from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
 from ncls_cli.model.transformer import pad
 from ncls_cli.model.workers import Workers
 from ncls_cli.search.beam import Ended, beam_search
-from ncls_cli.search.options import MAX_LENGTH, SearchOptions
 from ncls_cli.text.vocabulary import EOS, PAD, UNK
 
 _CPU_BEAMS, _GPU_BEAMS = 128, 2048  # in a usual batch of a model of the usual width

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ncls_cli.jsonl import Record
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.model.search_options import SearchOptions
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import json
 import re
 from pathlib import Path
 
-from ncls_cli.errors import NclsError
+from ncls_cli.errors import NclsError, NoModel
 
 STARTER = "starter"
 STARTER_FOLDER = Path(__file__).parent.parent / STARTER
@@ -20,6 +20,11 @@ def is_service(name: str) -> bool:
     return name == "google" or name.startswith(("openai:", "cmd:"))
 
 
+def is_endpoint(name: str | None) -> bool:
+    """Whether it is a service that is reached over HTTP."""
+    return name is not None and is_service(name) and not name.startswith("cmd:")
+
+
 def locate(name: str) -> str:
     """A folder's path, or a name on the hub."""
     if is_service(name):
@@ -31,10 +36,7 @@ def locate(name: str) -> str:
         name.startswith(OPUS_MT) or not Path(name).parent.is_dir()
     )
     if not (name and Path(name).is_dir()) and not on_hub:
-        raise NclsError(
-            f'there is no model "{name}". A model is a folder, a Hugging Face owner/name or '
-            "starter; translate also takes google, openai:MODEL and cmd:COMMAND"
-        )
+        raise NoModel(f'there is no model "{name}"')
     return name
 
 

@@ -36,8 +36,8 @@ def default_translator(request: Request) -> str:
     return name
 
 
-def open_generator(name: str, request: Request, allow_services: bool = False) -> Generator:
-    if allow_services and is_service(name):
+def open_generator(name: str, request: Request) -> Generator:
+    if is_service(name):
         from ncls_cli.backends.services import open_service
 
         return open_service(name, request)

@@ -14,8 +14,8 @@ from ncls_cli.backends.pieces import cut_to_fit, rejoin
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.resolver import default_translator, open_generator
 from ncls_cli.errors import NclsError
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.records import Text, join_segments
-from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.languages import is_simplified
 from ncls_cli.text.script import choose_script
 from ncls_cli.text.sentences import as_segments
@@ -131,8 +131,8 @@ class Translator:
     def _open(self, script: str) -> tuple[Generator, str]:
         """The generator, and for the cache all that decides what it writes."""
         request = replace(self.request, task="mt", script=script)
-        name = self.model or default_translator(request)
-        generator = open_generator(name, request, allow_services=True)
+        name = default_translator(request) if self.model is None else self.model
+        generator = open_generator(name, request)
         if is_service(name) and (self.search != SearchOptions() or self.nbest):
             log.warning("search flags are for local models, and do nothing to a service")
         if not self.cache:

@@ -2,7 +2,6 @@
 
 import keyword
 import logging
-import os
 import signal
 import sys
 from importlib import import_module
@@ -11,7 +10,7 @@ from typing import Any
 import click
 
 from ncls_cli import __version__
-from ncls_cli.commands._console import ConsoleHandler
+from ncls_cli.commands._console import ConsoleHandler, discard_stdout
 from ncls_cli.errors import BadSetting, NclsError
 
 COMMANDS = (
@@ -51,8 +50,7 @@ class _Commands(click.Group):
         except NclsError as error:
             raise click.ClickException(str(error)) from None
         except BrokenPipeError:
-            # The reader has all that it wants. Python would complain again at its last flush.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard_stdout()  # the reader has all that it wants
             sys.exit(0)
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""

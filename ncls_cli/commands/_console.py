@@ -1,6 +1,7 @@
 """Messages, tables and progress bars, all on stderr. rich is imported only when one is due."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -69,3 +70,8 @@ def clear_progress_bar() -> None:
     if sys.stdout.isatty() and sys.stderr.isatty():
         sys.stderr.write("\r\x1b[2K")
         sys.stderr.flush()
+
+
+def discard_stdout() -> None:
+    """Once its pipe has closed. Else Python would complain again at its last flush."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,23 +1,20 @@
-"""Options that several commands share, and the loop that every text filter runs."""
+"""Options that several commands share."""
 
 import codecs
 import functools
 import math
-import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from ncls_cli.backends.cache import Cache
 from ncls_cli.backends.request import PRECISIONS, Request
-from ncls_cli.commands._console import clear_progress_bar, progress_bar
-from ncls_cli.jsonl import Record
-from ncls_cli.records import Pipe, Source, Text, TextPrinter, write_records
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.model.search_options import SearchOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -102,6 +99,10 @@ language_option = click.option(
     help="zh for Chinese; any other is split at spaces.  [default: by script]",
 )
 
+source_language_option = click.option(
+    "--source-lang", "--lang", help="The input's language.  [default: by script]"
+)
+
 seed_option = click.option(
     "--seed",
     type=click.IntRange(0, 2**32 - 1),
@@ -127,7 +128,7 @@ def _hardware_options(precisions: Sequence[str], more_help: str = "") -> Callabl
 
 
 training_hardware_options = _hardware_options(["auto", "fp32", "bf16"])
-hardware_options = _hardware_options(PRECISIONS, " int8 is the fastest on a CPU.")
+hardware_options = _hardware_options(PRECISIONS, " int8 is for a CPU, and saves memory.")
 
 
 def _gather_search(command: Callable[..., None]) -> Callable[..., None]:
@@ -159,7 +160,7 @@ listing_options = together(
 )
 
 translation_options = together(
-    click.option("--source-lang", "--lang", help="The input's language.  [default: by script]"),
+    source_language_option,
     click.option("--target-lang", help="The other language.  [default: zh for English, else en]"),
     click.option(
         "--cache",
@@ -195,37 +196,15 @@ translation_options = together(
 )
 
 
+def only_with(met: object, needs: str, *flags: str) -> None:
+    """Refuse a flag that would do nothing."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        given = context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
+        if given and not met and (flag := option.opts[-1]) in flags:
+            raise click.UsageError(f"{flag} goes with {needs}")
+
+
 def open_cache(path: Path | None) -> Cache | None:
     """It is closed when the command ends."""
     return click.get_current_context().with_resource(closing(Cache(path))) if path else None
-
-
-def input_source(files: Sequence[str], skip_invalid: bool) -> Source:
-    if not files and sys.stdin.isatty():
-        raise click.UsageError("give a FILE of records, or pipe them in")
-    return Source(files, skip_invalid)
-
-
-def write_results(windows: Iterable[Iterable[Record]], pipe: Pipe, as_text: bool) -> None:
-    """Write each window as soon as it is ready, and as much as there is of one that fails."""
-    printer = TextPrinter()
-    count = 0
-    with progress_bar() as show:
-        for window in windows:
-            records: list[Record] = []
-            try:
-                records.extend(window)
-            finally:
-                clear_progress_bar()
-                if as_text:
-                    printer.write(record[pipe.to] for record in records)
-                else:
-                    write_records(records)
-            count += len(records)
-            show(f"{count:,} records", None)
-
-
-def run_filter(source: Source, pipe: Pipe, as_text: bool, change: Callable[[Text], Text]) -> None:
-    """Apply `change` to each record's text, by the pipe rule."""
-    windows = source.windows(lambda record: pipe.write(record, change(pipe.read(record))))
-    write_results(windows, pipe, as_text)

@@ -33,7 +33,8 @@ scoring_options = shared.together(
         "--realign", is_flag=True, help="First recut the output to the reference's segments."
     ),
     click.option(
-        "--samples",
+        "--resamples",
+        "samples",
         type=click.IntRange(1, 1_000_000),
         default=1000,
         show_default=True,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
-from ncls_cli.commands._console import clear_progress_bar, progress_bar
+from ncls_cli.commands._console import clear_progress_bar, discard_stdout, progress_bar
 from ncls_cli.jsonl import Record
 from ncls_cli.records import write_records
 from ncls_cli.training.board import Board
@@ -35,7 +35,10 @@ class Display:
 
     def record(self, record: Record) -> None:
         clear_progress_bar()
-        write_records([record])
+        try:
+            write_records([record])
+        except BrokenPipeError:  # the run has had SIGPIPE, so it saves and stops
+            discard_stdout()
         if self._board:
             self._board.record(record)
         if record["event"] == "valid":

@@ -5,15 +5,13 @@ import click
 
 from ncls_cli.backends.generator import generate_all, nbest_entry
 from ncls_cli.backends.request import Request
-from ncls_cli.backends.resolver import default_summarizer, open_generator
+from ncls_cli.backends.resolver import default_summarizer, open_model
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._streams import input_source, look_ahead, write_results
 from ncls_cli.jsonl import Record
 from ncls_cli.model.config import CHECKPOINTS
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.records import Pipe, join_segments
-from ncls_cli.search.options import SearchOptions
-
-_LOOK_AHEAD_BATCHES = 16
-_USUAL_BATCH = 64
 
 
 @click.command(
@@ -27,7 +25,7 @@ _USUAL_BATCH = 64
     "[default: $NCLS_MODEL, ./model, starter]",
 )
 @click.option("--task", help="cls, ms, mt, or a task's name.  [default: the first of those it has]")
-@click.option("--source-lang", "--lang", help="The input's language.  [default: by script]")
+@shared.source_language_option
 @click.option("--target-lang", help="The language to write.")
 @click.option("--checkpoint", type=click.Choice(CHECKPOINTS), help="Use other weights of the run.")
 @click.option("--prompt", help="A task prefix for a pretrained model, such as T5's summarize:")
@@ -51,13 +49,13 @@ def command(
 
     A search flag that is not given takes the model's own default. Lengths are in model tokens.
     """
-    source, pipe = shared.input_source(files, skip_invalid), Pipe(field, to)
+    source, pipe = input_source(files, skip_invalid), Pipe(field, to)
     request = Request(**wanted)
-    generator = open_generator(model or default_summarizer(), request)
+    generator = open_model(default_summarizer() if model is None else model, request)
 
     def decoded() -> Iterator[list[Record]]:
-        look_ahead = _LOOK_AHEAD_BATCHES * (request.batch_size or _USUAL_BATCH)
-        for window in source.windows(lambda record: (record, pipe.read(record)), look_ahead):
+        size = look_ahead(request.batch_size)
+        for window in source.windows(lambda record: (record, pipe.read(record)), size):
             texts = [join_segments(text) for _, text in window]
             results = generate_all(generator, texts, search, nbest or 1)
             for (record, _), text, hypotheses in zip(window, texts, results, strict=True):
@@ -68,5 +66,5 @@ def command(
                     record["search_cost"] = hypotheses[0].cost
             yield [record for record, _ in window]
 
-    shared.write_results(decoded(), pipe, as_text)
+    write_results(decoded(), to if as_text else None)
     generator.report_losses()

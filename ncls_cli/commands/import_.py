@@ -3,6 +3,7 @@ from collections.abc import Callable, Iterator
 import click
 
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._streams import input_source
 from ncls_cli.corpus.importers import plain, stories, tagged
 from ncls_cli.corpus.importers.reading import Entry, Files
 from ncls_cli.corpus.importers.reshaping import Reshaper
@@ -85,18 +86,13 @@ def command(
     text      a document a file, or folders of .txt files
     parallel  line-aligned files: document, target, target_2, ...
     """
-    for flag, value, layouts in (
-        ("--delimiter", delimiter, ["csv"]),
-        ("--no-quotes", no_quotes, ["csv"]),
-        ("--lcsts", lcsts, ["ncls"]),
-        ("--min-label", min_label, ["lcsts"]),
-        ("--urls", urls, ["story", "msmo"]),
-    ):
-        if value and layout not in layouts:
-            raise click.UsageError(f"{flag} goes with --format {' or '.join(layouts)}")
+    shared.only_with(layout == "csv", "--format csv", "--delimiter", "--no-quotes")
+    shared.only_with(layout == "ncls", "--format ncls", "--lcsts")
+    shared.only_with(layout == "lcsts", "--format lcsts", "--min-label")
+    shared.only_with(layout in ("story", "msmo"), "--format story or msmo", "--urls")
     if len(dict(renames)) < len(renames):
         raise click.UsageError("--map gives two fields the same name")
-    inputs = Files(shared.input_source(files, skip_invalid).paths or [STDIN], encoding)
+    inputs = Files(input_source(files, skip_invalid).paths or [STDIN], encoding)
     readers: dict[str, Callable[[], Iterator[Entry]]] = {
         "ncls": lambda: tagged.read_ncls(inputs, lcsts),
         "lcsts": lambda: tagged.read_lcsts(inputs, min_label),

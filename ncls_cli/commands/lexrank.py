@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._streams import input_source, run_filter
 from ncls_cli.records import Pipe, join_segments
 from ncls_cli.text.extraction import METHODS, THRESHOLD, Extractor
 
@@ -46,10 +47,11 @@ def command(
     **settings: Any,
 ) -> None:
     """Summarize each text by choosing its central sentences. It needs no model."""
+    shared.only_with(settings["method"] == "lexrank", "--method lexrank", "--threshold")
     extractor = Extractor(**settings)
     if not extractor.sentences and not extractor.max_length:
         extractor.sentences = _DEFAULT_SENTENCES
-    source, pipe = shared.input_source(files, skip_invalid), Pipe(field, to)
-    shared.run_filter(source, pipe, as_text, lambda text: extractor.summarize(join_segments(text)))
+    source, pipe = input_source(files, skip_invalid), Pipe(field, to)
+    run_filter(source, pipe, as_text, lambda text: extractor.summarize(join_segments(text)))
     if extractor.cut:
         log.warning("outputs cut at --max-length, because no sentence fitted: %d", extractor.cut)

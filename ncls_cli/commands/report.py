@@ -6,6 +6,7 @@ import click
 
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._scoring_options import scoring_options
+from ncls_cli.commands._streams import input_source
 from ncls_cli.corpus.importers.reading import Files
 from ncls_cli.files import open_for_writing
 from ncls_cli.records import Source, write_records
@@ -60,7 +61,7 @@ def command(
     from ncls_cli.reporting.ratings import blank_sheet, mean_ratings
     from ncls_cli.reporting.systems import compare, short_names
 
-    source, scorer = shared.input_source(files, skip_invalid), Scorer(**settings)
+    source, scorer = input_source(files, skip_invalid), Scorer(**settings)
     inputs = Source([*(files or "-"), *logs, *ratings])
     require(not inputs.reads(out), f"--out would replace {out}, which is an input")
     if sheet:

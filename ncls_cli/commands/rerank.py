@@ -5,16 +5,14 @@ from typing import Any
 
 import click
 
-from ncls_cli.backends.names import STARTER, locate
 from ncls_cli.backends.request import Request
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
-from ncls_cli.records import Pipe, Source, write_records
-from ncls_cli.schema import require
+from ncls_cli.commands._streams import input_source, write_results
+from ncls_cli.records import Source, write_records
+from ncls_cli.rescoring import DEFAULT_FILE
 
 log = logging.getLogger(__name__)
-
-_DEFAULT_FILE = Path("reranker.safetensors")
 
 
 def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -35,7 +33,7 @@ def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str,
     "--reranker",
     "path",
     type=shared.OUTPUT_FILE,
-    help=f"The file of weights and models, which --tune writes.  [default: {_DEFAULT_FILE}]",
+    help=f"The file of weights and models, which --tune writes.  [default: {DEFAULT_FILE}]",
 )
 @click.option(
     "--weight",
@@ -63,7 +61,7 @@ def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str,
 )
 @shared.reference_option
 @click.option("--lowercase", is_flag=True, help="Ignore case in BLEU.")
-@click.option("--source-lang", help="The language of the sources.  [default: by script]")
+@shared.source_language_option
 @click.option("--target-lang", help="The language of the hypotheses.  [default: by script]")
 @shared.seed_option
 @shared.hardware_options
@@ -94,34 +92,22 @@ def command(
     from ncls_cli.rescoring import stages
     from ncls_cli.rescoring.features import ReverseModel
     from ncls_cli.rescoring.objective import Objective
-    from ncls_cli.rescoring.reranker import Reranker, load_reranker
+    from ncls_cli.rescoring.reranker import Mix
+    from ncls_cli.rescoring.selection import chosen_reranker, new_reranker
 
-    require(tune or not train, "--train goes with --tune")
-    require(not (weights and (tune or oracle)), "--weight goes with neither --tune nor --oracle")
-    source, file = shared.input_source(files, skip_invalid), path or _DEFAULT_FILE
+    shared.only_with(tune, "--tune", "--train", "--seed")
+    shared.only_with(tune or oracle, "--tune or --oracle", "--metric", "--reference", "--lowercase")
+    shared.only_with(not (tune or oracle), "neither --tune nor --oracle", "--weight")
+    shared.only_with(tune or not oracle, "weights, and not --oracle", "--reranker", "--reverse")
+    source, file = input_source(files, skip_invalid), path or DEFAULT_FILE
     objective = Objective(metric, references, target_lang, lowercase)
     if oracle and not tune:  # tuning reports the oracle anyway
-        shared.write_results([stages.choose_oracle(source, objective, to)], Pipe(to=to), as_text)
+        write_results([stages.choose_oracle(source, objective, to)], to if as_text else None)
         return
 
-    reranker = Reranker()
-    if tune and file.is_file():
-        load_reranker(file)  # nothing else is ever replaced
-    elif not tune and (path or file.exists()):
-        log.info("using %s", file)
-        reranker = load_reranker(file)
-    elif not tune and not weights:
-        log.info("there is no %s, so the choice is the consensus; --tune does better", file)
-        weights = {"consensus_chrf": 1.0}
+    given = Mix(weights, reverse, source_lang, target_lang)
+    reranker = new_reranker(file, given) if tune else chosen_reranker(path, given)
     mix = reranker.mix
-    mix.weights |= weights
-    mix.source_lang, mix.target_lang = (
-        source_lang or mix.source_lang,
-        target_lang or mix.target_lang,
-    )
-    if reverse:
-        is_folder = reverse != STARTER and Path(locate(reverse)).is_dir()
-        mix.reverse_model = str(Path(reverse).resolve()) if is_folder else reverse
     request = Request(source_lang=mix.source_lang, target_lang=mix.target_lang, **hardware)
     reverse_model = ReverseModel(mix.reverse_model, request) if mix.reverse_model else None
 
@@ -136,6 +122,6 @@ def command(
         log.info("saved %s", file)
     else:
         windows = stages.rerank(source, reranker, reverse_model, to)
-        shared.write_results(windows, Pipe(to=to), as_text)
+        write_results(windows, to if as_text else None)
     if reverse_model:
         reverse_model.report_losses()

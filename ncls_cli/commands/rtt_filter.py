@@ -10,15 +10,17 @@ from typing import Any
 
 import click
 
+from ncls_cli.backends.names import is_endpoint
 from ncls_cli.backends.request import Request
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
-from ncls_cli.corpus.round_trip import T2, Judge, Trip, read_trip
+from ncls_cli.commands._streams import input_source, look_ahead, write_results
+from ncls_cli.corpus.round_trip import PARTS, T2, Judge, Trip, read_trip
 from ncls_cli.corpus.traveller import Traveller
 from ncls_cli.files import open_by_suffix
 from ncls_cli.jsonl import Record
-from ncls_cli.records import Pipe, write_records
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.records import write_records
 from ncls_cli.text.script import text_length
 
 log = logging.getLogger(__name__)
@@ -84,7 +86,14 @@ def command(
     A record's own target and back_translation are used where it has them, so stored round trips
     need no model. Adds rtt, from which a second run judges again.
     """
-    source = shared.input_source(files, skip_invalid)
+    if field in PARTS[1:]:
+        raise click.UsageError(f"--field cannot be {field}, which is a leg of the trip")
+    services = {
+        name.partition(":")[0] for name in (forward, backward) if name and is_endpoint(name)
+    }
+    # With two, one service would be sent the other's key.
+    shared.only_with(len(services) == 1, "one service, google or openai:MODEL", "--base-url")
+    source = input_source(files, skip_invalid)
     if rejected and (source.reads(rejected) or (cache and cache.resolve() == rejected.resolve())):
         raise click.UsageError(f"--rejected would replace {rejected}, which is an input")
     request = Request(skip_invalid=skip_invalid, **wanted)
@@ -107,11 +116,13 @@ def command(
             if failures:
                 write_records(failed, failures)
 
-    windows = source.windows(lambda record: read_trip(record, field, request.source_lang))
+    windows = source.windows(
+        lambda record: read_trip(record, field, request.source_lang), look_ahead(request.batch_size)
+    )
     first = list(islice(windows, 1))  # a mistyped input must not cost the last run's rejects
     # Like stdout, this file keeps what was judged before an error.
     with open_by_suffix(rejected, "wb") if rejected else nullcontext() as failures:
-        shared.write_results(map(judged, chain(first, windows)), Pipe(), as_text=False)
+        write_results(map(judged, chain(first, windows)))
     traveller.report_losses()
     if tally:
         _report(tally)

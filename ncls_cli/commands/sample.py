@@ -1,11 +1,12 @@
 import logging
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import click
 
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._streams import input_source
 from ncls_cli.corpus.sampling import Exclusion, draw
 from ncls_cli.files import open_for_writing
 from ncls_cli.jsonl import Record
@@ -61,7 +62,8 @@ def command(
     sampling = size is not None or fraction is not None
     if not sampling and (rest or not exclude):
         raise click.UsageError("give -n or --fraction" + ("" if rest else ", or --exclude"))
-    source = shared.input_source(files, skip_invalid)
+    shared.only_with(exclude, "--exclude", "--field")
+    source = input_source(files, skip_invalid)
     if rest and any(Source(paths).reads(rest) for paths in (files, exclude or files)):
         raise click.UsageError(f"--rest would replace {rest}, which is an input")
     exclusion = Exclusion(Source(exclude, skip_invalid), fields) if exclude else None
@@ -78,9 +80,13 @@ def command(
     if sampling:
         with open_for_writing(rest) if rest else nullcontext() as remainder:
             for line, chosen in draw((r for window in windows for r in window), size_for, seed):
-                if stream := sys.stdout.buffer if chosen else remainder:
-                    stream.write(line)
-            sys.stdout.buffer.flush()
+                if chosen:
+                    # A reader that leaves early must not leave an older split in --rest.
+                    with suppress(BrokenPipeError) if rest else nullcontext():
+                        sys.stdout.buffer.write(line)
+                elif remainder:
+                    remainder.write(line)
+        sys.stdout.buffer.flush()
     else:
         for window in windows:
             write_records(window)

@@ -7,6 +7,7 @@ import click
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
 from ncls_cli.commands._scoring_options import scoring_options
+from ncls_cli.commands._streams import input_source
 from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.names import DIAGNOSTICS, SCORES
@@ -34,7 +35,7 @@ def command(files: tuple[str, ...], skip_invalid: bool, per_record: bool, **sett
     """
     from ncls_cli.metrics.scoring import Scorer
 
-    source, scorer = shared.input_source(files, skip_invalid), Scorer(**settings)
+    source, scorer = input_source(files, skip_invalid), Scorer(**settings)
     if per_record:
         _annotate(source, scorer)
         return

@@ -2,6 +2,7 @@ import click
 
 from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._streams import input_source, run_filter
 from ncls_cli.records import Pipe, Text, join_segments
 from ncls_cli.text.criteria import CRITERIA, LENGTH_CRITERIA, Criterion, segment
 from ncls_cli.text.units import make_spacer
@@ -47,7 +48,7 @@ def command(
         raise click.UsageError(f"--len goes with --criterion {', '.join(LENGTH_CRITERIA)}")
     if vocab and unit != "subword":
         raise click.UsageError("--vocab goes with --unit subword")
-    source = shared.input_source(files, skip_invalid)
+    source = input_source(files, skip_invalid)
     space = unit and make_spacer(unit, language, vocab or str(STARTER_FOLDER / "vocab.jsonl"))
 
     def change(text: Text) -> Text:
@@ -56,4 +57,4 @@ def command(
         segments = segment(text, criterion or "sentence", length, language)
         return list(map(space, segments)) if space else segments
 
-    shared.run_filter(source, Pipe(field, to), as_text, change)
+    run_filter(source, Pipe(field, to), as_text, change)

@@ -1,12 +1,13 @@
 import click
 
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._streams import input_source
 from ncls_cli.records import Source, write_records
 
 
 @click.command(
     "split-pairs",
-    epilog=shared.example("ncls split-pairs --len 8 --field summary < examples/en2zh.jsonl"),
+    epilog=shared.example("ncls split-pairs --len 8 --source-field summary < examples/en2zh.jsonl"),
 )
 @shared.input_options
 @click.option(
@@ -23,15 +24,21 @@ from ncls_cli.records import Source, write_records
     type=shared.INPUT_FILE,
     help="Short pairs to learn the words from.  [default: the input itself]",
 )
-@click.option("--field", metavar="F", default="document", show_default=True, help="One side.")
+@click.option(
+    "--source-field", metavar="F", default="document", show_default=True, help="One side."
+)
 @click.option("--target-field", metavar="F", default="target", show_default=True, help="The other.")
+@shared.source_language_option
+@click.option("--target-lang", help="The other side's language.  [default: by script]")
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
     length: int,
     train: tuple[str, ...],
-    field: str,
+    source_field: str,
     target_field: str,
+    source_lang: str | None,
+    target_lang: str | None,
 ) -> None:
     """Split long translation pairs into short ones, where their halves correspond best.
 
@@ -39,9 +46,9 @@ def command(
     """
     from ncls_cli.corpus.pair_splitting import PairSplitter
 
-    if field == target_field:
-        raise click.UsageError("--field and --target-field must differ")
-    source = shared.input_source(files, skip_invalid)
-    splitter = PairSplitter(field, target_field, length)
+    if source_field == target_field:
+        raise click.UsageError("--source-field and --target-field must differ")
+    source = input_source(files, skip_invalid)
+    splitter = PairSplitter(source_field, target_field, length, source_lang, target_lang)
     for records in splitter.split(source, Source(train, skip_invalid) if train else None):
         write_records(records)

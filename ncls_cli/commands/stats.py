@@ -2,6 +2,7 @@ import click
 
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
+from ncls_cli.commands._streams import input_source
 from ncls_cli.corpus.statistics import corpus_statistics
 from ncls_cli.records import TEXT_FIELDS, write_records
 
@@ -26,7 +27,7 @@ def command(
     Writes one record a file. Lengths are in words, or Chinese characters. Those of segments are in
     words with punctuation, as ncls segment counts them.
     """
-    for source in shared.input_source(files, skip_invalid).by_file():
+    for source in input_source(files, skip_invalid).by_file():
         result = corpus_statistics(source, fields, language)
         if not result["count"]:
             continue

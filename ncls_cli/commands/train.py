@@ -6,6 +6,7 @@ from typing import Any, get_args
 import click
 
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._streams import input_source
 from ncls_cli.lines import STDIN
 from ncls_cli.text.vocabulary import UNITS
 from ncls_cli.training.plan import Inputs, make_plan
@@ -124,7 +125,7 @@ def command(
         preset, settings = resolve_settings(config, given, usual)
         plan = make_plan(settings, Inputs(files, valid, mt_data))
         if ranks.count == 1 and any(STDIN in task.data for task in plan.tasks.values()):
-            shared.input_source(files, skip_invalid)
+            input_source(files, skip_invalid)
         board = Board(tensorboard) if tensorboard and ranks.leads else None
         log.info("preset %s", preset)
         dtype = choose_dtype(precision, ranks.device)

@@ -5,13 +5,14 @@ from typing import Any
 import click
 
 from ncls_cli.backends.generator import nbest_entry
-from ncls_cli.backends.names import is_service
+from ncls_cli.backends.names import is_endpoint, is_service
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.translator import Translator
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._streams import input_source, look_ahead, write_results
 from ncls_cli.jsonl import Record
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.records import Pipe, Text, in_shape_of
-from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.sentences import as_segments
 
 
@@ -51,7 +52,8 @@ def command(
     """
     if cost and is_service(model or ""):
         raise click.UsageError("--cost is for local models, since a service does not tell its own")
-    source, pipe = shared.input_source(files, skip_invalid), Pipe(field, to)
+    shared.only_with(is_endpoint(model), "-m google or -m openai:MODEL", "--base-url")
+    source, pipe = input_source(files, skip_invalid), Pipe(field, to)
     request = Request(skip_invalid=skip_invalid, **wanted)
     listed = nbest or (1 if cost else None)
     translator = Translator(model, request, search, shared.open_cache(cache), listed)
@@ -68,6 +70,8 @@ def command(
                 record["search_cost"] = sum(best.cost for best, *_ in lists)
             yield record
 
-    windows = source.windows(lambda record: (record, pipe.read(record)))
-    shared.write_results(map(translated, windows), pipe, as_text)
+    windows = source.windows(
+        lambda record: (record, pipe.read(record)), look_ahead(request.batch_size)
+    )
+    write_results(map(translated, windows), to if as_text else None)
     translator.report_losses()

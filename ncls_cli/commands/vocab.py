@@ -3,6 +3,7 @@ import logging
 import click
 
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._streams import input_source
 from ncls_cli.records import get_text, write_records
 from ncls_cli.text.vocabulary import UNITS, Unit
 from ncls_cli.text.vocabulary_builder import MIN_SIZE, build_vocabulary
@@ -50,7 +51,7 @@ def command(
     lowercase: bool,
 ) -> None:
     """Build a vocabulary, as one self-contained JSONL file on stdout."""
-    source = shared.input_source(files, skip_invalid)
+    source = input_source(files, skip_invalid)
     rows = source.read(lambda record: [get_text(record, field) for field in fields])
     texts = (text for row in rows for text in row)
     vocabulary, coverage = build_vocabulary(texts, unit, size, lowercase)

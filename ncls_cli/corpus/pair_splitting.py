@@ -30,8 +30,8 @@ _SMOOTHING = 1e-3  # keeps a word with no likely partner from deciding a cut
 
 
 class _Side:
-    def __init__(self, text: str) -> None:
-        words = Words(text[: _MAX_CHARACTERS + 1], None)
+    def __init__(self, text: str, language: str | None) -> None:
+        words = Words(text[: _MAX_CHARACTERS + 1], language)
         if len(words.starts) > MAX_WORDS or len(text) > _MAX_CHARACTERS:
             limit = f"{MAX_WORDS:,} words or {_MAX_CHARACTERS:,} characters"
             raise BadRecord(f"a side of the pair is over the limit of {limit}")
@@ -54,13 +54,15 @@ class _Side:
 
 @dataclass
 class PairSplitter:
-    field: str
+    source_field: str
     target_field: str
     length: int
+    source_lang: str | None = None
+    target_lang: str | None = None
 
     def split(self, source: Source, training: Source | None) -> Iterator[list[Record]]:
         """The pieces of each record. With nothing to train on, the first records are read ahead."""
-        pairs = source.read(self._parse)
+        pairs = source.read(self._parse_unnumbered)
         if training:
             examples = training.read(self._parse)
         else:
@@ -72,15 +74,22 @@ class PairSplitter:
             spans = list(_spans(one, other, lexicon, self.length))
             unsplit += sum(max(map(len, pair)) > self.length for pair in spans)
             yield [
-                record | {self.field: one.text(a), self.target_field: other.text(b), "part": part}
+                record
+                | {self.source_field: one.text(a), self.target_field: other.text(b), "part": part}
                 for part, (a, b) in enumerate(spans, 1)
             ]
         if unsplit:
             log.warning("pairs left long, because one side has under two words: %d", unsplit)
 
     def _parse(self, record: Record) -> tuple[Record, _Side, _Side]:
-        one = _Side(get_text(record, self.field))
-        return record, one, _Side(get_text(record, self.target_field, "--target-field"))
+        one = get_text(record, self.source_field, "--source-field")
+        other = get_text(record, self.target_field, "--target-field")
+        return record, _Side(one, self.source_lang), _Side(other, self.target_lang)
+
+    def _parse_unnumbered(self, record: Record) -> tuple[Record, _Side, _Side]:
+        if "part" in record:
+            raise BadRecord('"part" would be overwritten; rename it with ncls import --map')
+        return self._parse(record)
 
 
 def _spans(

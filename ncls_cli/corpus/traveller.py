@@ -3,14 +3,15 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ncls_cli.backends.cache import Cache
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.translator import Translator
 from ncls_cli.corpus.round_trip import Trip
 from ncls_cli.errors import NclsError
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.schema import require
-from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.languages import base_language
 
 log = logging.getLogger(__name__)
@@ -25,10 +26,17 @@ class Traveller:
         search: SearchOptions,
         cache: Cache | None,
     ) -> None:
-        self._forward = Translator(forward, request, search, cache)
+        llms = {name for name in (forward, backward) if name and name.startswith("openai:")}
+
+        def translator(name: str | None, own: Request) -> Translator:
+            # An LLM's instruction would be text to translate for any other model.
+            prompt = request.prompt if name in llms or not llms else None
+            return Translator(name, replace(own, prompt=prompt), search, cache)
+
+        self._forward = translator(forward, request)
         self._backward: dict[str, Translator] = {}  # by the script of the summary
         self._untested = self._empty = 0
-        self._new_backward = lambda reverse: Translator(backward, reverse, search, cache)
+        self._new_backward = partial(translator, backward)
 
     def complete(self, trips: Sequence[Trip]) -> Iterator[Trip]:
         """The trips, made whole. One that --skip-invalid passed over is left out.

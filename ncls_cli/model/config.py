@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.schema import require
-from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
 
 # Cross-lingual summarization, monolingual summarization, translation: in order of preference.
@@ -82,7 +82,3 @@ class ModelConfig:
     @property
     def vocabulary_files(self) -> set[str]:
         return {self.source_vocabulary, *(task.vocabulary for task in self.tasks.values())}
-
-    @property
-    def default_kind(self) -> Kind:
-        return min((task.kind for task in self.tasks.values()), key=KINDS.index)

@@ -19,7 +19,12 @@ def choose_device(name: str) -> torch.device:
         raise BadSetting(f'the device must be auto, cpu, cuda or cuda:N, not "{name}"')
     if kind == "cuda" and int(index or 0) >= (visible := torch.cuda.device_count()):
         raise NclsError(f"there is no {name}: torch sees {visible} GPUs; try --device cpu")
-    return torch.device("cuda", int(index or 0)) if kind == "cuda" else torch.device("cpu")
+    if kind == "cpu":
+        return torch.device("cpu")
+    # On Hopper and later torch prefers cuDNN's attention, which plans anew for every shape. Our
+    # batches and beams change shape all the time.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    return torch.device("cuda", int(index or 0))
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:

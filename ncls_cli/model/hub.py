@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ncls_cli.errors import NclsError
+from ncls_cli.errors import NoModel
 
 
 @contextmanager
@@ -23,10 +23,7 @@ def _transformers(name: str) -> Iterator[Any]:
             yield transformers
     except Exception as error:  # the hub, the tokenizers and each weight format have their own
         cause = " ".join(str(error).split())[:200] or type(error).__name__
-        raise NclsError(
-            f'cannot load the model "{name}" ({cause}). A model is a folder, a Hugging Face '
-            "owner/name or starter; translate also takes google, openai:MODEL and cmd:COMMAND"
-        ) from None
+        raise NoModel(f'cannot load the model "{name}" ({cause})') from None
 
 
 def read_tokenizer(name: str) -> Any:

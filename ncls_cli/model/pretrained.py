@@ -10,7 +10,7 @@ from ncls_cli.model.folder import Model
 from ncls_cli.model.hub import language_tokens, read_network, read_tokenizer
 from ncls_cli.model.pretrained_tokenizer import PretrainedTokenizer, entry_name, rows_needed
 from ncls_cli.model.pretrained_weights import DECODER, convert_network, obstacle
-from ncls_cli.search.options import DEFAULT_SEARCH, MAX_LENGTH, SearchOptions
+from ncls_cli.model.search_options import DEFAULT_SEARCH, MAX_LENGTH, SearchOptions
 from ncls_cli.text.languages import base_language, fill_prompt, language_token
 from ncls_cli.text.vocabulary import EOS, Tokenizer
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
+from ncls_cli.model.search_options import MAX_BEAM
 from ncls_cli.records import Pipe, in_shape_of
-from ncls_cli.search.options import MAX_BEAM
 
 _SHAPE = '[{"source": "...", "hypotheses": [{"text": "...", "score": 0, "features": {}}]}]'
 
@@ -82,5 +82,5 @@ def write_ranked(
             hypothesis["features"] = hypothesis.get("features", {}) | fresh
         entry["hypotheses"] = [each.hypotheses[i] for i in np.argsort(-total, kind="stable")]
         winners.append(entry["hypotheses"][0]["text"])
-    Pipe(to=to).write(record, in_shape_of(record.get("output", ""), winners))
+    Pipe(to=to).write(record, in_shape_of(record.get(to, record.get("output", "")), winners))
     record["nbest"] = entries

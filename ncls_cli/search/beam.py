@@ -10,10 +10,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ncls_cli.model.config import SearchRules
+from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
 from ncls_cli.model.transformer import Decoder, Encoded
 from ncls_cli.model.workers import stop_if_cancelled
 from ncls_cli.search.continuations import best_continuations, forbid
-from ncls_cli.search.options import DEFAULT_SEARCH, SearchOptions
 from ncls_cli.text.vocabulary import EOS
 
 _IDLE_SHARE = 1 / 8  # finished inputs leave together, because leaving copies the others' caches

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ncls_cli.model.kernels import maximum
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.text.vocabulary import EOS
 
 

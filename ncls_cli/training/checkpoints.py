@@ -51,7 +51,7 @@ def claim_folder(folder: Path, overwrite: bool) -> Iterator[bool]:
             )
         try:
             yield resumable and not overwrite
-        except NclsError:
+        except (NclsError, KeyboardInterrupt):
             # With no model in it, ./model would still become decode's default.
             if created and {path.name for path in folder.iterdir()} <= {"state"}:
                 shutil.rmtree(folder)

@@ -15,7 +15,8 @@ log = logging.getLogger(__name__)
 Paths = tuple[str, ...]
 
 _SAMPLE = 2000  # records
-_OTHER_FIELD = "a task's source or target in --config"
+_OTHER_FIELD = "a task's source_field or target_field in --config"
+_RENAME = "ncls import --map"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,10 @@ def read_corpus(plan: Plan, skip_invalid: bool, store: Store) -> Corpus:
     for task in plan.tasks.values():
         for paths in filter(None, (task.data, task.valid)):
             for field in (task.source, task.target):
-                flags[paths][field] = plan.field_flags.get(field, _OTHER_FIELD)
+                fixed = paths == plan.mt_data  # no flag reaches these
+                flags[paths][field] = (
+                    _RENAME if fixed else plan.field_flags.get(field, _OTHER_FIELD)
+                )
     texts = {paths: read_texts(Source(paths, skip_invalid), flags[paths], store) for paths in flags}
     return Corpus(texts, store)
 

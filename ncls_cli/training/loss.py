@@ -43,7 +43,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
             inputs.split(rows), grad_states.split(rows), labels[:, None].split(rows), strict=True
         ):
             logits = F.linear(chunk, table, bias)
-            probs = logits.softmax(dim=1)
+            probs = logits.softmax(dim=1, dtype=dtype)  # else CUDA's autocast would give fp32
             # log p = logit - log Z, and the largest probability gives log Z without a second pass.
             log_z = logits.amax(dim=1).float() - probs.amax(dim=1).float().log()
             wanted_logits = logits.gather(1, wanted)[:, 0].float()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from ncls_cli.lines import STDIN
 from ncls_cli.model.config import KINDS, Kind
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.schema import require
-from ncls_cli.search.options import SearchOptions
 from ncls_cli.training.settings import Mode, Phase, Settings, TaskSettings
 
 MODES: dict[Mode, list[list[Kind]]] = {
@@ -57,6 +57,7 @@ class Plan:
     phases: list[Phase]  # the last runs to the end
     steps: int | None
     field_flags: dict[str, str]  # for messages: the flag that chose each field
+    mt_data: tuple[str, ...]
 
     def group(self, step: int, progress: float) -> list[str]:
         """The tasks of the update that follows `step` earlier ones."""
@@ -96,7 +97,7 @@ def make_plan(settings: Settings, inputs: Inputs) -> Plan:
     steps = settings.steps
     if settings.steps_per_group and len(cycle) > 1:
         steps = settings.steps_per_group * len(cycle)
-    return Plan(tasks, phases, steps, flags)
+    return Plan(tasks, phases, steps, flags, tuple(inputs.mt_data))
 
 
 def _mode_tasks(
@@ -105,13 +106,17 @@ def _mode_tasks(
     needs_pairs = settings.mode == "cls+mt"
     require(bool(inputs.mt_data) or not needs_pairs, "--mode cls+mt needs --mt-data FILE")
     require(needs_pairs or not inputs.mt_data, "--mt-data is read only by --mode cls+mt")
-    tasks: dict[str, TaskSettings] = {}
-    for kind in (kind for group in groups for kind in group):
-        if kind == "mt" and needs_pairs:
-            tasks[kind] = TaskSettings(kind, data=list(inputs.mt_data))
-        else:
-            target = settings.summary_field if kind == "ms" else settings.target_field
-            tasks[kind] = TaskSettings(kind, source=settings.source_field, target=target)
+    require(
+        settings.mode != "ms" or settings.target_field == Settings.target_field,
+        "--mode ms writes the summary, so name its field with --summary-field",
+    )
+    tasks: dict[str, TaskSettings] = {
+        kind: TaskSettings(kind) for group in groups for kind in group
+    }
+    if needs_pairs:
+        tasks["mt"] = TaskSettings(
+            "mt", list(inputs.mt_data), source_field="document", target_field="target"
+        )
     return tasks
 
 
@@ -124,8 +129,9 @@ def _complete(name: str, task: TaskSettings, settings: Settings) -> Task:
         kind=task.kind,
         data=tuple(task.data),
         valid=tuple(task.valid),
-        source=task.source,
-        target=task.target or ("summary" if monolingual else "target"),
+        source=task.source_field or settings.source_field,
+        target=task.target_field
+        or (settings.summary_field if monolingual else settings.target_field),
         decoder="shared" if shares else task.decoder or name,
         prefix=tuple(task.prefix or ([f"<{name}>"] if shares else [])),
         weight=task.weight,

@@ -127,7 +127,7 @@ PRESETS: dict[str, Table] = {
 
 _SET_BY_INIT = {
     *("width", "heads", "feed_forward", "encoder_layers", "decoder_layers"),
-    *("rotary", "joint_vocab"),
+    *("rotary", "joint_vocab", "initialization"),
     *(
         f"{side}_{key}"
         for side in ("source", "target")
@@ -151,6 +151,8 @@ def resolve_settings(
         if "steps" in layer or "minutes" in layer:
             budget = {key: layer.get(key) for key in ("steps", "steps_per_group", "minutes")}
             chosen.update(budget)
+        elif "steps_per_group" in layer:
+            chosen["steps_per_group"] = layer["steps_per_group"]
     return name, from_table(Settings, merge_tables([PRESETS[name], chosen]))
 
 

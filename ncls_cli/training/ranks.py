@@ -61,8 +61,9 @@ class Ranks:
     def _reduce(self, tensor: Tensor, **options: Any) -> None:
         try:
             distributed.all_reduce(tensor, **options)
-        except RuntimeError:
-            raise NclsError(f"rank {self.own} stops, because another rank has") from None
+        except RuntimeError as error:
+            cause = " ".join(str(error).split())[:500]
+            raise NclsError(f"rank {self.own} has lost another rank ({cause})") from None
 
 
 @contextmanager

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ncls_cli.model.config import Kind
+from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
 from ncls_cli.schema import require
-from ncls_cli.search.options import MAX_LENGTH, SearchOptions
 from ncls_cli.text.vocabulary import Unit
 
 Mode = Literal["tncls", "cls+ms", "cls+mt", "ms", "mt"]
@@ -16,8 +16,8 @@ class TaskSettings:
     kind: Kind = "cls"
     data: list[str] = field(default_factory=list)  # none: the command's own input
     valid: list[str] = field(default_factory=list)
-    source: str = "document"
-    target: str | None = None  # by default `summary` for the kind ms, else `target`
+    source_field: str | None = None
+    target_field: str | None = None  # by default the run's, and for the kind ms its summary_field
     decoder: str | None = None  # by default one of its own
     prefix: list[str] = field(default_factory=list)
     weight: float = 1.0  # of its loss

@@ -1,4 +1,4 @@
-"""Letting Ctrl-C and SIGTERM wait for the end of an update."""
+"""Letting Ctrl-C, SIGTERM and a closed pipe wait for the end of an update."""
 
 import signal
 from collections.abc import Callable, Iterator
@@ -18,7 +18,8 @@ def deferred_signals() -> Iterator[Callable[[], int]]:
             raise KeyboardInterrupt
         caught.append(number)
 
-    previous = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGPIPE
+    previous = {number: signal.signal(number, note) for number in numbers}
     try:
         yield lambda: caught[0] if caught else 0
     finally:

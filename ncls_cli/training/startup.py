@@ -107,7 +107,7 @@ def _new_model(
 ) -> Model:
     """A resumed run takes its vocabularies from its own folder, and needs --init's no more."""
     torch.manual_seed(settings.seed)
-    if settings.init:
+    if settings.init is not None:
         parent = load_model(resumed) if resumed else open_parent(settings.init, tasks)
         return inherit(parent, tasks, settings.dropout)
     if resumed:

@@ -16,12 +16,13 @@ import numpy as np
 
 from ncls_cli.errors import NclsError
 from ncls_cli.lines import STDIN
-from ncls_cli.records import Source, get_text
+from ncls_cli.records import Skipper, Source, get_text
 from ncls_cli.training.store import Store, file_digest
 
 log = logging.getLogger(__name__)
 
 _DIGESTS = "digests.json"
+_SKIPPED = "skipped"  # a count, where there were any
 _SPAN_BYTES = 2**20
 _REPORT_EVERY = 500_000  # records
 
@@ -69,6 +70,8 @@ def read_texts(source: Source, flags: Mapping[str, str], store: Store) -> dict[s
     digests = list(map(_raw_digest, source.paths))
     made_from = [digests, list(flags), source.skip_invalid] if all(digests) else None
     entry = store.entry("texts", made_from, partial(_write, source, flags))
+    if (entry / _SKIPPED).exists():
+        Skipper(True, int((entry / _SKIPPED).read_bytes())).report()
     stored = json.loads((entry / _DIGESTS).read_bytes())
     return {field: Texts(entry / f"{i}.text", stored[i]) for i, field in enumerate(flags)}
 
@@ -89,7 +92,8 @@ def _raw_digest(path: str) -> str | None:
 def _write(source: Source, flags: Mapping[str, str], folder: Path) -> None:
     paths = [folder / f"{index}.text" for index in range(len(flags))]
     offsets, count = [array("q", [0]) for _ in flags], 0
-    rows = source.read(lambda record: [get_text(record, *named) for named in flags.items()])
+    skipper = Skipper(source.skip_invalid)
+    rows = source.read(lambda r: [get_text(r, *named) for named in flags.items()], skipper)
     with ExitStack() as stack:
         files = [stack.enter_context(path.open("wb")) for path in paths]
         for count, row in enumerate(rows, 1):
@@ -99,6 +103,8 @@ def _write(source: Source, flags: Mapping[str, str], folder: Path) -> None:
                 log.info("%s: read %d records", source.name, count)
     if not count:
         raise NclsError(f"{source.name}: there are no records")
+    if skipper.skipped:
+        (folder / _SKIPPED).write_text(str(skipper.skipped))
     digests = []
     for path, ends in zip(paths, offsets, strict=True):
         path.with_suffix(".offsets").write_bytes(np.array(ends, "<i8").tobytes())

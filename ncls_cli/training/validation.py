@@ -8,12 +8,14 @@ import torch
 from ncls_cli.backends.core import CoreGenerator
 from ncls_cli.backends.generator import generate_all
 from ncls_cli.backends.tasks import TaskChooser
+from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.rouge import ROUGE_KEYS, Rouge
 from ncls_cli.model.config import KINDS
 from ncls_cli.model.folder import Model
 from ncls_cli.model.hardware import autocast
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.records import Source
 from ncls_cli.text.script import script_of
 from ncls_cli.training.assembly import make_datasets
 from ncls_cli.training.batches import Selection, plan_batches
@@ -48,7 +50,12 @@ class Validator:
             if task.valid:
                 self._pairs[name] = corpus.pairs(task.valid, task, settings.valid_size)
                 # A reference that ROUGE refuses should stop the run now, and not in an hour.
-                self._score(name, [""] * len(self._pairs[name]))
+                try:
+                    self._score(name, [""] * len(self._pairs[name]))
+                except BadRecord as error:
+                    raise NclsError(
+                        f'{Source(task.valid).name}: in "{task.target}", {error}'
+                    ) from None
         leading = min((tasks[name].kind for name in self._pairs), key=KINDS.index)
         self._judged = [name for name in self._pairs if tasks[name].kind == leading]
 

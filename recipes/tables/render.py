@@ -33,6 +33,7 @@ _SYSTEMS = {
     "constant": "One constant title",
 }
 _METRICS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
+_LENGTHS = ("mean_length", "mean_sentence_length", "mean_sentences")
 _SIGNIFICANT = 0.05
 
 
@@ -50,7 +51,8 @@ def corpus_table(results: dict[str, list[Record]], profile: str) -> Iterator[str
         yield from (_direction(direction), split, f"{result['count']:,}")
         for field in ("document", "summary", "target"):
             text = result["fields"][field]
-            yield f"{text['mean_length']:.1f} {text['unit']}s in {text['mean_sentences']:.1f}"
+            figures = " / ".join(f"{text[key]:.1f}" for key in _LENGTHS)
+            yield f"{figures} ({text['unit']}s)"
         if profile == "paper":
             yield _PUBLISHED["records"][direction][split]
 
@@ -58,7 +60,7 @@ def corpus_table(results: dict[str, list[Record]], profile: str) -> Iterator[str
     header += ["Records in Zhu et al."] * (profile == "paper")
     rows = (row(name.split(".")[1], each) for name, splits in results.items() for each in splits)
     yield from markdown(header, rows)
-    yield "\nA text's figures are its mean length, and its mean number of sentences."
+    yield "\nEach text has its mean length / sentence length / number of sentences."
 
 
 def score_table(results: dict[str, list[Record]], profile: str) -> Iterator[str]:

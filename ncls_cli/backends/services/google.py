@@ -3,7 +3,7 @@
 import httpx
 
 from ncls_cli.backends.request import Request
-from ncls_cli.backends.services.http import Endpoint, is_transient, read_key
+from ncls_cli.backends.services.http import Endpoint, is_transient, read_key, with_path
 from ncls_cli.backends.services.pool import BadReply
 from ncls_cli.text.languages import base_language, is_traditional
 
@@ -19,7 +19,7 @@ class Google:
 
     def __init__(self, request: Request) -> None:
         key = read_key("GOOGLE_API_KEY", required=True)
-        url = (request.base_url or _BASE_URL).rstrip("/").removesuffix(_PATH) + _PATH
+        url = with_path(request.base_url or _BASE_URL, _PATH)
         # In a header, the key stays out of URLs and so out of logs.
         self._endpoint = Endpoint(self.name, url, {"x-goog-api-key": key}, key, request, _may_retry)
         source, target = request.direction()

@@ -12,6 +12,7 @@ from typing import Any
 import httpx
 
 from ncls_cli.backends.request import Request
+from ncls_cli.backends.services.pool import BadReply
 from ncls_cli.errors import NclsError
 from ncls_cli.schema import require
 
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 _TIMEOUT_SECONDS = 60.0
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 1.0, 60.0
 _LONGEST_RETRY_AFTER_SECONDS = 3600
+_OF_ONE_TEXT = ("content_filter", "context_length_exceeded")  # other texts may still pass
 
 
 def read_key(variable: str, required: bool) -> str:
@@ -29,6 +31,12 @@ def read_key(variable: str, required: bool) -> str:
     if not re.fullmatch("[!-~]*", key):
         raise NclsError(f"${variable} holds a character that no API key has")
     return key
+
+
+def with_path(base_url: str, path: str) -> str:
+    """The address may have the path already, and a query, as Azure's does."""
+    address, mark, query = base_url.partition("?")
+    return address.rstrip("/").removesuffix(path) + path + mark + query
 
 
 def is_transient(response: httpx.Response) -> bool:
@@ -74,6 +82,8 @@ class Endpoint:
                 fault = "sent a reply that is not whole JSON"
             else:
                 fault = f"answered {response.status_code}: {self._safe(_message(response))}"
+                if response.status_code == 400 and _error(response, "code") in _OF_ONE_TEXT:
+                    raise BadReply(fault)
                 asked = _retry_after(response.headers.get("retry-after", ""))
                 if not self._may_retry(response) or (asked or 0) > _LONGEST_RETRY_AFTER_SECONDS:
                     raise NclsError(f"{self._name} {fault}")
@@ -99,10 +109,14 @@ class Endpoint:
 
 
 def _message(response: httpx.Response) -> str:
+    return _error(response, "message") or response.text or response.reason_phrase
+
+
+def _error(response: httpx.Response, key: str) -> str:
     try:
-        return str(response.json()["error"]["message"])
+        return str(response.json()["error"][key])
     except (ValueError, LookupError, TypeError):
-        return response.text or response.reason_phrase
+        return ""
 
 
 def _retry_after(value: str) -> float | None:

@@ -3,7 +3,7 @@
 import httpx
 
 from ncls_cli.backends.request import Request
-from ncls_cli.backends.services.http import Endpoint, is_transient, read_key
+from ncls_cli.backends.services.http import Endpoint, is_transient, read_key, with_path
 from ncls_cli.backends.services.pool import BadReply
 from ncls_cli.schema import require
 from ncls_cli.text.languages import fill_prompt
@@ -15,7 +15,9 @@ PROMPT = (
 
 _BASE_URL = "https://api.openai.com/v1"
 _PATH = "/chat/completions"
-_UNFINISHED = ("length", "content_filter", "tool_calls", "function_call", "error")
+_UNFINISHED = ("length", "content_filter", "tool_calls", "function_call")
+_UNFINISHED_IN_VLLM = ("abort", "error", "repetition")
+_END_OF_THOUGHT = "</think>"
 
 
 class OpenAI:
@@ -28,7 +30,7 @@ class OpenAI:
         self._model = model
         self._prompt = fill_prompt(request.prompt or PROMPT, *request.direction())
         key = read_key("OPENAI_API_KEY", required=request.base_url is None)
-        url = (request.base_url or _BASE_URL).rstrip("/").removesuffix(_PATH) + _PATH
+        url = with_path(request.base_url or _BASE_URL, _PATH)
         headers = {"authorization": f"Bearer {key}"} if key else {}
         self._endpoint = Endpoint(self.name, url, headers, key, request, _may_retry)
 
@@ -40,11 +42,15 @@ class OpenAI:
         try:
             choice = reply["choices"][0]
             reason, message = choice.get("finish_reason"), choice["message"]
-            if reason in _UNFINISHED:
+            if reason in _UNFINISHED + _UNFINISHED_IN_VLLM:
                 raise BadReply(f"sent a reply that was cut off ({reason})")
             if message.get("refusal"):
                 raise BadReply("refused to translate")
-            lines = [line for line in (message["content"] or "").split("\n") if line.strip()]
+            content = message["content"] or ""
+            # A server with no parser for it leaves a model's reasoning before the answer.
+            if content.count(_END_OF_THOUGHT) > text.count(_END_OF_THOUGHT):
+                content = content.partition(_END_OF_THOUGHT)[2]
+            lines = [line for line in content.split("\n") if line.strip()]
         except (AttributeError, LookupError, TypeError):
             raise BadReply("sent a reply with no message") from None
         return lines or [""]

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from ncls_cli.backends.generator import Finished, Hypothesis
 from ncls_cli.errors import NclsError
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.text.vocabulary import without_surrogates
 
 log = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
-from ncls_cli.corpus.importers.reading import TOO_LARGE, Entry, FileFault, Files
+from ncls_cli.corpus.importers.reading import Entry, FileFault, Files
 from ncls_cli.errors import BadRecord
-from ncls_cli.jsonl import MAX_RECORD_BYTES, Record, as_record, parse_line, parse_prefix
+from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, as_record, parse_line, parse_prefix
 from ncls_cli.lines import STDIN, display_name
 from ncls_cli.schema import require
 

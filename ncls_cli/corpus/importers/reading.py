@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ncls_cli.errors import BadRecord, NclsError
-from ncls_cli.jsonl import MAX_RECORD_BYTES, Record
+from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record
 from ncls_cli.lines import STDIN, display_name, opened
-
-TOO_LARGE = f"the record is over {MAX_RECORD_BYTES >> 20} MiB; split it into several"
 
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 

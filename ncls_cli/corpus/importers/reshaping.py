@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from ncls_cli.corpus.importers.reading import TOO_LARGE, Entry
+from ncls_cli.corpus.importers.reading import Entry
 from ncls_cli.errors import BadRecord, NclsError
-from ncls_cli.jsonl import MAX_RECORD_BYTES, Record, format_record
+from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, format_record
 from ncls_cli.records import TEXT_FIELDS, Skipper, missing_field
 from ncls_cli.text.script import tidy_spaces
 

@@ -1,4 +1,4 @@
-"""The one set of search options, and what a search returns."""
+"""The one set of search options. A model stores its own, and flags override them."""
 
 from dataclasses import asdict, dataclass, replace
 
