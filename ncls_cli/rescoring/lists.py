@@ -82,5 +82,6 @@ def write_ranked(
             hypothesis["features"] = hypothesis.get("features", {}) | fresh
         entry["hypotheses"] = [each.hypotheses[i] for i in np.argsort(-total, kind="stable")]
         winners.append(entry["hypotheses"][0]["text"])
-    Pipe(to=to).write(record, in_shape_of(record.get(to, record.get("output", "")), winners))
+    earlier = record[to] if to in record else record.get("output", "")
+    Pipe(to=to).write(record, in_shape_of(earlier, winners))
     record["nbest"] = entries
