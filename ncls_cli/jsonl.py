@@ -108,6 +108,8 @@ def _explain(text: str, error: json.JSONDecodeError) -> str:
         return "this JSON spans several lines; convert it with: ncls import --format json"
     if error.msg == "Extra data" and "\r" in text:
         return "lines end in a bare carriage return; convert them with: ncls import --format jsonl"
+    if not text.startswith("{"):
+        return "not valid JSON; for other files, use ncls import --format csv, text or parallel"
     cause = error.msg.removesuffix(" at").lower()
     return f"not valid JSON ({cause} at column {error.colno}); expected one object a line"
 

@@ -192,7 +192,8 @@ def main() -> None:
         zipfile.BadZipFile,
     ) as error:
         sys.exit(
-            f"{arguments.corpus}: {error}. Get the corpus with: git clone --depth 1 {UPSTREAM}"
+            f"{arguments.corpus}: {error}. "
+            f"Get the corpus with: git clone --depth 1 {UPSTREAM} data/cn-chat-arxiv"
         )
     write_records([{**write_corpus(papers, arguments.out), "dropped": dropped}])
 

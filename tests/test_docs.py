@@ -17,10 +17,11 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # transcript was written in.
 STAND_INS = """
 ncls() {
-  case "$1" in
-    decode) command ncls "${@/facebook\\/bart-large-cnn/starter}" --precision fp32 ;;
-    translate) command ncls "$@" -m starter --precision fp32 ;;
-    train) command ncls "$@" --preset tiny --steps 5 ;;
+  case "$*" in
+    *bart-large-cnn*) command ncls "$@" -m starter --task ms ;;
+    decode*) command ncls "$@" --precision fp32 ;;
+    translate*) command ncls "$@" -m starter ;;
+    train*) command ncls "$@" --preset tiny --steps 5 ;;
     *) command ncls "$@" ;;
   esac
 }
@@ -75,6 +76,7 @@ def test_the_readme_trains_from_a_spreadsheet(service):
         csv.writer(file).writerows(
             [("Subject", "Body"), *((r["summary"], r["document"]) for r in records)]
         )
+    Path("new.csv").write_text("Ticket;Body\n7;The printer jams.\n", "utf-8")
     for field in ("target", "summary"):
         service.script.extend(Reply(body=openai_reply(record[field])) for record in records)
     script = readme_block("tickets.csv").replace(
@@ -82,6 +84,7 @@ def test_the_readme_trains_from_a_spreadsheet(service):
     )
     assert '"rouge1"' in shell(script).splitlines()[-1]
     assert [r["target"] for r in read("corpus.jsonl")] == [r["target"] for r in records]
+    assert [list(r) for r in read("subjects.jsonl")] == [["Ticket", "document", "output"]]
 
 
 def test_the_readme_scores_two_text_files():

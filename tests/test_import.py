@@ -163,6 +163,16 @@ def test_the_wrong_format_is_an_error(layout, actual):
     assert "stdin, line 1" in result.stderr and not result.stdout
 
 
+def test_a_folder_says_what_it_cannot_give():
+    saved("news/a.txt", "It sailed.")
+    saved("news/.DS_Store", "")
+    assert imported("text", "", "news").stderr == ""
+    saved("news/b.md", "It sank.")
+    assert "not .txt: 1" in imported("text", "", "news").stderr
+    Path("news/c.txt").write_text("A café", "cp1252")
+    assert "iconv" in imported("text", "", "news", status=1).stderr
+
+
 def test_stories_are_found_in_folders_and_split_by_url():
     urls = ["https://example.org/b", "https://example.org/a", "https://example.org/c"]
     ids = [hashlib.sha1(url.encode()).hexdigest() for url in urls]
@@ -311,7 +321,7 @@ def test_parallel_files_never_shift():
     pairs = [(r["document"], r["target"]) for r in imported("parallel", "", *files).records]
     assert pairs == [("one\u2028half", "一"), ("", "二"), ("three", "三")]
     short = imported("parallel", "", files[0], saved("b.zh", "一\n二\n"), status=1)
-    assert "a.en, line 3: b.zh has already ended" in short.stderr
+    assert "a.en, line 3: b.zh has already ended" in short.stderr and not short.stdout
 
 
 def test_a_stray_carriage_return_does_not_cut_a_line():

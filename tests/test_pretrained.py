@@ -156,6 +156,15 @@ def test_an_input_beyond_the_positions_is_cut_and_counted(checkpoint, family):
     assert result.outputs[1] == ""
 
 
+@pytest.mark.parametrize("family", ["marian", "t5"])
+def test_a_translation_that_never_ends_is_cut_and_counted(checkpoint, family, tmp_path):
+    folder = changed_copy(checkpoint(family), tmp_path, "generation_config.json", max_length=150)
+    flags = ("-m", folder, "--prompt", "", "--min-length", 70, "--nbest", 2)
+    result = ncls("translate", *flags, stdin=[{"document": "A model"}])
+    assert "1 of 1 outputs were cut" in result.stderr
+    assert result.records[0]["nbest"][0]["hypotheses"][0]["features"]["length"] == 70
+
+
 @pytest.mark.parametrize(
     ("family", "flags", "status", "message"),
     [

@@ -85,6 +85,7 @@ def test_a_record_survives_writing_and_reading(record):
     [
         (b'{"document": "a"', "not valid JSON"),
         (b'[{"document": "a"}]', "JSON array, not one object a line; convert it with: ncls import"),
+        ("渡轮复航".encode(), "ncls import --format csv, text or parallel"),
         (b"{", "spans several lines"),
         (b'"text"', "expected a JSON object"),
         (b'{"document": "a"}\r{"document": "b"}', "carriage return"),

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -97,6 +98,12 @@ def test_more_than_the_share_must_pass(share, kept):
 def test_a_second_run_equals_a_first_one(first, second):
     once = rtt([TRIP], *first.split()).records
     assert rtt(once, *second.split()).records == rtt([TRIP], *second.split()).records
+
+
+def test_empty_summaries_are_counted_apart_from_short_ones():
+    empty = [dict.fromkeys(POOR, text) for text in ("", "???")]
+    report = rtt([*empty, {**POOR, "back_translation": POOR["summary"]}]).stderr
+    assert re.search(r"empty\D+2\D+0\D", report) and re.search(r"1 to 5\D+1\D+1\D", report)
 
 
 def test_an_edit_between_runs_is_not_undone():

@@ -134,6 +134,13 @@ def test_outputs_with_no_words_score_zero_in_every_metric():
     assert [result[key] for key in result["ci"]] == [0] * 6
 
 
+def test_an_unused_second_reference_is_warned_of_once():
+    records = [{"output": "渡轮", "target": "复航", "target_2": "渡轮"}] * 2
+    assert ncls("score", stdin=records).stderr.count("is not used") == 1
+    both = ncls("score", "--reference", "target", "--reference", "target_2", stdin=records)
+    assert "is not used" not in both.stderr and both.records[0]["rouge1"] == 100
+
+
 def test_a_missing_reference_names_its_flag():
     assert "--reference" in ncls("score", stdin=[{"output": "a", "summary": "a"}], status=1).stderr
 

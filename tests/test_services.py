@@ -136,6 +136,13 @@ def test_a_lasting_fault_is_not_retried(service, model, fault, retried):
     assert str(fault.status) in result.stderr
 
 
+def test_a_wrong_address_is_shown(service):
+    service.script.append(Reply(404, {"detail": "Not Found"}))
+    assert (
+        "/chat/completions; is --base-url" in translate(service, "openai:m", ["a"], status=1).stderr
+    )
+
+
 @pytest.mark.parametrize(
     ("model", "body", "message"),
     [
@@ -150,7 +157,7 @@ def test_a_lasting_fault_is_not_retried(service, model, fault, retried):
         ("openai:m", openai_reply("Half a sen", "abort"), "cut off"),
         ("openai:m", openai_reply("", "content_filter"), "cut off"),
         ("openai:m", openai_reply(None, refusal="No."), "refused"),
-        ("openai:m", openai_reply("Here it is:\nA"), "2 translations of 1"),
+        ("openai:m", openai_reply("Here it is:\nA"), 'several lines, starting "Here it is:"'),
         ("openai:m", {"choices": []}, "no message"),
     ],
 )

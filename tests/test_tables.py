@@ -63,6 +63,23 @@ def test_one_direction_of_table_1_needs_only_the_release():
     assert "ncls" not in make("-n", "table1", "DIRECTIONS=en2zh").stdout.split("\n", 2)[2]
 
 
+@pytest.mark.parametrize("name", ["CLS+MT", "cls+mt,cls+ms", "en2zh.word-char/none"])
+def test_a_mistyped_row_is_not_trained_in_silence(name):
+    assert "any of these" in make("-n", "table6", f"SKIP={name}", status=2).stderr
+
+
+def test_a_table_is_made_again_for_other_flags():
+    write_raw_corpora(Path("raw"))
+    table = ("table6", "DIRECTIONS=en2zh", "SKIP=cls+ms cls+mt", "DECODE_FLAGS=--max-length '2'")
+    toy = f"TRAIN_FLAGS={TOY}"
+    make(*table, toy)
+    assert "ncls " not in make(*table, toy).stdout
+    plan = make("-n", *table, toy, "DECODE_FLAGS=").stdout
+    assert "ncls decode" in plan and "ncls train" not in plan
+    refused = make(*table, status=2)
+    assert "--overwrite" in refused.stderr and "TNCLS" not in refused.stdout
+
+
 @pytest.mark.parametrize(("profile", "models"), [("paper", 21), ("arxiv", 15)])
 def test_the_plan_shows_with_no_corpus_and_trains_each_model_once(profile, models):
     plan = make("-n", "reproduce", profile=profile).stdout

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from ncls_cli.text.script import text_length
 
 log = logging.getLogger(__name__)
 
-_LENGTH_BOUNDS = (5, 10, 20, 40, 80)
+_LENGTH_BOUNDS = (0, 5, 10, 20, 40, 80)
 
 
 def _fraction(text: str) -> Fraction:
@@ -106,7 +106,8 @@ def command(
         try:
             for trip in traveller.complete(trips):
                 kept = judge.judge(trip)
-                length = text_length(" ".join(trip.summary), trip.script)
+                worded = trip.record["rtt"]["sentences"]
+                length = text_length(" ".join(trip.summary), trip.script) if worded else 0
                 tally[bisect_left(_LENGTH_BOUNDS, length), kept] += 1
                 if kept or keep_all:
                     yield trip.record
@@ -129,10 +130,9 @@ def command(
 
 
 def _report(tally: Counter[tuple[int, bool]]) -> None:
-    lows = [0, *(bound + 1 for bound in _LENGTH_BOUNDS)]
-    names = [f"{low} to {high}" for low, high in zip(lows, _LENGTH_BOUNDS, strict=False)]
+    names = [f"{below + 1} to {high}" for below, high in pairwise(_LENGTH_BOUNDS)]
     rows = []
-    for index, name in enumerate([*names, f"over {_LENGTH_BOUNDS[-1]}"]):
+    for index, name in enumerate(["empty", *names, f"over {_LENGTH_BOUNDS[-1]}"]):
         kept, total = tally[index, True], tally[index, True] + tally[index, False]
         if total:
             rows.append([name, str(total), str(kept), f"{100 * kept / total:.1f}%"])

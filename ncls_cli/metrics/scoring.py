@@ -58,7 +58,15 @@ class Scorer:
     def _rouge(self) -> Rouge:
         return Rouge(self.convention)
 
+    @cached_property
+    def _unused_references(self) -> list[str]:
+        """To warn of, once: the name that `import --format parallel` gives a second reference."""
+        return ["target_2"] if list(self.references) == ["target"] else []
+
     def read(self, record: Record) -> list[Item]:
+        if self._unused_references and self._unused_references[0] in record:
+            name = self._unused_references.pop()
+            log.warning('"%s" is not used without --reference target --reference %s', name, name)
         output = get_text(record, self.field)
         references = [get_segments(record, name, "--reference") for name in self.references]
         whole = list(map(join_segments, references))

@@ -1,6 +1,7 @@
 """Reading checkpoints with transformers, which is imported only here and only on demand."""
 
 import os
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ def _transformers(name: str) -> Iterator[Any]:
             warnings.simplefilter("ignore")
             yield transformers
     except Exception as error:  # the hub, the tokenizers and each weight format have their own
-        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        cause = textwrap.shorten(str(error), 200, placeholder=" ...") or type(error).__name__
         raise NoModel(f'cannot load the model "{name}" ({cause})') from None
 
 

@@ -59,6 +59,14 @@ missing = $(if $(CHECK),+)@test -e $@ || { echo '$@ is missing. $(strip $(1))' >
 #   pairs-train, pairs-valid           translation pairs
 include recipes/tables/$(PROFILE).mk
 
+# Make sees only files, so each of these holds a variable's value, and changes when that does.
+same = $(and $(findstring |$(strip $(1)),|$(strip $(2))),$(findstring |$(strip $(2)),|$(strip $(1))))
+if_changed = $(if $(call same,$(shell cat $@ 2> /dev/null),$(1)),,always)
+FLAGS := $(OUT)/flags
+
+$(FLAGS)/%: $$(call if_changed,$$($$*))
+	@mkdir -p $(@D); echo '$(subst ','\'',$($*))' > $@
+
 # Models
 
 TRAIN = $(NCLS) train $(SETTINGS) --source-lang $(source) --set $(LOWERCASE.$(direction))=true \
@@ -68,38 +76,42 @@ TRAIN = $(NCLS) train $(SETTINGS) --source-lang $(source) --set $(LOWERCASE.$(di
 LOWERCASE.en2zh := source_lowercase
 LOWERCASE.zh2en := target_lowercase
 
-# `train` resumes, so a model that lacks its .done goes on from its last checkpoint.
+# `train` resumes, so a model that lacks its .done goes on from its last checkpoint. With new flags
+# it runs again, and refuses those that would make another model.
+TRAINING := $(FLAGS)/TRAIN_FLAGS
 define train
 @mkdir -p $(@D)
 $(TRAIN) $(1) --valid $(word 2,$^) $< >> $(basename $@).log
 @touch $@
 endef
 
-$(OUT)/%/tncls.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl
+$(OUT)/%/tncls.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl $(TRAINING)
 	$(call train,--mode tncls)
 
-$(OUT)/%/cls+ms.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl
+$(OUT)/%/cls+ms.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl $(TRAINING)
 	$(call train,--mode cls+ms)
 
-$(OUT)/%/cls+mt.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl $$(corpus)/pairs-train.jsonl
-	$(call train,--mode cls+mt --mt-data $(lastword $^))
+$(OUT)/%/cls+mt.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl $$(corpus)/pairs-train.jsonl \
+    $(TRAINING)
+	$(call train,--mode cls+mt --mt-data $(word 3,$^))
 
-$(OUT)/%/shared.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl $$(corpus)/pairs-train.jsonl
-	$(call train,--mode cls+mt --mt-data $(lastword $^) --share-decoder)
+$(OUT)/%/shared.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl $$(corpus)/pairs-train.jsonl \
+    $(TRAINING)
+	$(call train,--mode cls+mt --mt-data $(word 3,$^) --share-decoder)
 
-$(OUT)/%/ms.done: $$(corpus)/mono-train.jsonl $$(corpus)/mono-valid.jsonl
+$(OUT)/%/ms.done: $$(corpus)/mono-train.jsonl $$(corpus)/mono-valid.jsonl $(TRAINING)
 	$(call train,--mode ms)
 
-$(OUT)/%/mt.done: $$(corpus)/pairs-train.jsonl $$(corpus)/pairs-valid.jsonl
+$(OUT)/%/mt.done: $$(corpus)/pairs-train.jsonl $$(corpus)/pairs-valid.jsonl $(TRAINING)
 	$(call train,--mode mt)
 
-$(OUT)/%/filter.done: $$(corpus)/filter.jsonl $$(corpus)/valid.jsonl
+$(OUT)/%/filter.done: $$(corpus)/filter.jsonl $$(corpus)/valid.jsonl $(TRAINING)
 	$(call train,--mode tncls)
 
-$(OUT)/%/pseudo-filter.done: $$(corpus)/pseudo-filter.jsonl $$(corpus)/valid.jsonl
+$(OUT)/%/pseudo-filter.done: $$(corpus)/pseudo-filter.jsonl $$(corpus)/valid.jsonl $(TRAINING)
 	$(call train,--mode tncls)
 
-$(OUT)/%/non-filter.done: $$(corpus)/non-filter.jsonl $$(corpus)/valid.jsonl
+$(OUT)/%/non-filter.done: $$(corpus)/non-filter.jsonl $$(corpus)/valid.jsonl $(TRAINING)
 	$(call train,--mode tncls)
 
 # The three corpora of Table 5, from one set of round trips
@@ -108,11 +120,12 @@ $(OUT)/%/non-filter.done: $$(corpus)/non-filter.jsonl $$(corpus)/valid.jsonl
 TRANSLATOR ?=
 
 $(DATA)/%/non-filter.jsonl: $(DATA)/%/mono-train.jsonl \
+    $(FLAGS)/TRANSLATOR $(FLAGS)/TRANSLATOR_FLAGS \
     $$(if $$(TRANSLATOR),,$$(forward).done $$(backward).done)
 	$(NCLS) rtt-filter --keep-all --cache $(@D)/round-trips.db $(TRANSLATOR_FLAGS) \
 	  --forward $(or $(TRANSLATOR),$(forward)) --backward $(or $(TRANSLATOR),$(backward)) $< > $@
 
-$(DATA)/%/filter.jsonl: $(DATA)/%/non-filter.jsonl
+$(DATA)/%/filter.jsonl: $(DATA)/%/non-filter.jsonl $(FLAGS)/THRESHOLDS
 	$(NCLS) rtt-filter $(THRESHOLDS) $< > $@
 
 $(DATA)/%/pseudo-filter.jsonl: $(DATA)/%/non-filter.jsonl $(DATA)/%/filter.jsonl
@@ -120,6 +133,7 @@ $(DATA)/%/pseudo-filter.jsonl: $(DATA)/%/non-filter.jsonl $(DATA)/%/filter.jsonl
 
 # Outputs
 
+DECODING := $(FLAGS)/DECODE_FLAGS
 DECODE = $(NCLS) decode --beam 4 $(DECODE_FLAGS)
 TRANSLATE = $(NCLS) translate --beam 4 $(DECODE_FLAGS) -m $(forward)
 GOOGLE = $(NCLS) translate -m google --cache $(OUT)/google.db $(GOOGLE_FLAGS)
@@ -127,30 +141,35 @@ LEXRANK = $(NCLS) lexrank -n $(SENTENCES.$(direction))
 
 END_TO_END := tncls cls+ms cls+mt shared filter pseudo-filter non-filter
 define end_to_end
-$$(OUT)/%/$(1).jsonl: $$$$(corpus)/test.jsonl $$(OUT)/%/$(1).done
+$$(OUT)/%/$(1).jsonl: $$$$(corpus)/test.jsonl $$(OUT)/%/$(1).done $$(DECODING)
 	$$(DECODE) -m $$(basename $$@) $$< > $$@
 endef
 $(foreach name,$(END_TO_END),$(eval $(call end_to_end,$(name))))
 
-$(OUT)/%/ms.jsonl: $$(corpus)/mono-test.jsonl $(OUT)/%/ms.done
+$(OUT)/%/ms.jsonl: $$(corpus)/mono-test.jsonl $(OUT)/%/ms.done $(DECODING)
 	$(DECODE) -m $(@D)/ms $< > $@
 
-$(OUT)/%/tetran.jsonl: $$(corpus)/test.jsonl $$(forward).done
+$(OUT)/%/tetran.jsonl: $$(corpus)/test.jsonl $$(forward).done $(DECODING)
 	$(TRANSLATE) $< | $(LEXRANK) > $@
 
-$(OUT)/%/tltran.jsonl: $$(corpus)/test.jsonl $(OUT)/%/ms.done $$(forward).done
+$(OUT)/%/tltran.jsonl: $$(corpus)/test.jsonl $(OUT)/%/ms.done $$(forward).done $(DECODING)
 	$(DECODE) -m $(@D)/ms $< | $(TRANSLATE) > $@
 
 $(OUT)/%/getran.jsonl: $$(corpus)/test.jsonl
 	@mkdir -p $(@D)
 	$(GOOGLE) $< | $(LEXRANK) > $@
 
-$(OUT)/%/gltran.jsonl: $$(corpus)/test.jsonl $(OUT)/%/ms.done
+$(OUT)/%/gltran.jsonl: $$(corpus)/test.jsonl $(OUT)/%/ms.done $(DECODING)
 	$(DECODE) -m $(@D)/ms $< | $(GOOGLE) > $@
 
 # Tables
 
 # SKIP names rows, systems or setups.
+ALL_ROWS := $(foreach number,2 3 4 5 6,$(ROWS.$(number)))
+NAMES := $(sort $(notdir $(ALL_ROWS))) $(sort $(subst /,,$(dir $(ALL_ROWS))))
+ifneq ($(filter-out $(ALL_ROWS) $(NAMES),$(SKIP)),)
+$(error SKIP takes SETUP/SYSTEM or any of these$(comma) with spaces between: $(NAMES))
+endif
 unwanted = $(SKIP) $(LEFT_OUT) $(if $(GOOGLE_API_KEY),,getran gltran)
 skipped = $(unwanted) $(addprefix %/,$(unwanted)) $(addsuffix /%,$(unwanted))
 NO_KEY := GETran and GLTran are skipped, because GOOGLE_API_KEY is not set.
@@ -161,14 +180,12 @@ scores = $(foreach each,$(call wanted,$(1)),$(foreach reference,$(call reference
   $(OUT)/scores/$(1).$(each).$(reference).jsonl))
 part = $(word $(1),$(subst ., ,$*))
 rows = $(call outputs,$(call part,1),$(call part,2))
-# A .list file holds a target's inputs, so that a new choice of rows makes it again.
-listed = $(shell cat $@ 2> /dev/null)
-if_changed = $(if $(filter-out $(listed),$(1))$(filter-out $(1),$(listed)),always)
 
 # The stem is TABLE.DIRECTION.REFERENCE.
 $(OUT)/scores/%.jsonl: $$(rows) $(OUT)/scores/%.list
 	$(NCLS) score --convention $(CONVENTION) --reference $(call part,3) $(rows) > $@
 
+# A .list file holds a target's inputs, so that a new choice of rows makes it again.
 $(OUT)/scores/%.list: $$(call if_changed,$$(rows))
 	@mkdir -p $(@D); echo $(rows) > $@
 

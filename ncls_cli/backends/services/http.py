@@ -82,6 +82,8 @@ class Endpoint:
                 fault = "sent a reply that is not whole JSON"
             else:
                 fault = f"answered {response.status_code}: {self._safe(_message(response))}"
+                if response.status_code == 404:
+                    fault += f" (at {self._safe(response.url.path)}; is --base-url right?)"
                 if response.status_code == 400 and _error(response, "code") in _OF_ONE_TEXT:
                     raise BadReply(fault)
                 asked = _retry_after(response.headers.get("retry-after", ""))

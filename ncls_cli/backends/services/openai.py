@@ -53,6 +53,8 @@ class OpenAI:
             lines = [line for line in content.split("\n") if line.strip()]
         except (AttributeError, LookupError, TypeError):
             raise BadReply("sent a reply with no message") from None
+        if len(lines) > 1:
+            raise BadReply(f'sent several lines, starting "{lines[0][:60]}" (see --prompt)')
         return lines or [""]
 
 

@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
 
 from ncls_cli.corpus.importers.reading import Entry, FileFault, Files
 from ncls_cli.errors import BadRecord
@@ -43,6 +45,14 @@ def read_parallel(files: Files) -> Iterator[Entry]:
     paths = files.paths
     require(len(paths) > 1, "--format parallel takes two or more files: document, target, ...")
     require(paths.count(STDIN) < 2, "only one of the files can be stdin")
+    if all(path != STDIN and Path(path).is_file() for path in paths):
+        # A lost line may shift every pair, so none is given to a command that would score it.
+        deque(_aligned(files), maxlen=0)
+    return _aligned(files)
+
+
+def _aligned(files: Files) -> Iterator[Entry]:
+    paths = files.paths
     names = ["document", "target", *(f"target_{number}" for number in range(2, len(paths)))]
     for number, texts in enumerate(zip_longest(*(_segments(files, path) for path in paths)), 1):
         if None not in texts:

@@ -1,6 +1,7 @@
 """What every importer shares: decoding lines, finding files, and reporting bad entries."""
 
 import io
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from pathlib import Path
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record
 from ncls_cli.lines import STDIN, display_name, opened
+
+log = logging.getLogger(__name__)
 
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
@@ -51,15 +54,17 @@ class Files:
             if path == STDIN or not Path(path).is_dir():
                 yield path
                 continue
-            found = sorted(
+            visible = sorted(
                 str(each)
                 for each in Path(path).rglob("*")
-                if bare_name(each.name).suffix.lower() == suffix
-                and not any(part.startswith(".") for part in each.relative_to(path).parts)
+                if not any(part.startswith(".") for part in each.relative_to(path).parts)
                 and each.is_file()
             )
+            found = [each for each in visible if bare_name(each).suffix.lower() == suffix]
             if not found:
                 raise NclsError(f"{path} has no {suffix} files")
+            if others := len(visible) - len(found):
+                log.warning("%s: files left out, as they are not %s: %d", path, suffix, others)
             yield from found
 
     def pieces(self, path: str, size: int) -> Iterator[tuple[int, str]]:
@@ -80,6 +85,8 @@ class Files:
                     number += piece.endswith("\n")
             except UnicodeError:
                 remedy = "name its encoding with --encoding (often gbk, utf-16 or cp1252)"
+                if list(self.paths) != [path]:
+                    remedy += ", or convert it with iconv if the other files differ"
                 nul = ", or holds a NUL character" if "\0" in piece else ""
                 cause = f"the text is not {self.encoding.upper()}{nul}; {remedy}"
                 raise FileFault(path, number, cause) from None
