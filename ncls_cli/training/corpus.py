@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from ncls_cli.records import Source
-from ncls_cli.text.script import detect_language, script_of
+from ncls_cli.text.script import detect_language, script_of, text_length
 from ncls_cli.training.plan import Plan, Task
 from ncls_cli.training.store import Store
 from ncls_cli.training.texts import Texts, read_texts
@@ -66,7 +66,10 @@ def with_languages(name: str, task: Task, corpus: Corpus) -> Task:
             "%s: both sides are recorded as %s; name them with --source-lang and --target-lang"
         )
         log.warning(message, name, source_lang)
-    longer = sum(len(target) > 5 * len(source) for source, target in sample)
+    longer = sum(
+        text_length(target, scripts[1]) > 3 * text_length(source, scripts[0])
+        for source, target in sample
+    )
     if task.kind != "mt" and longer > len(sample) / 2:
         message = '%s: most pairs look reversed: "%s" is far longer than "%s"'
         log.warning(message, name, task.target, task.source)
