@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from conftest import EN2ZH, ncls, read, write
 
+from ncls_cli.corpus import pair_splitting
 from ncls_cli.text.words import split_words
 
 
@@ -64,3 +65,14 @@ def test_a_pair_over_the_limit_is_refused(flags, written):
 def test_a_field_of_the_users_is_not_overwritten():
     record = {"document": "a b", "target": "c d", "part": "intro"}
     assert '"part" would be overwritten' in ncls("split-pairs", stdin=[record], status=1).stderr
+
+
+def test_a_long_pair_is_not_shaved_a_word_at_a_time(monkeypatch):
+    """Unrelated words score best when cut near an end. The work must stay a few tables' worth."""
+    cells, halves = [], pair_splitting._halves
+    monkeypatch.setattr(pair_splitting, "_halves", lambda t: cells.append(t.size) or halves(t))
+    rng = random.Random(1)
+    text = " ".join(f"w{rng.randrange(2000)}" for _ in range(1000))
+    found = ncls("split-pairs", stdin=[{"document": text, "target": text}]).records
+    assert " ".join(piece["target"] for piece in found) == text
+    assert 1000**2 < sum(cells) / 2 < 20 * 1000**2

@@ -26,6 +26,7 @@ _MAX_CHARACTERS = 25 * MAX_WORDS
 # In nats. A cut gains this much on each side for no mark, a weak one and a strong one.
 _MARK_BONUS = np.array([0.0, 5.0, 15.0])
 _LENGTH_VARIANCE = 2.0  # of a half's length about its due share, for each word
+_LONG_SPAN = 256  # in words and marks
 _SMOOTHING = 1e-3  # keeps a word with no likely partner from deciding a cut
 
 
@@ -49,7 +50,10 @@ class _Side:
         """For each cut, both ends included. No half may be without a word."""
         places = slice(span.start, span.stop + 1)
         worded = self._worded[places]
-        return np.where((worded > worded[0]) & (worded < worded[-1]), self.bonuses[places], -np.inf)
+        # Each cut compares all the span's words, so shaving a long one by ones would be cubic.
+        margin = (worded[-1] - worded[0]) // 8 if len(span) > _LONG_SPAN else 0
+        allowed = (worded > worded[0] + margin) & (worded < worded[-1] - margin)
+        return np.where(allowed, self.bonuses[places], -np.inf)
 
 
 @dataclass
