@@ -83,7 +83,7 @@ def limits(over: int) -> Iterator[tuple[str, str, Record]]:
     yield "Realignment", "score --realign --metric bleu --resamples 1", record
     yield "LexRank", "lexrank", {"document": words(20 * MAX_SENTENCES, MAX_SENTENCES + over)}
     yield "Pairs", "split-pairs", dict.fromkeys(("document", "target"), words(MAX_WORDS + over))
-    yield "Beam", f"decode -m starter --max-length 8 --beam {MAX_BEAM + over}", document
+    yield "Beam", f"decode -m starter --beam {MAX_BEAM + over}", document
     lengths = f"--min-length {MAX_LENGTH + over} --no-repeat-ngram 0"
     yield "Output", f"decode -m starter --beam 1 {lengths}", document
 

@@ -108,6 +108,14 @@ def test_the_search_score_is_the_teacher_forced_score(network, start, options):
             )
 
 
+def test_a_beam_that_attends_in_groups_equals_one_that_does_not(network, monkeypatch):
+    whole = search(network, SOURCES, beam=11, min_length=9)
+    monkeypatch.setattr("ncls_cli.model.cache._GROUP", 3)
+    for one, other in zip(whole, search(network, SOURCES, beam=11, min_length=9), strict=True):
+        assert [each.tokens for each in one] == [each.tokens for each in other]
+        assert [e.score for e in one] == pytest.approx([e.score for e in other], abs=1e-4)
+
+
 def test_a_beam_that_holds_everything_equals_brute_force(network):
     every = [list(tokens) for n in (1, 2, 3) for tokens in product(range(4, 10), repeat=n)]
     scores = [forced_score(network, SOURCES[0], t) / length_penalty(len(t) + 1, 1.0) for t in every]

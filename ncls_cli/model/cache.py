@@ -8,8 +8,11 @@ and whenever the slots run out, those that no beam descends from are reclaimed.
 import torch
 from torch import Tensor
 
+from ncls_cli.model.kernels import attend
+
 _STEPS_BETWEEN_SWEEPS = 8
 _SLOT_MULTIPLE = 16  # each new shape costs a CPU kernel's compilation
+_GROUP = 128  # of beams that attend together
 
 
 class LayerCache:
@@ -19,15 +22,22 @@ class LayerCache:
         self.slots = source[0].new_zeros(2, batch, heads, 1, head_width)
         self.next_slot = 0
 
-    def append(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
-        """Store (batch, heads, beam, head width) entries, and return every slot.
-
-        The spare ones come too, because a product would first copy a slice.
-        """
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, ancestry: Tensor) -> Tensor:
+        """Store a step's (batch, heads, beam, head width) entries, and attend to the ancestors."""
         keys, values = self.slots
         filled = slice(self.next_slot, self.next_slot + key.size(2))
         keys[:, :, filled], values[:, :, filled] = key, value
-        return keys, values
+        if query.size(2) <= _GROUP:
+            # The spare slots come too, because a product would first copy a slice.
+            return attend(query, keys, values, ancestry)
+        # Every beam against every slot would be quadratic, so each group takes only its own.
+        attended = []
+        for queries, mask in zip(query.split(_GROUP, 2), ancestry.split(_GROUP, 2), strict=True):
+            living = mask.flatten(0, 2).view(torch.uint8).amax(dim=0)  # (slots)
+            count = -(-int(living.sum()) // _GROUP) * _GROUP
+            own = living.argsort(descending=True, stable=True)[:count]
+            attended.append(attend(queries, keys[:, :, own], values[:, :, own], mask[..., own]))
+        return torch.cat(attended, dim=2)
 
 
 class DecoderCache:
@@ -41,7 +51,7 @@ class DecoderCache:
     def advance(self, beam: int) -> Tensor:
         """Give each beam a new slot, and return the (batch, 1, beam, slots) attention mask."""
         if self._used + beam > self._ancestry.size(2):
-            self._sweep(spare=_STEPS_BETWEEN_SWEEPS * beam)
+            self._sweep(spare=max(beam, _STEPS_BETWEEN_SWEEPS * min(beam, _GROUP)))
         self._ancestry.diagonal(self._used, dim1=1, dim2=2).fill_(True)
         for layer in self.layers:
             layer.next_slot = self._used
@@ -51,7 +61,9 @@ class DecoderCache:
 
     def branch(self, parents: Tensor) -> None:
         """The next step's beams continue these (batch, beam) earlier ones."""
-        self._ancestry = self._ancestry.take_along_dim(parents[:, :, None], dim=1)
+        # Here and below, take_along_dim would make a whole index, of 8 bytes for each boolean.
+        parents = parents[:, :, None].expand(-1, -1, self._ancestry.size(2))
+        self._ancestry = self._ancestry.gather(1, parents)
 
     def keep(self, rows: Tensor) -> None:
         """Drop every input but these."""
@@ -70,7 +82,8 @@ class DecoderCache:
         places = torch.arange(size, device=device)
         # Spare slots start as copies: whatever is masked must still be finite.
         order = living.argsort(dim=1, descending=True, stable=True)[:, places.clamp(max=old - 1)]
-        self._ancestry = self._ancestry.take_along_dim(order[:, None], dim=2)
+        beams = self._ancestry.size(1)
+        self._ancestry = self._ancestry.gather(2, order[:, None].expand(-1, beams, -1))
         self._ancestry &= places < self._used
         _, batch, heads, _, head_width = self.layers[0].slots.shape
         starts = old * torch.arange(2 * batch * heads, device=device).view(2, batch, heads, 1)

@@ -80,9 +80,8 @@ class SelfAttention(Sublayer):
         query, key, value = split_heads(self.query_key_value(self.enter(states)), 3, self.heads)
         if turns is not None:
             query, key = rotate(query, turns), rotate(key, turns)
-        if cache is not None:
-            key, value = cache.append(key, value)
-        return self.leave(states, merge_heads(attend(query, key, value, mask)))
+        attended = (attend if cache is None else cache.attend)(query, key, value, mask)
+        return self.leave(states, merge_heads(attended))
 
 
 class CrossAttention(Sublayer):
