@@ -2,8 +2,10 @@ import pytest
 from conftest import EN2ZH, ROOT, ZH2EN, ncls, read
 
 from ncls_cli.backends.names import STARTER_FOLDER
-from ncls_cli.model.folder import load_config, load_vocabularies
+from ncls_cli.model.folder import Model, load_config, load_vocabularies
+from ncls_cli.model.transformer import Transformer
 from ncls_cli.training.assembly import describe_model
+from ncls_cli.training.inheritance import inherit
 from ncls_cli.training.plan import Inputs, make_plan
 from ncls_cli.training.presets import resolve_settings
 
@@ -14,11 +16,18 @@ def test_starter_fits_in_15_mb():
     assert 1e6 < sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) <= 15e6
 
 
-def test_starter_is_the_model_that_its_recipe_describes():
-    _, settings = resolve_settings(ROOT / "recipes" / "starter-1.toml", {}, "small")
+def stage(number):
+    _, settings = resolve_settings(ROOT / "recipes" / f"starter-{number}.toml", {}, "small")
+    return settings, make_plan(settings, Inputs()).tasks
+
+
+def test_starter_is_the_model_that_its_recipes_describe():
     config = load_config(STARTER_FOLDER)
     vocabularies = load_vocabularies(STARTER_FOLDER, config)
-    assert describe_model(settings, make_plan(settings, Inputs()).tasks, vocabularies) == config
+    first = describe_model(*stage(1), vocabularies)
+    parent = Model(first, Transformer(first.network), vocabularies)
+    settings, tasks = stage(2)
+    assert inherit(parent, tasks, settings.dropout).config == config
 
 
 @pytest.mark.parametrize(
