@@ -42,9 +42,11 @@ $(OUT)/%/records.jsonl: $(NCLS_TEST_DATA)/%.jsonl.xz
 	$(NCLS) decode -m starter --beam 4 < $< > $@
 
 $(OUT)/%/constant.jsonl: $(DATA)/%/$(SPLIT).jsonl
+	@mkdir -p $(@D)
 	$(BIN)/python -m recipes.baselines $(DATA) $* $(SPLIT) constant > $@
 
 $(OUT)/%/first-sentence.jsonl: $(DATA)/%/$(SPLIT).jsonl
+	@mkdir -p $(@D)
 	$(BIN)/python -m recipes.baselines $(DATA) $* $(SPLIT) first-sentence > $@
 
 $(foreach each,en2zh zh2en,$(OUT)/$(each)/summaries.jsonl): \
