@@ -7,6 +7,7 @@ import tokenizers
 import torch
 import transformers
 from conftest import EN2ZH, read
+from safetensors.torch import save_file
 
 FAMILIES = ["marian", "bart", "mbart", "mbart50"]
 
@@ -145,3 +146,17 @@ _BUILDERS = {
     "t5": _t5,
     "nllb": _nllb,
 }
+
+
+def save_encoder(folder, width=24):
+    """What --init-embeddings reads of an XLM-R, whose tokenizer also folds ， into a comma."""
+    folder.mkdir(parents=True)
+    tokenizer = tokenizers.SentencePieceUnigramTokenizer()
+    special = ["<s>", "<pad>", "</s>", "<unk>"]
+    texts = [*_ENGLISH, *_CHINESE, *["Привет мир, zebra 0 1 2 3 4 5 6 7 8 9"] * 20]
+    tokenizer.train_from_iterator(texts, 900, False, special, unk_token="<unk>")
+    tokenizer.save(str(folder / "tokenizer.json"))
+    torch.manual_seed(0)
+    table = torch.randn(tokenizer.get_vocab_size(), width) + 3
+    save_file({"roberta.embeddings.word_embeddings.weight": table}, folder / "model.safetensors")
+    return folder

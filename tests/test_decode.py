@@ -120,7 +120,7 @@ def edit_config(folder, **changes):
             "outside the folder",
         ),
         (lambda folder: edit_config(folder, prefix_tokens=["<x>"]), "damaged"),
-        (lambda folder: edit_config(folder, format_version=2), "newer model format"),
+        (lambda folder: edit_config(folder, format_version=99), "newer model format"),
     ],
 )
 def test_a_bad_folder_says_what_is_wrong(digits_model, tmp_path, damage, message):

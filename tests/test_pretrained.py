@@ -67,8 +67,9 @@ def test_logits_match(checkpoint, family, device):
     expected = network(rows[sources], arguments["attention_mask"], rows[inputs]).logits
     ours = model.network.to(device)
     decoder = ours.decoder(task.decoder)
-    logits = decoder.logits(decoder(inputs.to(device), ours.encoder(sources.to(device))))
-    torch.testing.assert_close(logits.cpu(), expected[:, :, rows], atol=2e-3, rtol=1e-3)
+    states = decoder(inputs.to(device), ours.encoder(sources.to(device)))
+    found = decoder.head.log_probs(states, None).cpu()
+    torch.testing.assert_close(found, expected[:, :, rows].log_softmax(2), atol=2e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

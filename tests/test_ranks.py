@@ -76,11 +76,12 @@ def test_in_every_mode_two_ranks_have_the_gradients_of_one():
     flags = {
         mode: f"{common} {mode_flags(mode)} --source-unit word --target-unit word" for mode in MODES
     }
+    flags["copy"] = f"{flags['cls+mt']} --copy"
     Path("in_turn.py").write_text(IN_TURN)
-    commands = [[*TINY, *flags[mode].split(), "--out", f"two/{mode}"] for mode in MODES]
+    commands = [[*TINY, *flags[mode].split(), "--out", f"two/{mode}"] for mode in flags]
     done = torchrun("in_turn.py", json.dumps(commands))
-    assert done.stdout.count('"done"') == done.stderr.count("on 2 cpu ranks") == len(MODES)
-    for mode in MODES:
+    assert done.stdout.count('"done"') == done.stderr.count("on 2 cpu ranks") == len(flags)
+    for mode in flags:
         train(f"{flags[mode]} --out one/{mode}")
         one, two = (load_file(f"{n}/{mode}/state/training.safetensors") for n in ("one", "two"))
         assert max(one[key].abs().max() for key in one if key.endswith("exp_avg")) > 1e-2

@@ -16,13 +16,20 @@ SOURCES = [[5, 6, 7, 8, 9, EOS], [9, EOS], [4, 4, 6, EOS], [7, 5, 7, 5, 8, 8, 6,
 STARTS = [[BOS], [UNK, BOS]]
 
 
-@pytest.fixture(params=[False, True], ids=["sinusoids", "rotary"])
+@pytest.fixture(
+    params=[{}, {"rotary": True}, {"rotary": True, "copy": True}],
+    ids=["sinusoids", "rotary", "copy"],
+)
 def network(device, request):
     torch.manual_seed(3)
-    config = NetworkConfig(32, 4, 64, 2, 2, 10, {"a": 10, "b": 10}, rotary=request.param)
+    config = NetworkConfig(32, 4, 64, 2, 2, 10, {"a": 10, "b": 10}, **request.param)
     network = Transformer(config).eval()
     for name, weight in network.weights().items():
-        if "norm" not in name:
+        if name.endswith("copier.tokens"):
+            weight.random_(4, 10)
+        elif name.endswith("copier.strengths"):
+            weight.uniform_(0, 0.1)
+        elif "norm" not in name:
             weight.normal_(std=0.2 if "embedding" in name or weight.ndim == 1 else 0.3)
     decoder = network.decoder("b")  # make the end token likely enough that inputs finish apart
     decoder.norm.bias.data += 4 * decoder.embedding.weight.data[EOS]
@@ -42,8 +49,9 @@ def search(network, sources, start=(BOS,), limits=None, **options):
 
 def forced_log_probs(network, source, inputs):
     decoder = network.decoder("b")
-    states = decoder(torch.tensor([inputs], device=network.device), encode(network, [source]))
-    return decoder.logits(states)[0].log_softmax(dim=1)
+    encoded = encode(network, [source])
+    states = decoder(torch.tensor([inputs], device=network.device), encoded)
+    return decoder.head.log_probs(states, decoder.head.read(encoded.tokens, encoded.states))[0]
 
 
 def forced_score(network, source, tokens, start=(BOS,)):

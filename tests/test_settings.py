@@ -36,7 +36,7 @@ PUBLISHED = {
     ],
 )
 def test_the_papers_presets_are_as_published(preset, units, lowercase, size, batch, limits):
-    _, settings = resolve_settings(None, {"mode": "cls+ms"}, preset)
+    _, settings = resolve_settings(None, {"mode": "cls+ms"}, lambda _: preset)
     assert {key: getattr(settings, key) for key in PUBLISHED} == PUBLISHED
     assert (settings.source_unit, settings.target_unit) == units
     assert (settings.source_lowercase, settings.target_lowercase) == lowercase
@@ -45,7 +45,7 @@ def test_the_papers_presets_are_as_published(preset, units, lowercase, size, bat
     assert [task.max_target_length for task in plan.tasks.values()] == limits
     assert (plan.tasks["cls"].search.beam, plan.tasks["cls"].search.length_penalty) == (4, 0.6)
     assert plan.steps == 1_000_000
-    _, alternating = resolve_settings(None, {"mode": "cls+mt"}, preset)
+    _, alternating = resolve_settings(None, {"mode": "cls+mt"}, lambda _: preset)
     assert make_plan(alternating, Inputs(mt_data=["pairs"])).steps == 2 * 800_000
 
 
@@ -64,17 +64,21 @@ def test_the_default_preset_suits_the_device(device):
 def test_flags_override_the_config_which_overrides_the_preset(tmp_path):
     config = tmp_path / "c.toml"
     config.write_text('preset = "paper-en2zh"\nseed = 5\nwidth = 64\nsteps = 9\nsearch.beam = 2')
-    _, settings = resolve_settings(config, {"seed": 6, "minutes": 3}, "small")
+    _, settings = resolve_settings(config, {"seed": 6, "minutes": 3}, lambda _: "small")
     assert (settings.seed, settings.width, settings.heads) == (6, 64, 8)
     assert (settings.search.beam, settings.search.length_penalty) == (2, 0.6)
     assert (settings.steps, settings.steps_per_group, settings.minutes) == (None, None, 3)
-    assert resolve_settings(config, {"steps_per_group": 5}, "small")[1].steps_per_group == 5
+    assert (
+        resolve_settings(config, {"steps_per_group": 5}, lambda _: "small")[1].steps_per_group == 5
+    )
 
 
 def test_the_runs_fields_are_the_defaults_of_its_tasks():
     tasks = {"a": {}, "b": {"kind": "ms"}, "c": {"target_field": "own"}}
     fields = {"source_field": "body", "target_field": "zh", "summary_field": "en"}
-    plan = make_plan(resolve_settings(None, {"tasks": tasks, **fields}, "tiny")[1], Inputs())
+    plan = make_plan(
+        resolve_settings(None, {"tasks": tasks, **fields}, lambda _: "tiny")[1], Inputs()
+    )
     found = [(task.source, task.target) for task in plan.tasks.values()]
     assert found == [("body", "zh"), ("body", "en"), ("body", "own")]
 
@@ -83,7 +87,9 @@ def test_a_config_as_people_save_it_reads_as_a_clean_one():
     text = "# 注释\n\nseed = 5\n[search]\nbeam = 2"
     Path("clean.toml").write_text(f"{text}\n", "utf-8")
     Path("saved.toml").write_text(text, "utf-8-sig", newline="\r\n")
-    clean, saved = (resolve_settings(Path(f"{n}.toml"), {}, "tiny") for n in ("clean", "saved"))
+    clean, saved = (
+        resolve_settings(Path(f"{n}.toml"), {}, lambda _: "tiny") for n in ("clean", "saved")
+    )
     assert clean == saved
     for encoding in ("gbk", "utf-16"):
         Path("c.toml").write_text(text, encoding)

@@ -17,7 +17,7 @@ def test_starter_fits_in_15_mb():
 
 
 def stage(number):
-    _, settings = resolve_settings(ROOT / "recipes" / f"starter-{number}.toml", {}, "small")
+    _, settings = resolve_settings(ROOT / "recipes" / f"starter-{number}.toml", {}, str)
     return settings, make_plan(settings, Inputs()).tasks
 
 

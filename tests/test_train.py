@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -7,6 +8,8 @@ from safetensors.torch import load_file
 from training import DIGITS, MODES, assert_same_weights, mode_flags, train
 
 from ncls_cli.model.folder import load_config
+from ncls_cli.training.updates import Updater
+from ncls_cli.training.validation import Validator
 
 
 @pytest.fixture
@@ -170,3 +173,28 @@ def test_ctrl_c_before_the_first_update_leaves_no_folder(monkeypatch):
     monkeypatch.setattr("ncls_cli.training.startup.make_vocabularies", interrupted)
     train(status=130)
     assert not Path("model").exists()
+
+
+def test_a_timed_run_spends_little_of_its_budget_validating(monkeypatch):
+    """On a clock that an update moves by a second, and a validation by six."""
+    now, sizes = [0.0], []
+    update, validate = Updater.update, Validator.validate
+
+    def slow_update(*arguments):
+        now[0] += 1
+        return update(*arguments)
+
+    def slow_validation(validator):
+        now[0] += 6
+        sizes.append((len(validator._datasets[0]), len(validator._pairs["cls"])))
+        return validate(validator)
+
+    monkeypatch.setattr("ncls_cli.training.loop.time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(Updater, "update", slow_update)
+    monkeypatch.setattr(Validator, "validate", slow_validation)
+    write(Path("valid.jsonl"), digit_records(300, seed=2))
+    flags = "--valid valid.jsonl --valid-every 5 --patience 0 --set width=8 --max-target-length 8"
+    assert train(f"{flags} --minutes 2").records[-1]["step"] > 100
+    assert set(sizes) == {(50, 50)}
+    train(f"{flags} --minutes 2.5")  # the best so far was measured on those records
+    assert set(sizes) == {(50, 50)}

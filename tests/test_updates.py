@@ -7,6 +7,7 @@ from conftest import digit_records, write
 from torch.nn import functional as F
 
 from ncls_cli.errors import NclsError
+from ncls_cli.model import cross_entropy as fused
 from ncls_cli.model.kernels import dropout, seed_dropout
 from ncls_cli.model.workers import Workers
 from ncls_cli.training import loss
@@ -23,12 +24,12 @@ def new_run(tmp_path, device):
     def build(mode, **flags):
         data = [str(write(tmp_path / "data.jsonl", digit_records(200, seed=1)))]
         flags |= {"mode": mode, "source_unit": "word", "target_unit": "char"}
-        _, settings = resolve_settings(None, flags, "tiny")
+        _, settings = resolve_settings(None, flags, lambda _: "tiny")
         plan = make_plan(settings, Inputs(data, mt_data=data if mode == "cls+mt" else ()))
         launch = Launch(tmp_path / "model", torch.float32, Ranks(device))
         with open_run(settings, plan, launch) as run:
-            for weight in run.updater.model.network.weights().values():
-                weight.add_(torch.randn_like(weight), alpha=0.05)  # no zeros to hide behind
+            for weight in run.updater.model.network.parameters():
+                weight.data.add_(torch.randn_like(weight), alpha=0.05)  # no zeros to hide behind
             return run
 
     return build
@@ -47,20 +48,24 @@ def gradients(updater, batches):
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
 @pytest.mark.parametrize(("bf16", "tolerance"), [(False, 1e-5), (True, 2e-2)])
 def test_the_fused_loss_equals_torchs(device, monkeypatch, smoothing, bf16, tolerance):
-    monkeypatch.setitem(loss._CHUNK_LOGITS, device.type, 500)
+    monkeypatch.setitem(fused._CHUNK_LOGITS, device.type, 500)
     torch.manual_seed(0)
     states = torch.randn(37, 16, device=device, requires_grad=True)
     weight = (torch.randn(50, 16, device=device) / 2).requires_grad_()
     bias = torch.randn(50, device=device) + 1
     labels = torch.randint(50, (37,), device=device)
+    tokens = torch.randint(50, (37, 6), device=device)
+    values = torch.rand(37, 6, device=device, requires_grad=True)
     with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
-        smoothed, plain = loss.cross_entropy(states, weight, bias, labels, smoothing)
-    logits = states @ weight.T + bias
+        smoothed, plain = fused.cross_entropy(
+            states, weight, bias, labels, smoothing, tokens, values
+        )
+    logits = (states @ weight.T + bias).scatter_add(1, tokens, values)
     expected = F.cross_entropy(logits, labels, label_smoothing=smoothing, reduction="sum")
     assert smoothed.item() == pytest.approx(expected.item(), rel=tolerance)
     assert plain.item() == pytest.approx(F.cross_entropy(logits, labels).item() * 37, rel=tolerance)
     ours, theirs = (
-        torch.autograd.grad(3 * each, [states, weight]) for each in (smoothed, expected)
+        torch.autograd.grad(3 * each, [states, weight, values]) for each in (smoothed, expected)
     )
     for mine, wanted in zip(ours, theirs, strict=True):
         assert (mine - wanted).norm() < tolerance * wanted.norm()
@@ -187,14 +192,14 @@ def test_orthogonalizing_approaches_the_polar_factor(shape):
 
 @pytest.mark.parametrize("step", [1, 500, 16_000, 64_000, 999_999])
 def test_the_papers_schedule_is_noam(step):
-    _, settings = resolve_settings(None, {}, "paper-en2zh")
+    _, settings = resolve_settings(None, {}, lambda _: "paper-en2zh")
     expected = 512**-0.5 * min(step**-0.5, step * 16_000**-1.5)
     assert learning_rate(settings, step, step / 1e6) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("preset", ["small", "paper-en2zh"])
 def test_a_schedule_fits_itself_to_a_short_time_budget(preset):
-    _, settings = resolve_settings(None, {"minutes": 1}, preset)
+    _, settings = resolve_settings(None, {"minutes": 1}, lambda _: preset)
     rates = [learning_rate(settings, step + 1, step / 50) for step in range(50)]
     assert rates[0] < rates[5] == pytest.approx(settings.learning_rate)
     assert 0 < rates[-1] < 0.4 * settings.learning_rate

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cache, partial
 
 import torch
-from torch.nn import functional as F
 
 from ncls_cli.backends.batching import Losses, plan_batches, settle, translation_limit
 from ncls_cli.backends.generator import Finished, Hypothesis, distinct
@@ -126,12 +125,13 @@ class CoreGenerator:
         encoded = network.encoder.in_pieces(pad([source for source, _ in pairs]).to(network.device))
         tokens = pad([[*task.start, *target] for _, target in pairs]).to(network.device)
         states, labels = decoder(tokens[:, :-1], encoded)[:, given - 1 :], tokens[:, given:]
-        pieces = (tensor.flatten(0, 1).split(_SCORED_AT_ONCE) for tensor in (states, labels))
-        losses = [
-            F.cross_entropy(decoder.logits(some).float(), their, ignore_index=PAD, reduction="none")
+        source = decoder.head.read(encoded.tokens, encoded.states)
+        pieces = (each.split(max(1, _SCORED_AT_ONCE // len(pairs)), 1) for each in (states, labels))
+        scores = [
+            decoder.head.log_probs(some, source, torch.float32).gather(2, their[:, :, None])
             for some, their in zip(*pieces, strict=True)
         ]
-        return (-torch.cat(losses).view_as(labels).sum(dim=1)).tolist()
+        return torch.cat(scores, dim=1)[:, :, 0].masked_fill(labels == PAD, 0).sum(dim=1).tolist()
 
     def _spell(self, task: TaskConfig, found: list[Ended]) -> Iterator[Hypothesis]:
         tokenizer = self._model.vocabularies[task.vocabulary]

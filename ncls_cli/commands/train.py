@@ -1,5 +1,7 @@
 import logging
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -43,7 +45,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS)),
-    help="Named settings.  [default: base on a GPU, else small; with --init, finetune]",
+    help="Named settings.  [default: base on a GPU, else small; with --init, adapt or finetune]",
 )
 @click.option(
     "--config",
@@ -51,6 +53,23 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     help="A TOML file of settings, and of any other mix of tasks.",
 )
 @click.option("--init", metavar="MODEL", help="Fine-tune one of ours, or a Marian, BART or mBART.")
+@click.option(
+    "--init-embeddings",
+    metavar="MODEL",
+    help="Start from the tokenizer and embeddings of a multilingual encoder of the XLM-R family.",
+)
+@click.option(
+    "--copy",
+    is_flag=True,
+    default=None,
+    help="Favour copies and translations of the source's tokens, so that names survive.",
+)
+@click.option(
+    "--lexicon",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False),
+    help="More translations for --copy: JSONL, CSV or TSV, with language codes as field names.",
+)
 @click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any other setting.")
 @click.option("--steps", type=int, help="Updates in total, those of earlier runs included.")
 @click.option("--minutes", type=float, help="A time budget, which the schedule fits itself to.")
@@ -92,6 +111,7 @@ def command(
     out: Path,
     overwrite: bool,
     config: Path | None,
+    lexicon: tuple[str, ...],
     assignments: tuple[str, ...],
     data_cache: Path | None,
     tensorboard: Path | None,
@@ -114,22 +134,23 @@ def command(
     from ncls_cli.model.hardware import choose_dtype
     from ncls_cli.training.board import Board
     from ncls_cli.training.ranks import join_ranks
-    from ncls_cli.training.startup import Launch, open_run
+    from ncls_cli.training.startup import Launch, default_preset, open_run
 
+    flags["lexicon"] = list(lexicon) or None
     given = {name: value for name, value in flags.items() if value is not None}
     given = merge_tables([*map(parse_assignment, assignments), given])
     with join_ranks(device) as ranks:
         if not ranks.leads:
             logging.getLogger("ncls_cli").setLevel(logging.ERROR)  # rank 0 says it all
-        usual = "base" if ranks.device.type == "cuda" else "small"
-        preset, settings = resolve_settings(config, given, usual)
+        dtype = choose_dtype(precision, ranks.device)
+        launch = Launch(out, dtype, ranks, overwrite, skip_invalid, data_cache)
+        preset, settings = resolve_settings(config, given, partial(default_preset, launch))
         plan = make_plan(settings, Inputs(files, valid, mt_data))
         if ranks.count == 1 and any(STDIN in task.data for task in plan.tasks.values()):
             input_source(files, skip_invalid)
         board = Board(tensorboard) if tensorboard and ranks.leads else None
         log.info("preset %s", preset)
-        dtype = choose_dtype(precision, ranks.device)
-        launch = Launch(out, dtype, ranks, overwrite, skip_invalid, data_cache)
+        launch = replace(launch, preset=preset)
         with open_run(settings, plan, launch) as run, displaying(run, board) as display:
             signal_number = run.train(display)
     if signal_number:

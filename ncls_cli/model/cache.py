@@ -8,6 +8,7 @@ and whenever the slots run out, those that no beam descends from are reclaimed.
 import torch
 from torch import Tensor
 
+from ncls_cli.model.copying import CopySource
 from ncls_cli.model.kernels import attend
 
 _STEPS_BETWEEN_SWEEPS = 8
@@ -41,7 +42,13 @@ class LayerCache:
 
 
 class DecoderCache:
-    def __init__(self, sources: list[tuple[Tensor, Tensor]], source_mask: Tensor) -> None:
+    def __init__(
+        self,
+        sources: list[tuple[Tensor, Tensor]],
+        source_mask: Tensor,
+        copy_source: CopySource | None,
+    ) -> None:
+        self.copy_source = copy_source
         self.layers = [LayerCache(source) for source in sources]
         self.source_mask = source_mask
         self.position = 0
@@ -68,6 +75,7 @@ class DecoderCache:
     def keep(self, rows: Tensor) -> None:
         """Drop every input but these."""
         self.source_mask, self._ancestry = self.source_mask[rows], self._ancestry[rows]
+        self.copy_source = self.copy_source and self.copy_source.of(rows)
         for layer in self.layers:
             keys, values = layer.source
             layer.source = keys.index_select(0, rows), values.index_select(0, rows)

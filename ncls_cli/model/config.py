@@ -26,6 +26,10 @@ class NetworkConfig:
     shared_embedding: bool = False  # one table serves the encoder and every decoder
     dropout: float = 0.0
     rotary: bool = False  # self-attention also rotates its queries and keys by position
+    copy: bool = False  # each decoder has a lexicon, and favours what it gives for the source
+    # They came from an encoder. The source's then never change, so that a word which training has
+    # not seen keeps its place among its neighbours.
+    pretrained_embeddings: bool = False
     # The rest describes pretrained networks. The defaults are the paper's.
     activation: Literal["relu", "gelu", "silu"] = "relu"
     pre_norm: bool = True  # else a norm follows each sublayer, and none closes the stack

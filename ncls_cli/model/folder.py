@@ -19,7 +19,7 @@ from ncls_cli.schema import from_table
 from ncls_cli.text.vocabulary import Tokenizer, Vocabulary
 
 FORMAT = "ncls-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
@@ -38,7 +38,12 @@ def checkpoint_path(folder: Path, name: str) -> Path:
 
 
 def weights_bytes(weights: dict[str, Tensor], dtype: torch.dtype = torch.float32) -> bytes:
-    return save({name: tensor.to("cpu", dtype) for name, tensor in weights.items()})
+    return save(
+        {
+            name: tensor.to("cpu", dtype if tensor.is_floating_point() else tensor.dtype)
+            for name, tensor in weights.items()
+        }
+    )
 
 
 def save_model(

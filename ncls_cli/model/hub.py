@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ncls_cli.errors import NoModel
@@ -43,6 +44,12 @@ def read_network(name: str) -> Any:
         if missing := sorted(key for key in report["missing_keys"] if not key.endswith(optional)):
             raise ValueError(f"it has no weights for {missing[0]}")
     return network.eval()
+
+
+def find_file(name: str, file: str) -> Path:
+    """A file of a folder, or of a model on the hub, which is downloaded once."""
+    with _transformers(name) as transformers:
+        return Path(transformers.utils.cached_file(name, file))
 
 
 def language_tokens(tokenizer: Any) -> list[str]:

@@ -12,8 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from ncls_cli.model.hardware import choose_dtype, release_mapped
+from ncls_cli.model.head import OutputHead
 from ncls_cli.model.kernels import peak_of_magnitudes
-from ncls_cli.model.transformer import Decoder, Transformer
+from ncls_cli.model.transformer import Transformer
 from ncls_cli.schema import require
 
 log = logging.getLogger(__name__)
@@ -84,8 +85,8 @@ def ready_for_inference(network: Transformer, device: torch.device, precision: s
     network.eval().requires_grad_(False)
     for module in list(network.modules()) if pack else ():
         assert pack
-        if isinstance(module, Decoder):
-            module.output = pack(module.embedding.weight, module.output_bias)
+        if isinstance(module, OutputHead):
+            module.pack(pack)
         for name, child in module.named_children():
             if isinstance(child, nn.Linear):
                 setattr(module, name, pack(child.weight, child.bias))

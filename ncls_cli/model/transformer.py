@@ -9,7 +9,10 @@ from torch.nn import functional as F
 
 from ncls_cli.model.cache import DecoderCache, LayerCache
 from ncls_cli.model.config import NetworkConfig
-from ncls_cli.model.kernels import attend, dropout
+from ncls_cli.model.copying import Copier
+from ncls_cli.model.head import OutputHead
+from ncls_cli.model.kernels import attend
+from ncls_cli.model.layers import Dropout, Embedding, Linear
 from ncls_cli.model.positions import rotate, rotations, sinusoids
 from ncls_cli.text.vocabulary import PAD
 
@@ -18,6 +21,7 @@ _PIECE_TOKENS = 512
 
 @dataclass
 class Encoded:
+    tokens: Tensor  # (batch, source)
     states: Tensor  # (batch, source, width)
     mask: Tensor  # (batch, 1, 1, source), true where there is a token
     # Each decoder's keys and values, layer by layer. Tasks that share a decoder share these.
@@ -33,21 +37,6 @@ def split_heads(projected: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]
 
 def merge_heads(attended: Tensor) -> Tensor:
     return attended.transpose(1, 2).flatten(2)
-
-
-class Linear(nn.Linear):
-    def reset_parameters(self) -> None:
-        """Weights are loaded or initialized later. Random ones would cost time and memory."""
-
-
-class Embedding(nn.Embedding):
-    def reset_parameters(self) -> None:
-        """As for Linear."""
-
-
-class Dropout(nn.Dropout):
-    def forward(self, states: Tensor) -> Tensor:
-        return dropout(states, self.p) if self.training else states
 
 
 class Sublayer(nn.Module):
@@ -177,23 +166,25 @@ class Encoder(Stack):
         states, turns = self.embed(tokens)
         for layer in self.layers:
             states = layer(states, mask, turns)
-        return Encoded(self.norm(states), mask)
+        return Encoded(tokens, self.norm(states), mask)
 
     def in_pieces(self, tokens: Tensor) -> Encoded:
         """The same for inference, on a CPU a few inputs at a time, which then stay in its cache."""
         if tokens.device.type != "cpu":
             return self(tokens)
         pieces = [self(rows) for rows in tokens.split(max(1, _PIECE_TOKENS // tokens.size(1)))]
-        return Encoded(torch.cat([p.states for p in pieces]), torch.cat([p.mask for p in pieces]))
+        states, mask = torch.cat([p.states for p in pieces]), torch.cat([p.mask for p in pieces])
+        return Encoded(tokens, states, mask)
 
 
 class Decoder(Stack):
     def __init__(self, config: NetworkConfig, embedding: nn.Embedding) -> None:
         super().__init__(config, embedding)
         self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
-        zeros = torch.zeros(embedding.num_embeddings)  # Marian's bias, which fine-tuning leaves be
+        zeros = torch.zeros(embedding.num_embeddings)  # a bias that training leaves be
         self.output_bias = nn.Parameter(zeros, requires_grad=False) if config.output_bias else None
-        self.output: nn.Module | None = None  # the embedding, packed for inference
+        copier = Copier(config.width, config.source_size) if config.copy else None
+        self.head = OutputHead(embedding, self.output_bias, copier)
 
     def forward(self, tokens: Tensor, encoded: Encoded) -> Tensor:
         """Teacher forcing: (batch, target) tokens to (batch, target, width) states."""
@@ -207,7 +198,7 @@ class Decoder(Stack):
     def start(self, encoded: Encoded) -> DecoderCache:
         sources = self._project(encoded)
         del encoded.projected[self]  # the cache frees them as inputs finish
-        return DecoderCache(sources, encoded.mask)
+        return DecoderCache(sources, encoded.mask, self.head.read(encoded.tokens, encoded.states))
 
     def step(self, tokens: Tensor, cache: DecoderCache) -> Tensor:
         """One position: (batch, beam) tokens to (batch, beam, width) states.
@@ -219,11 +210,6 @@ class Decoder(Stack):
         for layer, layer_cache in zip(self.layers, cache.layers, strict=True):
             states = layer(states, mask, turns, layer_cache.source, cache.source_mask, layer_cache)
         return self.norm(states)
-
-    def logits(self, states: Tensor) -> Tensor:
-        if self.output is not None:
-            return self.output(states)
-        return F.linear(states, self.embedding.weight, self.output_bias)
 
     def _project(self, encoded: Encoded) -> list[tuple[Tensor, Tensor]]:
         if self not in encoded.projected:
@@ -237,6 +223,7 @@ class Transformer(nn.Module):
         super().__init__()
         self.config = config
         source = Embedding(config.source_size, config.width)
+        source.requires_grad_(not config.pretrained_embeddings)
         self.encoder = Encoder(config, source)
         # A list, because a user's name for a decoder need not be a valid attribute.
         self.decoders = nn.ModuleList(
@@ -254,19 +241,22 @@ class Transformer(nn.Module):
         return self.encoder.embedding.weight.device
 
     def weights(self) -> dict[str, Tensor]:
-        """Every parameter once, however many modules share it."""
-        return {name: parameter.detach() for name, parameter in self.named_parameters()}
+        """Every parameter and buffer once, however many modules share it."""
+        return {name: tensor.detach() for name, tensor in self._tensors().items()}
 
     def load_weights(self, weights: dict[str, Tensor], adopt: bool = False) -> None:
         """With `adopt`, the tensors themselves become the parameters, and nothing is copied."""
-        own = dict(self.named_parameters())
+        own = self._tensors()
         for name in sorted(own.keys() | weights.keys()):
             if name not in own or name not in weights or own[name].shape != weights[name].shape:
                 raise ValueError(f"the weights do not fit the network at {name}")
             if adopt:
-                own[name].data = weights[name].float()
+                own[name].data = weights[name].to(own[name].dtype)
             else:
                 own[name].data.copy_(weights[name])
+
+    def _tensors(self) -> dict[str, Tensor]:
+        return {**dict(self.named_parameters()), **dict(self.named_buffers())}
 
 
 def pad(sequences: list[list[int]]) -> Tensor:

@@ -99,8 +99,7 @@ def beam_search(
     for length in itertools.count():
         stop_if_cancelled()
         costs += (totals > -torch.inf).sum(dim=1)
-        log_probs = decoder.logits(states)
-        torch.log_softmax(log_probs, dim=2, out=log_probs)
+        log_probs = decoder.head.log_probs(states, cache.copy_source)
         end_log_probs = log_probs[:, :, EOS].clone()
         forbid(log_probs, history, banned, length, options)
         if rules.renormalize:

@@ -32,13 +32,31 @@ class Lexicon:
         return np.where(self.keys[places] == keys, self.probabilities[:, places], 0).clip(FLOOR)
 
 
-def train_lexicon(pairs: Iterable[tuple[Tokens, Tokens]], rounds: int = 5) -> Lexicon:
+@dataclass(frozen=True)
+class Alignment:
+    """For each two words that have stood in one pair."""
+
+    keys: np.ndarray  # as a Lexicon's
+    probabilities: np.ndarray
+    meetings: np.ndarray  # how often they have
+
+
+def train_lexicon(pairs: Iterable[tuple[Tokens, Tokens]]) -> Lexicon:
     """From the first pairs, up to MAX_WORD_PAIRS. With none, it holds no opinion."""
     ids = {_EMPTY: 0}
-    batches = [_Batch(each) for each in _batched(pairs, ids)]
+    found = align(_numbered(pairs, ids))
+    kept = (found.probabilities.max(axis=0) > FLOOR) | (found.keys == 0)
+    return Lexicon(ids, found.keys[kept], found.probabilities[:, kept])
+
+
+def align(pairs: Iterable[Ids], rounds: int = 5) -> Alignment:
+    """Each side of a pair begins with 0, the empty word."""
+    batches = [_Batch(each) for each in _batched(pairs)]
     keys = _sorted_set(np.concatenate([[0], *(batch.keys for batch in batches)]))
+    meetings = np.zeros(len(keys), np.int32)
     for batch in batches:
         batch.keys = np.searchsorted(keys, batch.keys).astype(np.int32)
+        meetings[batch.keys] += batch.meetings()
     sources, targets = keys >> 32, keys & 0xFFFFFFFF
     tables = []
     for side, given, written in ((1, sources, targets), (0, targets, sources)):
@@ -49,8 +67,7 @@ def train_lexicon(pairs: Iterable[tuple[Tokens, Tokens]], rounds: int = 5) -> Le
                 counts[batch.keys] += batch.expected_counts(table[batch.keys], side)
             table = counts / np.bincount(given, counts).clip(1e-300)[given]
         tables.append(table.astype(np.float32))
-    kept = (np.maximum(*tables) > FLOOR) | (keys == 0)
-    return Lexicon(ids, keys[kept], np.stack([table[kept] for table in tables]))
+    return Alignment(keys, np.stack(tables), meetings)
 
 
 def _keys(source: list[int], target: list[int]) -> np.ndarray:
@@ -62,19 +79,26 @@ def _sorted_set(values: np.ndarray) -> np.ndarray:
     return values[np.diff(values, prepend=-1) > 0]
 
 
-def _batched(pairs: Iterable[tuple[Tokens, Tokens]], ids: dict[str, int]) -> Iterator[list[Ids]]:
-    batch: list[Ids] = []
-    total = flushed = 0
+def _numbered(pairs: Iterable[tuple[Tokens, Tokens]], ids: dict[str, int]) -> Iterator[Ids]:
+    total = 0
     for count, pair in enumerate(pairs):
         total += (len(pair[0]) + 1) * (len(pair[1]) + 1)
         if total > MAX_WORD_PAIRS:
             log.warning("the lexicon learns from the first %d pairs, which reach its limit", count)
             break
         source, target = ([0, *(ids.setdefault(word, len(ids)) for word in side)] for side in pair)
+        yield source, target
+
+
+def _batched(pairs: Iterable[Ids]) -> Iterator[list[Ids]]:
+    batch: list[Ids] = []
+    cells = 0
+    for source, target in pairs:
         batch.append((source, target))
-        if total - flushed >= _BATCH_WORD_PAIRS:
+        cells += len(source) * len(target)
+        if cells >= _BATCH_WORD_PAIRS:
             yield batch
-            batch, flushed = [], total
+            batch, cells = [], 0
     if batch:
         yield batch
 
@@ -90,6 +114,9 @@ class _Batch:
         self._widths = widths.repeat(heights)  # of each row
         first_columns = (widths.cumsum() - widths).repeat(heights)
         self._shifts = self._widths.cumsum() - self._widths - first_columns  # cell less column
+
+    def meetings(self) -> np.ndarray:
+        return np.bincount(self._cells).astype(np.int32)
 
     def expected_counts(self, probabilities: np.ndarray, side: int) -> np.ndarray:
         """Each word of one side is shared out among the words that might have given it."""

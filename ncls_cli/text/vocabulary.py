@@ -9,22 +9,28 @@ from typing import Literal, Protocol, get_args
 from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record, format_record
 from ncls_cli.records import Source
-from ncls_cli.text.script import tidy_spaces
+from ncls_cli.text.script import HAN, WIDE_PUNCTUATION, tidy_spaces
 from ncls_cli.text.words import join_words, split_words
 
 Unit = Literal["char", "word", "subword"]
 UNITS: tuple[Unit, ...] = get_args(Unit)
 
 FORMAT = "ncls-vocab"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # only a vocabulary that marks words needs it
 
 SPECIAL_TOKENS = ("<pad>", "<unk>", "<bos>", "<eos>", "<nl>")
 PAD, UNK, BOS, EOS, NEWLINE = range(len(SPECIAL_TOKENS))
+
+SPACE_SIGN = "▁"
 
 HIGH_UNKNOWN_RATE = 0.05  # a larger share of <unk> earns a warning
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_TOKEN_CHARACTERS = 100
+# SentencePiece marks a word by the space before it, so the Trump of "据Trump" or "anti-Trump" would
+# be other tokens than that of "said Trump", and could not be copied. One more space mends that.
+_NO_SPACE_FOLLOWS = f"(?<=[{HAN}{WIDE_PUNCTUATION}“‘(/$£€—-])"
+_WORD_FOLLOWS = rf"(?= ?[^\W{HAN}])"
 
 
 class Tokenizer(Protocol):
@@ -52,6 +58,14 @@ def clean_lines(text: str, lowercase: bool) -> Iterator[str]:
     return filter(None, map(tidy_spaces, text.split("\n")))
 
 
+def mark_words(line: str) -> str:
+    return re.sub(f"(?:^|{_NO_SPACE_FOLLOWS}){_WORD_FOLLOWS}", " ", line)
+
+
+def _unmark_words(line: str) -> str:
+    return re.sub(f"{_NO_SPACE_FOLLOWS} {_WORD_FOLLOWS}", "", line)
+
+
 def split_units(line: str, unit: Unit) -> Sequence[str]:
     """Characters or words. A space is a character like any other."""
     return split_words(line) if unit == "word" else line
@@ -61,8 +75,14 @@ class Vocabulary:
     """Characters, words or SentencePiece subwords. A newline is a token in each."""
 
     def __init__(
-        self, unit: Unit, tokens: Sequence[str], lowercase: bool, subword_model: bytes = b""
+        self,
+        unit: Unit,
+        tokens: Sequence[str],
+        lowercase: bool,
+        subword_model: bytes = b"",
+        marks_words: bool = False,
     ) -> None:
+        self._marks_words = marks_words
         self.unit = unit
         self.tokens = list(tokens)
         self.lowercase = lowercase
@@ -88,10 +108,19 @@ class Vocabulary:
             if ids:
                 ids.append(NEWLINE)
             if self.unit == "subword":
-                ids += self._subwords.encode(line)
+                ids += self._encode_subwords(line)
             else:
                 ids += [self._ids.get(token, UNK) for token in split_units(line, self.unit)]
         return ids if limit is None else ids[: limit + 1]
+
+    def _encode_subwords(self, line: str) -> list[int]:
+        if not self._marks_words:
+            return self._subwords.encode(line)
+        # SentencePiece would take its own sign for a space, so that is spelled in bytes.
+        ids, *rest = map(self._subwords.encode, mark_words(line).split(SPACE_SIGN))
+        for part in rest:
+            ids += [self._ids[f"<0x{byte:02X}>"] for byte in SPACE_SIGN.encode()] + part
+        return ids
 
     def pieces(self, text: str) -> list[str]:
         return [self.tokens[index] for index in self.encode(text)]
@@ -105,18 +134,21 @@ class Vocabulary:
     def _decode_line(self, ids: list[int]) -> str:
         if self.unit == "subword":
             # A model can stop halfway through the bytes of a character.
-            return self._subwords.decode(ids).replace("\ufffd", "")
+            line = self._subwords.decode(ids).replace("\ufffd", "")
+            return _unmark_words(line) if self._marks_words else line
         tokens = [self.tokens[index] for index in ids]
         return join_words(tokens) if self.unit == "word" else "".join(tokens)
 
     def to_records(self) -> Iterator[Record]:
         header: Record = {
             "format": FORMAT,
-            "format_version": FORMAT_VERSION,
+            "format_version": FORMAT_VERSION if self._marks_words else 1,
             "unit": self.unit,
             "size": len(self),
             "lowercase": self.lowercase,
         }
+        if self._marks_words:
+            header["marks_words"] = True
         if self._subword_model:
             header["sentencepiece"] = base64.b64encode(self._subword_model).decode()
         yield header
@@ -141,6 +173,7 @@ class Vocabulary:
             if header["unit"] not in UNITS or tuple(tokens[: NEWLINE + 1]) != SPECIAL_TOKENS:
                 raise ValueError("its unit or its special tokens are unknown")
             subword_model = base64.b64decode(header.get("sentencepiece", ""))
-            return cls(header["unit"], tokens, header["lowercase"], subword_model)
+            marks_words = header.get("marks_words", False)
+            return cls(header["unit"], tokens, header["lowercase"], subword_model, marks_words)
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise NclsError(f"{path} is a damaged vocabulary: {error}") from None

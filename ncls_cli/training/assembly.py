@@ -47,6 +47,7 @@ def vocabulary_files(settings: Settings) -> dict[str, str]:
     """For each side, the name of its vocabulary in the model folder."""
     recipes = _recipes(settings)
     joint = settings.joint_vocab and recipes["source"] == recipes["target"]
+    joint = joint or settings.init_embeddings is not None
     return {side: "vocab.jsonl" if joint else f"vocab.{side}.jsonl" for side in recipes}
 
 
@@ -105,6 +106,7 @@ def describe_model(
             search=task.search.over(SearchOptions(max_length=task.max_target_length)),
         )
     rows = {file: len(vocabulary) + len(prefixes) for file, vocabulary in vocabularies.items()}
+    pretrained = settings.init_embeddings is not None
     network = NetworkConfig(
         width=settings.width,
         heads=settings.heads,
@@ -114,7 +116,10 @@ def describe_model(
         rotary=settings.rotary,
         source_size=rows[files["source"]],
         decoders={decoder: rows[file] for decoder, file in written.items()},
-        shared_embedding=files["source"] == files["target"],
+        shared_embedding=files["source"] == files["target"] and not pretrained,
+        copy=settings.learns_lexicon,
+        pretrained_embeddings=pretrained,
+        output_bias=pretrained,
         dropout=settings.dropout,
     )
     return ModelConfig(network, files["source"], described, prefixes)

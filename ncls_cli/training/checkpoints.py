@@ -87,11 +87,12 @@ class Checkpoints:
             raise NclsError(f"{self._step_path(step)} is damaged: {error}") from None
 
     def average(self, steps: list[int]) -> Weights:
-        total = {name: tensor.clone() for name, tensor in self.load(steps[0]).items()}
-        for step in steps[1:]:
-            for name, tensor in self.load(step).items():
-                total[name] += tensor
-        return {name: tensor / len(steps) for name, tensor in total.items()}
+        first = self.load(steps[0])  # a lexicon's token ids are the same in each
+        total = {name: each.clone() for name, each in first.items() if each.is_floating_point()}
+        for weights in map(self.load, steps[1:]):
+            for name in total:
+                total[name] += weights[name]
+        return first | {name: tensor / len(steps) for name, tensor in total.items()}
 
     def prune(self, progress: Progress) -> None:
         """Remove what the saved state no longer names, and what a crash left half written."""

@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ncls_cli.errors import NclsError
-from ncls_cli.text.vocabulary import HIGH_UNKNOWN_RATE
+from ncls_cli.text.vocabulary import EOS, HIGH_UNKNOWN_RATE
 from ncls_cli.training.sequences import Column, Sequences, encode_column
 from ncls_cli.training.store import Store
 
 log = logging.getLogger(__name__)
+
+_COUNTED_TOKENS = 5_000_000
 
 
 @dataclass
@@ -21,6 +23,24 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.source.lengths)
+
+    def label_counts(self, task: str, size: int) -> np.ndarray:
+        """About how often the task writes each token of a vocabulary of this size."""
+        tokens = self.targets[task].tokens
+        stride = 1 + len(tokens) // _COUNTED_TOKENS
+        counts = stride * np.bincount(tokens[::stride], minlength=size)
+        counts[EOS] = len(self)
+        return counts
+
+    def spread(self, count: int) -> "Dataset":
+        """At most this many examples, evenly spaced, because a file may be sorted."""
+        count = min(count, len(self))
+        rows = np.arange(count) * len(self) // count
+
+        def some(side: Sequences) -> Sequences:
+            return replace(side, offsets=side.offsets[rows], lengths=side.lengths[rows])
+
+        return Dataset(some(self.source), {name: some(t) for name, t in self.targets.items()})
 
 
 def tokenise(

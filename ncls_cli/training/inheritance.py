@@ -15,6 +15,7 @@ from ncls_cli.model.transformer import Transformer
 from ncls_cli.schema import require
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import BOS
+from ncls_cli.training.initialization import initialize_copier
 from ncls_cli.training.plan import Task
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ def open_parent(name: str, tasks: dict[str, Task]) -> Model:
     return checkpoint.convert(jobs)
 
 
-def inherit(parent: Model, tasks: dict[str, Task], dropout: float) -> Model:
+def inherit(parent: Model, tasks: dict[str, Task], dropout: float, copy: bool = False) -> Model:
     """Each task starts as the parent's most similar one, on a copy of that one's decoder."""
     old = parent.config
     closest = {name: _closest(old, name, task) for name, task in tasks.items()}
@@ -64,14 +65,20 @@ def inherit(parent: Model, tasks: dict[str, Task], dropout: float) -> Model:
         source_size=old.network.source_size + added,
         decoders={name: count + added for name, count in rows.items()},
         dropout=dropout,
+        copy=copy or old.network.copy,
     )
     network = Transformer(config)
     with torch.no_grad():
         _copy(parent.network.encoder, network.encoder)
         for decoder, leader in first_task.items():
+            if (copier := network.decoder(decoder).head.copier) and not old.network.copy:
+                initialize_copier(copier)
             _copy(parent.network.decoder(closest[leader].decoder), network.decoder(decoder))
             if not _same_table(old, closest[leader], described[leader]):
                 _copy(parent.network.encoder.embedding, network.decoder(decoder).embedding)
+                if copier:
+                    copier.tokens.zero_()  # they were ids of the other vocabulary
+                    copier.strengths.zero_()
         for name, task_config in described.items():
             table = network.decoder(task_config.decoder).embedding.weight
             # A new prefix token starts as the token whose place it takes.
@@ -142,7 +149,9 @@ def _describe(parent: Model, closest: TaskConfig, task: Task, prefixes: list[str
 
 
 def _copy(old: torch.nn.Module, new: torch.nn.Module) -> None:
-    """Parameter by parameter. Rows that the old table lacks start at zero."""
-    for source, target in zip(old.parameters(), new.parameters(), strict=True):
+    """Every tensor of the old module, by name. Rows that an old table lacks start at zero."""
+    targets = new.state_dict()
+    for name, source in old.state_dict().items():
+        target = targets[name]
         shared = min(len(source), len(target))
         target[:shared], target[shared:] = source[:shared], 0

@@ -3,7 +3,11 @@
 import torch
 from torch import nn
 
+from ncls_cli.model.copying import Copier
 from ncls_cli.model.transformer import CrossAttention, Transformer
+
+_OPEN_GATE = 0.0
+_SHUT_GATE = -2.0  # for a network that is trained already, and should not be upset
 
 
 @torch.no_grad()
@@ -19,6 +23,19 @@ def initialize(network: Transformer, scheme: str) -> None:
             nn.init.xavier_uniform_(module.weight)
     if scheme == "copying":
         _start_as_a_copier(network, width)
+    for module in network.modules():
+        if isinstance(module, Copier):
+            initialize_copier(module, gate=_OPEN_GATE)
+
+
+@torch.no_grad()
+def initialize_copier(copier: Copier, gate: float = _SHUT_GATE) -> None:
+    """Its attention starts nearly even, and its gates at this logit."""
+    for projection in (copier.query, copier.key):
+        nn.init.xavier_uniform_(projection.weight, gain=0.5)
+        projection.bias.zero_()
+    copier.gates.weight.zero_()
+    copier.gates.bias.fill_(gate)
 
 
 def _start_as_a_copier(network: Transformer, width: int) -> None:

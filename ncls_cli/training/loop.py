@@ -18,7 +18,8 @@ from ncls_cli.training.state import Progress, save_state
 from ncls_cli.training.updates import Updater
 from ncls_cli.training.validation import Samples, Validator
 
-_CHECKS_IN_A_TIMED_RUN = 5  # at least, however few updates fit
+_CHECKS_IN_A_TIMED_RUN = 5  # however few updates fit
+_TRAINING_FOR_EACH_CHECK = 9  # but a timed run first trains this many times as long as one took
 
 
 class Observer(Protocol):
@@ -65,7 +66,7 @@ class Run:
         """Rank 0 alone keeps the time, validates and saves. It tells the others what is next."""
         settings, progress, meter = self.settings, self.progress, Meter()
         started = time.monotonic() - progress.seconds
-        checked_at = progress.seconds
+        checked_at, check_took = progress.seconds, 0.0
         while True:
             own = (bool(self._reason_to_stop()), self._share_done()) if self.ranks.leads else (0, 0)
             finished, share, signal_number = self.ranks.highest(*own, caught())
@@ -80,7 +81,7 @@ class Run:
             meter.add(update, time.monotonic() - before)
             progress.seconds = time.monotonic() - started
             observer.updated(progress.step, self._share_done(), meter.read())
-            due = self._check_is_due(progress.seconds - checked_at)
+            due = self._check_is_due(progress.seconds - checked_at, check_took)
             if due or progress.step % settings.log_every == 0:
                 figures = {**meter.read(), "learning_rate": float(f"{rate:.4g}")}
                 observer.record(self._event("train", figures))
@@ -88,6 +89,7 @@ class Run:
             if due:
                 self._check(observer)
                 checked_at = time.monotonic() - started
+                check_took = checked_at - progress.seconds
             elif settings.save_every and progress.step % settings.save_every == 0:
                 self._save_between_checks()
 
@@ -105,11 +107,14 @@ class Run:
             return "minutes"
         return "patience" if 0 < self.settings.patience <= self.progress.checks_since_best else None
 
-    def _check_is_due(self, seconds_since_check: float) -> bool:
-        minutes = self.settings.minutes
-        overdue = minutes and seconds_since_check > 60 * minutes / _CHECKS_IN_A_TIMED_RUN
+    def _check_is_due(self, seconds_since_check: float, check_took: float) -> bool:
+        if self._share_done() >= 1:
+            return True
         on_time = self.progress.step % self.settings.valid_every == 0
-        return bool(on_time or overdue or self._share_done() >= 1)
+        if not (minutes := self.settings.minutes):
+            return on_time
+        overdue = seconds_since_check > 60 * minutes / _CHECKS_IN_A_TIMED_RUN
+        return (on_time or overdue) and seconds_since_check >= _TRAINING_FOR_EACH_CHECK * check_took
 
     def _check(self, observer: Observer) -> None:
         """Validate, and save. The state is written last, so it names only files that exist."""

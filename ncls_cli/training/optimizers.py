@@ -82,8 +82,13 @@ class Optimizers:
         tables = [module.weight for module in modules if isinstance(module, nn.Embedding)]
         vectors = [parameter for parameter in network.parameters() if parameter.ndim == 1]
         factor = settings.embedding_rate_factor  # AdamW's decay grows with the rate, so undo that
+        # Decay would erase all that an encoder knew of the tokens which training seldom shows.
+        decay = 0.0 if network.config.pretrained_embeddings else settings.weight_decay / factor
+        if orphans := set(network.parameters()) - {*matrices, *tables, *vectors}:
+            names = [name for name, each in network.named_parameters() if each in orphans]
+            raise ValueError(f"no optimizer would train {', '.join(names)}")
         groups: list[dict[str, Any]] = [
-            {"params": tables, "factor": factor, "weight_decay": settings.weight_decay / factor},
+            {"params": tables, "factor": factor, "weight_decay": decay},
             {"params": vectors, "weight_decay": 0.0},
         ]
         self._all: list[torch.optim.Optimizer] = []

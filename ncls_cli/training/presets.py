@@ -1,6 +1,7 @@
 """Named settings, and the layering of preset, config file and flags."""
 
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +101,23 @@ PRESETS: dict[str, Table] = {
         "average": 3,
         "log_every": 20,
     },
+    # For `starter` and its like, which are small enough to read a user's data several times over.
+    "adapt": {
+        "dropout": 0.2,
+        "max_source_length": 256,
+        "max_target_length": 128,
+        "learning_rate": 7e-4,
+        "softmax_samples": 1500,
+        "adam_beta2": 0.98,
+        "warmup_steps": 20,
+        "cooldown": 0.8,
+        "batch_tokens": 4096,
+        "steps": 600,
+        "valid_every": 100,
+        "valid_size": 200,
+        "average": 3,
+        "log_every": 20,
+    },
     "tiny": {
         "width": 64,
         "heads": 4,
@@ -127,24 +145,45 @@ PRESETS: dict[str, Table] = {
 
 _SET_BY_INIT = {
     *("width", "heads", "feed_forward", "encoder_layers", "decoder_layers"),
-    *("rotary", "joint_vocab", "initialization"),
+    *("rotary", "joint_vocab", "initialization", "init_embeddings"),
     *(
         f"{side}_{key}"
         for side in ("source", "target")
         for key in ("vocab", "unit", "vocab_size", "lowercase")
     ),
 }
+_SET_BY_EMBEDDINGS = {
+    "joint_vocab",
+    "target_vocab_size",
+    *(f"{side}_{key}" for side in ("source", "target") for key in ("vocab", "unit", "lowercase")),
+}
+# Over any preset. A large vocabulary is what lets a model read words that its data lacks.
+_WITH_EMBEDDINGS: Table = {
+    "source_vocab_size": 32_000,
+    "embedding_rate_factor": 0.5,
+    "softmax_samples": 1500,
+}
 
 
 def resolve_settings(
-    config: Path | None, flags: Table, default_preset: str
+    config: Path | None, flags: Table, default_preset: Callable[[str | None], str]
 ) -> tuple[str, Settings]:
-    """The preset's name and the settings: flags over the config file over the preset."""
+    """The preset's name and the settings: flags over the config file over the preset.
+
+    `default_preset` is given the model to fine-tune, if there is one.
+    """
     layers = [_read_config(config) if config else {}, flags]
     chosen = merge_tables(layers)
-    name = chosen.pop("preset", "finetune" if "init" in chosen else default_preset)
+    name = chosen.pop("preset", None) or default_preset(chosen.get("init") and str(chosen["init"]))
     if "init" in chosen and (fixed := sorted(chosen.keys() & _SET_BY_INIT)):
         raise BadSetting(f"{fixed[0]} cannot be set, because it comes from the --init model")
+    if "init_embeddings" in chosen:
+        if fixed := sorted(chosen.keys() & _SET_BY_EMBEDDINGS):
+            raise BadSetting(
+                f"{fixed[0]} cannot be set with --init-embeddings, whose one vocabulary serves "
+                "both sides; --source-vocab-size sets its size"
+            )
+        chosen = _WITH_EMBEDDINGS | chosen
     require(name in list(PRESETS), f'there is no preset "{name}"; there are: {", ".join(PRESETS)}')
     # A budget replaces an earlier layer's, so that --minutes is not cut short by a preset's steps.
     for layer in layers:
@@ -183,13 +222,14 @@ def _read_config(path: Path) -> Table:
         table = tomllib.loads(path.read_text("utf-8-sig"))
         for task in table.get("tasks", {}).values():
             for key in ("data", "valid"):
-                names = task.get(key, [])
-                names = [names] if isinstance(names, str) else names
-                task[key] = [str(path.parent / name) for name in names]
+                task[key] = _beside(path, task.get(key, []))
         for key in table.keys() & {"source_vocab", "target_vocab"}:
             table[key] = str(path.parent / table[key])
-        if table.get("init", STARTER) != STARTER and (path.parent / table["init"]).is_dir():
-            table["init"] = str(path.parent / table["init"])
+        if "lexicon" in table:
+            table["lexicon"] = _beside(path, table["lexicon"])
+        for key in ("init", "init_embeddings"):
+            if table.get(key, STARTER) != STARTER and (path.parent / table[key]).is_dir():
+                table[key] = str(path.parent / table[key])
     except UnicodeDecodeError:
         raise BadSetting(f"{path} is not UTF-8; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
@@ -199,3 +239,7 @@ def _read_config(path: Path) -> Table:
             f"{path}: each task is a [tasks.NAME] table, and a file is a string"
         ) from None
     return table
+
+
+def _beside(config: Path, names: str | list[str]) -> list[str]:
+    return [str(config.parent / name) for name in ([names] if isinstance(names, str) else names)]

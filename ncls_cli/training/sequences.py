@@ -40,6 +40,15 @@ class Sequences:
     lengths: np.ndarray
     unknown_rate: float
 
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for array in (self.tokens, self.offsets, self.lengths):
+            digest.update(array.data)
+        return digest.hexdigest()
+
+    def row(self, index: int) -> list[int]:
+        return self.tokens[self.offsets[index] :][: self.lengths[index]].tolist()
+
 
 @dataclass(frozen=True)
 class Column:
@@ -61,10 +70,14 @@ class Column:
         return ids, np.fromiter(map(len, lists), "<i4")
 
 
+def tokenizer_digests(tokenizer: Tokenizer, name: str) -> list[tuple[str, str]]:
+    files = tokenizer.files(name)
+    return [(file, hashlib.sha256(files[file]).hexdigest()) for file in sorted(files)]
+
+
 def encode_column(column: Column, store: Store) -> Sequences:
     """A text over the limit keeps one token more than it, to show that it is."""
-    files = column.tokenizer.files(column.vocabulary)
-    tokenizer = [(name, hashlib.sha256(files[name]).hexdigest()) for name in sorted(files)]
+    tokenizer = tokenizer_digests(column.tokenizer, column.vocabulary)
     made_from = [column.texts.digest, tokenizer, column.limit]
     entry = store.entry("tokens", made_from, partial(_write, column))
     tokens = np.asarray(np.memmap(entry / "ids", column.dtype, "r"))

@@ -71,6 +71,9 @@ class Settings:
 
     # Network. With `init`, its shape and the vocabularies are those of that model.
     init: str | None = None
+    init_embeddings: str | None = None  # an encoder of the XLM-R family, with its tokenizer
+    copy: bool = False  # a model from `init` that copies goes on doing so, with its own lexicon
+    lexicon: list[str] = field(default_factory=list)  # files of translations; they imply `copy`
     width: int = 512
     heads: int = 8
     feed_forward: int = 2048
@@ -91,6 +94,7 @@ class Settings:
     weight_decay: float = 0.01
     clip_norm: float = 1.0  # 0 turns clipping off
     label_smoothing: float = 0.1
+    softmax_samples: int | None = None  # estimate each softmax from about so many random tokens
     schedule: Literal["noam", "trapezoid"] = "trapezoid"
     warmup_steps: int = 1000
     cooldown: float = 0.6  # the share of the run in which a trapezoid falls to zero
@@ -111,6 +115,10 @@ class Settings:
     log_every: int = 100
     weights_dtype: Literal["float32", "float16"] = "float32"
     search: SearchOptions = field(default_factory=SearchOptions)  # the model's own defaults
+
+    @property
+    def learns_lexicon(self) -> bool:
+        return self.copy or bool(self.lexicon)
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

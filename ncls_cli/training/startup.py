@@ -8,6 +8,8 @@ from pathlib import Path
 
 import torch
 
+from ncls_cli.backends.names import is_our_folder, locate
+from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.lines import STDIN, display_name
 from ncls_cli.model.folder import Model, load_config, load_model, load_vocabularies
 from ncls_cli.model.hardware import reuse_freed_memory
@@ -16,8 +18,10 @@ from ncls_cli.schema import require
 from ncls_cli.training.assembly import describe_model, make_datasets, make_vocabularies
 from ncls_cli.training.checkpoints import Checkpoints, claim_folder
 from ncls_cli.training.corpus import Corpus, read_corpus, warn_of_mistakes, with_languages
+from ncls_cli.training.embeddings import adopt_embeddings, borrow_embeddings, set_output_priors
 from ncls_cli.training.inheritance import inherit, open_parent
 from ncls_cli.training.initialization import initialize
+from ncls_cli.training.lexicons import learn_lexicons
 from ncls_cli.training.loop import Run
 from ncls_cli.training.plan import Plan, Task
 from ncls_cli.training.ranks import Ranks
@@ -25,7 +29,7 @@ from ncls_cli.training.settings import Settings
 from ncls_cli.training.state import Progress, SavedState, run_identity, state_path
 from ncls_cli.training.store import Store
 from ncls_cli.training.updates import Updater
-from ncls_cli.training.validation import Validator
+from ncls_cli.training.validation import Validator, affordable_records
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +44,18 @@ class Launch:
     overwrite: bool = False
     skip_invalid: bool = False
     data_cache: Path | None = None
+    preset: str | None = None
+
+
+def default_preset(launch: Launch, init: str | None) -> str:
+    """A resumed run keeps to what was chosen for it, whatever its parent has since become."""
+    if init is None:
+        return "base" if launch.ranks.device.type == "cuda" else "small"
+    if state_path(launch.folder).exists() and not launch.overwrite:
+        return "adapt" if SavedState(launch.folder).progress.preset == "adapt" else "finetune"
+    place = locate(init)
+    small = is_our_folder(place) and load_config(Path(place)).network.pretrained_embeddings
+    return "adapt" if small else "finetune"
 
 
 @contextmanager
@@ -73,6 +89,7 @@ def _refuse_pipes(plan: Plan) -> None:
 def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resuming: bool) -> Run:
     folder, dtype, ranks = launch.folder, launch.dtype, launch.ranks
     saved = SavedState(folder) if resuming else None
+    glossaries = [read_glossary(path) for path in settings.lexicon]  # a bad one stops the run now
     corpus = read_corpus(plan, launch.skip_invalid, store)
     identity = run_identity(settings, plan, corpus)
     if saved:
@@ -83,11 +100,22 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
         warn_of_mistakes(tasks, corpus)
     reuse_freed_memory()
     model = _new_model(settings, tasks, corpus, folder if saved else None)
+    datasets = list(make_datasets(model, tasks, corpus))
+    if settings.init_embeddings is not None:
+        set_output_priors(model, datasets)
+    if model.config.network.copy and ranks.leads and not saved:
+        learn_lexicons(model, datasets if settings.learns_lexicon else [], glossaries, store)
     network = model.network.to(ranks.device)
     weights = {name: task.weight for name, task in tasks.items()}
-    updater = Updater(model, make_datasets(model, tasks, corpus), weights, settings, dtype, ranks)
+    updater = Updater(model, datasets, weights, settings, dtype, ranks)
     validated = ranks.leads and any(task.valid for task in tasks.values())
-    validator = Validator(model, tasks, corpus, settings, dtype) if validated else None
+    progress = (
+        saved.progress
+        if saved
+        else Progress(most_valid_records=affordable_records(settings), preset=launch.preset)
+    )
+    most = progress.most_valid_records
+    validator = Validator(model, tasks, corpus, settings, dtype, most) if validated else None
     if saved:
         saved.restore(updater)
     log.info(
@@ -98,7 +126,6 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
         ", ".join(f"{name} ({t.source_lang} to {t.target_lang})" for name, t in tasks.items()),
     )
     checkpoints = Checkpoints(folder, model, getattr(torch, settings.weights_dtype), resuming)
-    progress = saved.progress if saved else Progress()
     return Run(folder, settings, plan, identity, progress, updater, validator, checkpoints, ranks)
 
 
@@ -109,12 +136,17 @@ def _new_model(
     torch.manual_seed(settings.seed)
     if settings.init is not None:
         parent = load_model(resumed) if resumed else open_parent(settings.init, tasks)
-        return inherit(parent, tasks, settings.dropout)
+        return inherit(parent, tasks, settings.dropout, settings.learns_lexicon)
+    vectors = None
     if resumed:
         vocabularies = load_vocabularies(resumed, load_config(resumed))
+    elif settings.init_embeddings is not None:
+        vocabularies, vectors = borrow_embeddings(settings, tasks, corpus)
     else:
         vocabularies = make_vocabularies(settings, tasks, corpus)
     config = describe_model(settings, tasks, vocabularies)
     network = Transformer(config.network)
     initialize(network, settings.initialization)
+    if vectors is not None:
+        adopt_embeddings(network, vectors)
     return Model(config, network, vocabularies)

@@ -16,15 +16,16 @@ from ncls_cli.text.vocabulary import Vocabulary
 from ncls_cli.training.corpus import Corpus
 from ncls_cli.training.plan import Plan
 from ncls_cli.training.settings import Settings
+from ncls_cli.training.store import file_digest
 from ncls_cli.training.updates import Updater
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # A resumed run may change these: they set its length and its reports, and not what it learns from.
 _FREE = {"steps", "steps_per_group", "minutes", "patience"}
 _FREE |= {"log_every", "save_every", "search", "weights_dtype"}
 # These are compared by what they lead to: the tasks, and the vocabularies' contents.
-_INDIRECT = {"tasks", "cycle", "phases", "source_vocab", "target_vocab"}
+_INDIRECT = {"tasks", "cycle", "phases", "source_vocab", "target_vocab", "lexicon"}
 
 
 @dataclass
@@ -35,6 +36,9 @@ class Progress:
     best_figures: Record | None = None
     checks_since_best: int = 0
     recent_steps: list[int] = field(default_factory=list)  # the checkpoints kept for averaging
+    # These are settled as a run begins. State of format version 1 has neither.
+    most_valid_records: int | None = None  # of each task, where time is short
+    preset: str | None = None
 
 
 def state_path(folder: Path) -> Path:
@@ -48,6 +52,8 @@ def run_identity(settings: Settings, plan: Plan, corpus: Corpus) -> Record:
     for key in ("source_vocab", "target_vocab"):
         path = getattr(settings, key)
         identity[key] = path and hashlib.sha256(Vocabulary.load(path).files("")[""]).hexdigest()
+    identity["copy"] = settings.learns_lexicon
+    identity["lexicon"] = [file_digest(Path(path)) for path in settings.lexicon]
     identity["tasks"] = list(plan.tasks)
     identity["cycle"] = [asdict(phase) for phase in plan.phases]
     for name, task in plan.tasks.items():
@@ -86,7 +92,9 @@ class SavedState:
 
     def check(self, identity: Record) -> None:
         """Refuse to resume with other data or settings, naming them."""
-        before = self._header["identity"]
+        # A setting that is newer than the run stood at its default.
+        defaults = {k: v for k, v in asdict(Settings()).items() if k in identity}
+        before = defaults | self._header["identity"]
         changes = [
             _describe_change(key, before[key], value)
             for key, value in identity.items()
@@ -121,6 +129,8 @@ def _describe_change(key: str, before: object, now: object) -> str:
     task, _, part = key.rpartition(".")
     if part in ("data", "valid"):
         return f"the {'training' if part == 'data' else 'validation'} data of {task} changed"
+    if key == "lexicon":
+        return "the --lexicon files changed"
     if part.endswith("_vocab") and part != "joint_vocab":
         return f"{key} is another vocabulary"
     return f"{key} was {json.dumps(before)} and is now {json.dumps(now)}"

@@ -24,6 +24,7 @@ from ncls_cli.training.loss import task_losses
 from ncls_cli.training.optimizers import Optimizers
 from ncls_cli.training.ranks import Ranks
 from ncls_cli.training.settings import Settings
+from ncls_cli.training.softmax_sampling import SoftmaxSampler
 
 # Each worker holds a gradient of its own, and a large network's products fill all cores anyway.
 _MOST_SHARED_PARAMETERS = 150_000_000
@@ -53,6 +54,10 @@ class Updater:
             BatchStream(dataset, settings.batch_tokens, (settings.seed, index))
             for index, dataset in enumerate(datasets)
         ]
+        self._sampler = None
+        if settings.softmax_samples:
+            data = [stream.dataset for stream in self.streams]
+            self._sampler = SoftmaxSampler(model.config, data, settings.softmax_samples)
         self._weights = weights
         self._settings = settings
         self._dtype = dtype
@@ -111,6 +116,8 @@ class Updater:
                 continue
             part = batch.made(network.device, slice(share, None, shares))
             seed_dropout(network.device, [*batch.seed, share])
+            if self._sampler:
+                self._sampler.draw(part, [*batch.seed, share])
             with autocast(network.device, self._dtype):
                 losses = task_losses(network, part, self._settings.label_smoothing)
             terms = [loss * (self._weights[n] / tokens[n]) for n, (loss, _) in losses.items()]

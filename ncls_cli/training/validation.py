@@ -28,6 +28,12 @@ Samples = dict[str, list[tuple[str, str, str]]]  # by task: a source, its refere
 
 _GREEDY = SearchOptions(beam=1)
 _SAMPLES = 5
+_RECORDS_A_MINUTE, _FEWEST_RECORDS = 25, 50
+
+
+def affordable_records(settings: Settings) -> int | None:
+    """How many records of each task a timed run validates on, so that most of it is training."""
+    return max(_FEWEST_RECORDS, int(_RECORDS_A_MINUTE * m)) if (m := settings.minutes) else None
 
 
 class Validator:
@@ -38,17 +44,20 @@ class Validator:
         corpus: Corpus,
         settings: Settings,
         dtype: torch.dtype,
+        most_records: int | None = None,
     ) -> None:
         self._model = model
         self._settings = settings
         self._dtype = dtype
         self._rouge = Rouge()
         self.samples: Samples = {}  # of the latest validation
-        self._datasets = list(make_datasets(model, tasks, corpus, valid=True))
+        datasets = make_datasets(model, tasks, corpus, valid=True)
+        self._datasets = [each.spread(most_records or len(each)) for each in datasets]
+        decoded = min(settings.valid_size, most_records or settings.valid_size)
         self._pairs: dict[str, list[tuple[str, str]]] = {}
         for name, task in tasks.items():
             if task.valid:
-                self._pairs[name] = corpus.pairs(task.valid, task, settings.valid_size)
+                self._pairs[name] = corpus.pairs(task.valid, task, decoded)
                 # A reference that ROUGE refuses should stop the run now, and not in an hour.
                 try:
                     self._score(name, [""] * len(self._pairs[name]))

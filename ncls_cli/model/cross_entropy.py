@@ -1,0 +1,97 @@
+"""Label-smoothed cross-entropy, fused with the output projection."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+# Logits are made for this many (token, word) pairs at a time. A CPU wants them in its cache.
+_CHUNK_LOGITS = {"cpu": 2**22, "cuda": 2**28}
+
+
+class _ProjectedCrossEntropy(torch.autograd.Function):
+    """The gradient of the logits is their softmax less the target, so it is made in the forward
+    pass, chunk by chunk, and no (tokens, vocabulary) tensor outlives its chunk.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        states: Tensor,
+        weight: Tensor,
+        values: Tensor | None,
+        tokens: Tensor | None,
+        bias: Tensor | None,
+        labels: Tensor,
+        smoothing: float,
+        train: bool,
+    ) -> tuple[Tensor, Tensor]:
+        device = states.device.type
+        dtype = (
+            torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else states.dtype
+        )
+        size = len(weight)
+        mean_row = weight.mean(dim=0)
+        inputs, table = states.to(dtype), weight.to(dtype)
+        grad_states = torch.empty_like(states)
+        grad_weight = torch.zeros_like(weight) if train else None
+        grad_values = torch.empty_like(values) if train and values is not None else None
+        likelihood, excess = states.new_zeros(2)
+        rows = max(1, _CHUNK_LOGITS[device] // size)
+        for start in range(0, len(states), rows):
+            part = slice(start, start + rows)
+            chunk, wanted = inputs[part], labels[part, None]
+            logits = F.linear(chunk, table, bias)
+            if tokens is not None and values is not None:
+                logits.scatter_add_(1, tokens[part], values[part].to(dtype))
+            probs = logits.softmax(dim=1, dtype=dtype)  # else CUDA's autocast would give fp32
+            # log p = logit - log Z, and the largest probability gives log Z without a second pass.
+            log_z = logits.amax(dim=1).float() - probs.amax(dim=1).float().log()
+            wanted_logits = logits.gather(1, wanted)[:, 0].float()
+            likelihood += (wanted_logits - log_z).sum()
+            excess += wanted_logits.sum()
+            if grad_weight is not None:
+                probs.scatter_(
+                    1, wanted, (probs.gather(1, wanted).float() - 1 + smoothing).to(dtype)
+                )
+                grad_states[part] = probs @ table
+                grad_weight += probs.T @ chunk
+                if tokens is not None and grad_values is not None:
+                    grad_values[part] = probs.gather(1, tokens[part])
+        # The uniform part of the smoothed target is linear in the weights, so needs no logits.
+        state_sum = states.sum(dim=0)
+        excess -= (state_sum * mean_row).sum() + (0 if bias is None else bias.mean() * len(states))
+        if values is not None:
+            excess -= values.sum() / size
+        if grad_values is not None:
+            grad_values -= smoothing / size
+        if grad_weight is not None:
+            grad_states -= smoothing * mean_row
+            grad_weight -= smoothing / size * state_sum
+            ctx.save_for_backward(grad_states, grad_weight, grad_values)
+        plain = -likelihood
+        ctx.mark_non_differentiable(plain)
+        return plain + smoothing * excess, plain
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
+        scaled = (None if saved is None else saved * grads[0] for saved in ctx.saved_tensors)
+        return *scaled, None, None, None, None, None
+
+
+def cross_entropy(
+    states: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    labels: Tensor,
+    smoothing: float,
+    tokens: Tensor | None = None,
+    values: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The smoothed and the plain loss of (labels, width) states, each summed over the labels.
+
+    The bias is a constant. `values` are added to the logits of `tokens`, both (labels, count).
+    """
+    constants = tokens, bias, labels, smoothing, torch.is_grad_enabled()
+    return _ProjectedCrossEntropy.apply(states, weight, values, *constants)

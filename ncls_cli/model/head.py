@@ -1,0 +1,78 @@
+"""From a decoder's states to tokens: the one place that search, scoring and training ask."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ncls_cli.model.copying import Copier, CopySource
+from ncls_cli.model.cross_entropy import cross_entropy
+
+
+class OutputHead(nn.Module):
+    """The decoder's embedding as a linear layer, with the copier's bonus where there is one."""
+
+    def __init__(
+        self, embedding: nn.Embedding, bias: nn.Parameter | None, copier: Copier | None
+    ) -> None:
+        super().__init__()
+        self.embedding = embedding
+        self.bias = bias
+        self.copier = copier
+        self._packed: nn.Module | None = None
+
+    def pack(self, packer: Callable[[Tensor, Tensor | None], nn.Module]) -> None:
+        self._packed = packer(self.embedding.weight, self.bias)
+
+    def read(self, tokens: Tensor, states: Tensor) -> CopySource | None:
+        """What the other methods need of the encoder's inputs and outputs."""
+        return None if self.copier is None else self.copier.read(tokens, states)
+
+    def log_probs(
+        self, states: Tensor, source: CopySource | None, dtype: torch.dtype | None = None
+    ) -> Tensor:
+        """(batch, target, width) to (batch, target, vocabulary). It has no gradient."""
+        if self._packed is None:
+            logits = F.linear(states, self.embedding.weight, self.bias).detach()
+        else:
+            logits = self._packed(states)
+        logits = logits.to(dtype or logits.dtype)
+        if self.copier is not None:
+            tokens, values = self.copier(states, source)
+            logits.scatter_add_(2, tokens[:, None].expand_as(values), values.detach().to(logits))
+        return torch.log_softmax(logits, dim=2, out=logits)
+
+    def loss(
+        self,
+        states: Tensor,
+        source: CopySource | None,
+        places: Tensor,
+        labels: Tensor,
+        smoothing: float,
+        sample: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """The smoothed and the plain loss, each summed over these places of the flattened states.
+
+        A `sample` has for each token of the vocabulary the chance with which it was drawn, or 0 if
+        it was not. The softmax is then estimated from those, the labels and the copier's tokens.
+        """
+        weight, bias = self.embedding.weight, self.bias
+        tokens = values = None
+        if self.copier is not None:
+            tokens, values = self.copier(states, source)
+            values = values.flatten(0, 1).index_select(0, places)
+        if sample is not None:
+            chances = sample.index_fill(0, labels, 1.0)
+            if tokens is not None:
+                chances.index_fill_(0, tokens.flatten(), 1.0)
+            rows = chances.nonzero()[:, 0]
+            renumbered = (chances > 0).cumsum(0) - 1
+            labels, tokens = renumbered[labels], None if tokens is None else renumbered[tokens]
+            # A token that is drawn one time in ten stands for ten (Horvitz and Thompson 1952).
+            offsets = -chances[rows].log() + (0 if bias is None else bias[rows])
+            weight, bias = weight.index_select(0, rows), offsets  # type: ignore[assignment]
+        if tokens is not None:
+            tokens = tokens.index_select(0, places // states.size(1))
+        states = states.flatten(0, 1).index_select(0, places)
+        return cross_entropy(states, weight, bias, labels, smoothing, tokens, values)
