@@ -70,7 +70,12 @@ def test_a_mistyped_row_is_not_trained_in_silence(name):
 
 def test_a_table_is_made_again_for_other_flags():
     write_raw_corpora(Path("raw"))
-    table = ("table6", "DIRECTIONS=en2zh", "SKIP=cls+ms cls+mt", "DECODE_FLAGS=--max-length '2'")
+    table = (
+        "table6",
+        "DIRECTIONS=en2zh",
+        "SKIP=cls+ms cls+mt copy",
+        "DECODE_FLAGS=--max-length '2'",
+    )
     toy = f"TRAIN_FLAGS={TOY}"
     make(*table, toy)
     assert "ncls " not in make(*table, toy).stdout
@@ -80,7 +85,7 @@ def test_a_table_is_made_again_for_other_flags():
     assert "--overwrite" in refused.stderr and "TNCLS" not in refused.stdout
 
 
-@pytest.mark.parametrize(("profile", "models"), [("paper", 21), ("arxiv", 15)])
+@pytest.mark.parametrize(("profile", "models"), [("paper", 23), ("arxiv", 17)])
 def test_the_plan_shows_with_no_corpus_and_trains_each_model_once(profile, models):
     plan = make("-n", "reproduce", profile=profile).stdout
     folders = re.findall(r"ncls train .* --out (\S+)", plan)
@@ -120,7 +125,7 @@ def test_the_paper_profile_runs_from_raw_corpora_to_every_table(service):
     ]
     make("reproduce", *flags)
 
-    assert [len(cells(f"table{number}")) for number in range(1, 7)] == [6, 3, 1, 17, 6, 6]
+    assert [len(cells(f"table{number}")) for number in range(1, 7)] == [6, 3, 1, 17, 6, 8]
     assert {row[1] for row in cells("table4")} == {"TNCLS", "TETran", "GETran", "TLTran", "GLTran"}
     assert cells("table6")[2][1:3] + cells("table6")[2][6:7] == [
         *("CLS+MT", "word to char", "40.23 / 22.32 / 36.59")

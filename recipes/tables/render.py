@@ -19,7 +19,7 @@ _TITLES = {
     "3": "English monolingual summarization",
     "4": "pipelines against end-to-end models",
     "5": "the round-trip filter",
-    "6": "multi-task learning",
+    "6": "multi-task learning and copying",
 }
 _SYSTEMS = {
     "tetran": "TETran",
@@ -30,6 +30,7 @@ _SYSTEMS = {
     "pseudo-filter": "Pseudo-Filter",
     "non-filter": "Non-Filter",
     "shared": "CLS+MT, one decoder",
+    "copy": "TNCLS with --copy",
     "constant": "One constant title",
 }
 _METRICS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}

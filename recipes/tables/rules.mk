@@ -48,7 +48,8 @@ ROWS.4 := $(foreach best,$(BEST.en2zh) $(BEST.zh2en),$(addprefix $(best)/, \
   $(foreach setup,zh2en.word-word zh2en.char-word,$(addprefix $(setup)/,tncls tltran gltran))
 ROWS.5 := $(foreach best,$(BEST.en2zh) $(BEST.zh2en),$(addprefix $(best)/, \
     filter pseudo-filter non-filter))
-ROWS.6 := $(foreach best,$(BEST.en2zh) $(BEST.zh2en),$(addprefix $(best)/,tncls cls+ms cls+mt))
+ROWS.6 := $(foreach best,$(BEST.en2zh) $(BEST.zh2en),$(addprefix $(best)/, \
+    tncls cls+ms cls+mt copy))
 
 # The recipe of a corpus. With CHECK set, `make -n` runs it, and no other.
 missing = $(if $(CHECK),+)@test -e $@ || { echo '$@ is missing. $(strip $(1))' >&2; exit 1; }
@@ -87,6 +88,9 @@ endef
 
 $(OUT)/%/tncls.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl $(TRAINING)
 	$(call train,--mode tncls)
+
+$(OUT)/%/copy.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl $(TRAINING)
+	$(call train,--mode tncls --copy)
 
 $(OUT)/%/cls+ms.done: $$(corpus)/train.jsonl $$(corpus)/valid.jsonl $(TRAINING)
 	$(call train,--mode cls+ms)
@@ -139,7 +143,7 @@ TRANSLATE = $(NCLS) translate --beam 4 $(DECODE_FLAGS) -m $(forward)
 GOOGLE = $(NCLS) translate -m google --cache $(OUT)/google.db $(GOOGLE_FLAGS)
 LEXRANK = $(NCLS) lexrank -n $(SENTENCES.$(direction))
 
-END_TO_END := tncls cls+ms cls+mt shared filter pseudo-filter non-filter
+END_TO_END := tncls cls+ms cls+mt shared copy filter pseudo-filter non-filter
 define end_to_end
 $$(OUT)/%/$(1).jsonl: $$$$(corpus)/test.jsonl $$(OUT)/%/$(1).done $$(DECODING)
 	$$(DECODE) -m $$(basename $$@) $$< > $$@
