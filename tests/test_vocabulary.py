@@ -92,7 +92,7 @@ def test_the_commonest_tokens_are_kept_and_coverage_is_reported(tmp_path):
         (lambda records: records[1:], "not a vocabulary"),
         (lambda records: records[:-1], "damaged"),
         (lambda records: [{**records[0], "sentencepiece": "AAAA"}, *records[1:]], "damaged"),
-        (lambda records: [{**records[0], "format_version": 2}], "newer"),
+        (lambda records: [{**records[0], "format_version": 99}], "newer"),
     ],
 )
 def test_a_bad_vocabulary_file_says_what_is_wrong(change, message, tmp_path):
