@@ -6,6 +6,7 @@ ARXIV ?= data/cn-chat-arxiv
 BIN := $(VENV)/bin
 NCLS := $(BIN)/ncls
 READY := $(VENV)/.ready
+IN_PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
 PEERS := $(VENV)/.peers
 DATA := data/arxiv
 # The recipe writes this file last.
@@ -15,7 +16,7 @@ SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 .DELETE_ON_ERROR:
 TABLES := table1 table2 table3 table4 table5 table6 reproduce
-.PHONY: demo test test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
+.PHONY: demo test test-soak test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
 .PHONY: starter starter-scores keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
 .PHONY: bench-limits
@@ -24,16 +25,19 @@ demo: $(READY)
 	@$(BIN)/python examples/demo.py
 
 test: $(READY)
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q $(IN_PARALLEL)
+
+test-soak: $(READY)
+	$(BIN)/python -m pytest -q $(IN_PARALLEL) -m soak
 
 test-tables: $(READY)
-	$(BIN)/python -m pytest -q -m tables
+	$(BIN)/python -m pytest -q $(IN_PARALLEL) -m tables
 
 test-wheel:
 	bash tests/wheel.sh $(PYTHON)
 
 test-pretrained: $(READY)
-	NCLS_TEST_DOWNLOADS=1 $(BIN)/python -m pytest -q -rs tests/test_real_checkpoints.py
+	NCLS_TEST_DOWNLOADS=1 $(BIN)/python -m pytest -q -rs tests/test_real_checkpoints.py -k '$(ONLY)'
 
 check: $(READY)
 	$(BIN)/ruff check .

@@ -19,6 +19,8 @@ from ncls_cli.records import Source
 
 if not os.environ.get("NCLS_TEST_DOWNLOADS"):
     os.environ["HF_HUB_OFFLINE"] = "1"
+    # The tests run in a process for each core. Those of several workers ask for them.
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 # A background job ignores Ctrl-C, and so would the commands that tests start and interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -107,6 +109,11 @@ def _own_directory(tmp_path, monkeypatch):
     monkeypatch.delenv("NCLS_MODEL", raising=False)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["NCLS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def digits_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("digits") / "model"
@@ -134,7 +141,9 @@ def checkpoint(tmp_path_factory):
     from checkpoints import save_checkpoint
 
     root = tmp_path_factory.mktemp("checkpoints")
-    return cache(lambda family: save_checkpoint(family, root / family))
+    return cache(
+        lambda family, rough=True: save_checkpoint(family, root / f"{family}-{rough}", rough)
+    )
 
 
 @pytest.fixture

@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 import torch
@@ -17,6 +19,10 @@ from ncls_cli.search.continuations import best_continuations
 
 RECORDS = read(EN2ZH)[:8]
 DECODE = ["decode", "-m", "starter", "--device", "cpu"]
+
+needs_avx = pytest.mark.skipif(
+    not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="no x86 with AVX2"
+)
 
 
 @pytest.fixture(scope="module")
@@ -44,10 +50,17 @@ def test_low_precision_writes_nearly_the_same(plain_outputs, precision):
     assert likeness(outputs, plain_outputs) > 0.8
 
 
+@needs_avx
+def test_int8_multiplies_integers_in_every_layer(monkeypatch):
+    monkeypatch.setattr(torch.nn.functional, "linear", None)
+    monkeypatch.setattr(packing.PackedLinear, "forward", None)
+    result = ncls(*DECODE, "--precision", "int8", stdin=RECORDS[:1])
+    assert all(result.outputs) and "int8" not in result.stderr
+
+
+@needs_avx
 @pytest.mark.parametrize(("onednn", "aten"), [("AVX2", "avx2"), ("SSE41", "default")])
 def test_a_processor_without_bf16_or_vnni_is_served(plain_outputs, onednn, aten):
-    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        pytest.skip("not an x86 processor with AVX2")
     forced = {**os.environ, "ONEDNN_MAX_CPU_ISA": onednn, "ATEN_CPU_CAPABILITY": aten}
     command = [*NCLS, *DECODE, "--precision", "int8"]
     done = subprocess.run(
@@ -58,14 +71,15 @@ def test_a_processor_without_bf16_or_vnni_is_served(plain_outputs, onednn, aten)
     assert (b"no fast int8" in done.stderr) == (aten == "default")
 
 
+@needs_avx
 @pytest.mark.parametrize("with_bias", [False, True])
 def test_int8_is_close_for_each_token_whatever_shares_its_batch(with_bias):
-    if not (pack := packing._packer(torch.float32, True)):
-        pytest.skip("no oneDNN")
+    pack = packing._packer(torch.float32, True)
     torch.manual_seed(0)
     weight, bias = torch.randn(1100, 96), torch.randn(1100) / 1e4 if with_bias else None
     states = torch.randn(1, 5, 96) * torch.tensor([1e-4, 1, 1e4, 3, 0])[:, None]
     layer, expected = pack(weight, bias), torch.nn.functional.linear(states, weight, bias)
+    assert isinstance(layer, packing.Int8Linear)
     assert ((layer(states) - expected).norm(dim=2) <= 0.03 * expected.norm(dim=2)).all()
     torch.testing.assert_close(layer(states[:, :1]), layer(states)[:, :1])
 
@@ -106,8 +120,11 @@ def test_releasing_a_tensor_leaves_its_neighbours(borrowed):
     assert borrowed or whole.equal(expected)
 
 
-def test_a_workers_fault_reaches_the_caller_and_its_cores_come_back():
-    cores = torch.get_num_threads()
+def test_workers_share_the_cores_and_give_them_back_even_after_a_fault(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(4)
+    assert list(Workers(2).map(lambda _: torch.get_num_threads(), [1, 2])) == [2, 2]
     with pytest.raises(ZeroDivisionError):
         list(Workers(2).map(lambda number: 1 / number, [1, 0, 2]))
-    assert torch.get_num_threads() == cores
+    with ThreadPoolExecutor(1) as later:  # it is a new thread that would inherit a worker's share
+        assert later.submit(torch.get_num_threads).result() == 4

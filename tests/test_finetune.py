@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from checkpoints import FAMILIES, save_checkpoint
+from checkpoints import FAMILIES
 from conftest import digit_records, ncls, write
 
 from ncls_cli.training.plan import MODES
@@ -14,7 +14,7 @@ RECORDS = [
     {"document": "A graph network predicts traffic.", "summary": "A graph", "target": "图网络"},
 ]
 PAIRS = [{"document": "a network", "target": "网络"}, {"document": "traffic", "target": "交通"}]
-FP32 = ("--precision", "fp32")
+FP32 = ("--precision", "fp32", "--device", "cpu")
 STILL = ("--steps", 1, "--learning-rate", 1e-12)
 
 
@@ -30,8 +30,8 @@ def decode(model, records, *flags):
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("mode", MODES)
-def test_every_family_learns_in_every_mode(family, mode, tmp_path):
-    parent = save_checkpoint(family, tmp_path / "parent", rough=False)
+def test_every_family_learns_in_every_mode(checkpoint, family, mode, tmp_path):
+    parent = shutil.copytree(checkpoint(family, rough=False), tmp_path / "parent")
     quick = ("--optimizer", "muon", "--learning-rate", 0.015, "--set", "dropout=0")
     train(parent, mode, "--steps", 40 * len(MODES[mode]), *quick)
     shutil.rmtree(parent)  # the new folder is self-contained

@@ -8,9 +8,8 @@ from conftest import ROOT, ncls, read
 
 from ncls_cli.text.vocabulary import Vocabulary
 
-TRAIN = ["train", "--config", "settings.toml", "--precision", "fp32", "--device", "cpu"]
-
-
+ON_CPU = ["--precision", "fp32", "--device", "cpu"]
+TRAIN = ["train", "--config", "settings.toml", *ON_CPU]
 FORMATS = ROOT / "tests" / "formats"
 
 
@@ -29,7 +28,7 @@ def _copy(request, tmp_path):
 @stored("model")
 def test_a_model_writes_what_it_wrote():
     records = read("decoded.jsonl")
-    found = ncls("decode", "--field", "document", "--precision", "fp32", stdin=records)
+    found = ncls("decode", "--field", "document", *ON_CPU, stdin=records)
     assert found.records == records and all(found.outputs)
 
 

@@ -15,7 +15,7 @@ from training import DIGITS, MODES, TINY, assert_same_weights, mode_flags, train
 from ncls_cli.model.folder import load_model
 from ncls_cli.training.updates import Updater
 
-SMALLEST = "--device cpu --set width=8 --set encoder_layers=1 --set decoder_layers=1"
+SMALLEST = "--set width=8 --set encoder_layers=1 --set decoder_layers=1"
 
 
 class Killed(BaseException):
@@ -37,6 +37,7 @@ def stop_at_update(monkeypatch, count):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_killed_and_resumed_run_equals_an_unbroken_one(mode, monkeypatch):
+    monkeypatch.setattr("ncls_cli.training.updates.count_workers", lambda _: 2)
     write(Path("valid.jsonl"), digit_records(4, seed=2))
     flags = f"{mode_flags(mode)} {SMALLEST} --set dropout=0.2 --set schedule=trapezoid --steps 14"
     flags += " --valid valid.jsonl --valid-every 4 --save-every 3 --max-target-length 20"
@@ -85,6 +86,7 @@ def test_changed_data_or_settings_are_refused_by_name():
     assert Path("model/model.safetensors").read_bytes() != before
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("over_another", [False, True])
 def test_a_crash_between_any_two_changes_to_the_folder_loses_nothing(monkeypatch, over_another):
     """The folder is copied before each rename and removal. Each copy is what a kill would leave."""
@@ -156,6 +158,7 @@ def test_a_signal_saves_and_a_second_run_is_kept_out(number):
     assert f"after step {last['step']}\n" in train(f"--steps {last['step'] + 1}").stderr
 
 
+@pytest.mark.soak
 def test_fifty_kills_at_random_moments():
     command = [NCLS[0], ROOT / "tests" / "kill_repeatedly.py", write(Path("data.jsonl"), DIGITS)]
     found = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)

@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 
 DIGITS = digit_records(120, seed=1)
 TINY = ["train", "--preset", "tiny", "--batch-tokens", "200", "--precision", "fp32"]
+TINY += ["--device", "cpu"]  # many tests compare bits, and a GPU's sums come in any order
 MODES = {
     "tncls": {"cls"},
     "cls+ms": {"cls", "ms"},
