@@ -8,11 +8,12 @@ from ncls_cli.backends import translator
 from ncls_cli.backends.generator import generate_all
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.resolver import open_model
+from ncls_cli.errors import require
 from ncls_cli.metrics.names import METRICS
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 from ncls_cli.metrics.scoring import Scorer
 from ncls_cli.model.search_options import SearchOptions
-from ncls_cli.schema import from_table, require
+from ncls_cli.schema import from_table
 
 
 class Summarizer:

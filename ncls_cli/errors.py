@@ -21,3 +21,8 @@ class NoModel(NclsError):
 
 class BadSetting(NclsError):
     """Flags or settings that cannot work: exit status 2."""
+
+
+def require(condition: bool, message: str) -> None:
+    if not condition:
+        raise BadSetting(message)

@@ -9,14 +9,13 @@ from ncls_cli.backends.generator import LocalGenerator
 from ncls_cli.backends.names import is_our_folder, locate
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.tasks import TaskChooser
-from ncls_cli.errors import BadSetting
+from ncls_cli.errors import BadSetting, require
 from ncls_cli.model.config import KINDS, Kind
 from ncls_cli.model.folder import load_model
 from ncls_cli.model.hardware import choose_device, choose_dtype, reuse_freed_memory
 from ncls_cli.model.packing import ready_for_inference
 from ncls_cli.model.pretrained import Checkpoint, Job
 from ncls_cli.model.workers import count_workers
-from ncls_cli.schema import require
 from ncls_cli.text.languages import base_language
 
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ncls_cli.schema import require
+from ncls_cli.errors import require
 from ncls_cli.text.languages import base_language
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")

@@ -7,7 +7,7 @@ from pathlib import Path
 from ncls_cli.backends.generator import Generator, LocalGenerator
 from ncls_cli.backends.names import OPUS_MT, STARTER, is_service, locate
 from ncls_cli.backends.request import Request
-from ncls_cli.schema import require
+from ncls_cli.errors import require
 from ncls_cli.text.languages import base_language
 
 log = logging.getLogger(__name__)

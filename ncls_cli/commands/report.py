@@ -8,9 +8,9 @@ from ncls_cli.commands import _options as shared
 from ncls_cli.commands._scoring_options import scoring_options
 from ncls_cli.commands._streams import input_source
 from ncls_cli.corpus.importers.reading import Files
+from ncls_cli.errors import require
 from ncls_cli.files import open_for_writing
 from ncls_cli.records import Source, write_records
-from ncls_cli.schema import require
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,8 @@ from ncls_cli.backends.cache import Cache
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.translator import Translator
 from ncls_cli.corpus.round_trip import Trip
-from ncls_cli.errors import NclsError
+from ncls_cli.errors import NclsError, require
 from ncls_cli.model.search_options import SearchOptions
-from ncls_cli.schema import require
 from ncls_cli.text.languages import base_language
 
 log = logging.getLogger(__name__)

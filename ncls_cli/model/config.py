@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ncls_cli.errors import require
 from ncls_cli.model.search_options import SearchOptions
-from ncls_cli.schema import require
 from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
 
 # Cross-lingual summarization, monolingual summarization, translation: in order of preference.

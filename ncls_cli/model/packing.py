@@ -11,11 +11,11 @@ from functools import cache, partial
 import torch
 from torch import Tensor, nn
 
+from ncls_cli.errors import require
 from ncls_cli.model.hardware import choose_dtype, release_mapped
 from ncls_cli.model.head import OutputHead
 from ncls_cli.model.kernels import peak_of_magnitudes
 from ncls_cli.model.transformer import Transformer
-from ncls_cli.schema import require
 
 log = logging.getLogger(__name__)
 

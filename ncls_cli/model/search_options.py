@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 
-from ncls_cli.schema import require
+from ncls_cli.errors import require
 
 MAX_BEAM = 5000
 MAX_LENGTH = 4096

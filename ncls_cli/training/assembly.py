@@ -8,11 +8,11 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from ncls_cli.errors import require
 from ncls_cli.model.config import ModelConfig, NetworkConfig, TaskConfig
 from ncls_cli.model.folder import Model
 from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
 from ncls_cli.records import Source
-from ncls_cli.schema import require
 from ncls_cli.text.vocabulary import BOS, Tokenizer, Unit, Vocabulary
 from ncls_cli.text.vocabulary_builder import build_vocabulary
 from ncls_cli.training.corpus import Corpus, Paths

@@ -7,12 +7,12 @@ from pathlib import Path
 import torch
 
 from ncls_cli.backends.names import is_our_folder, locate
+from ncls_cli.errors import require
 from ncls_cli.model.config import ModelConfig, TaskConfig
 from ncls_cli.model.folder import Model, load_model
 from ncls_cli.model.pretrained import Checkpoint, Job
 from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
 from ncls_cli.model.transformer import Transformer
-from ncls_cli.schema import require
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import BOS
 from ncls_cli.training.initialization import initialize_copier

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ncls_cli.errors import require
 from ncls_cli.lines import STDIN
 from ncls_cli.model.config import KINDS, Kind
 from ncls_cli.model.search_options import SearchOptions
-from ncls_cli.schema import require
 from ncls_cli.training.settings import Mode, Phase, Settings, TaskSettings
 
 MODES: dict[Mode, list[list[Kind]]] = {

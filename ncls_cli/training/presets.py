@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ncls_cli.backends.names import STARTER
-from ncls_cli.errors import BadSetting
-from ncls_cli.schema import from_table, require
+from ncls_cli.errors import BadSetting, require
+from ncls_cli.schema import from_table
 from ncls_cli.training.settings import Settings
 
 Table = dict[str, Any]

@@ -11,9 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
-from ncls_cli.errors import NclsError
+from ncls_cli.errors import NclsError, require
 from ncls_cli.model.hardware import choose_device
-from ncls_cli.schema import require
 
 log = logging.getLogger(__name__)
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ncls_cli.errors import require
 from ncls_cli.model.config import Kind
 from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
-from ncls_cli.schema import require
 from ncls_cli.text.vocabulary import Unit
 
 Mode = Literal["tncls", "cls+ms", "cls+mt", "ms", "mt"]

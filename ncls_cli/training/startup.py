@@ -10,11 +10,11 @@ import torch
 
 from ncls_cli.backends.names import is_our_folder, locate
 from ncls_cli.corpus.glossary import read_glossary
+from ncls_cli.errors import require
 from ncls_cli.lines import STDIN, display_name
 from ncls_cli.model.folder import Model, load_config, load_model, load_vocabularies
 from ncls_cli.model.hardware import reuse_freed_memory
 from ncls_cli.model.transformer import Transformer
-from ncls_cli.schema import require
 from ncls_cli.training.assembly import describe_model, make_datasets, make_vocabularies
 from ncls_cli.training.checkpoints import Checkpoints, claim_folder
 from ncls_cli.training.corpus import Corpus, read_corpus, warn_of_mistakes, with_languages

@@ -13,8 +13,7 @@ import httpx
 
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.services.pool import BadReply
-from ncls_cli.errors import NclsError
-from ncls_cli.schema import require
+from ncls_cli.errors import NclsError, require
 
 log = logging.getLogger(__name__)
 

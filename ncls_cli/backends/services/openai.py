@@ -5,7 +5,7 @@ import httpx
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.services.http import Endpoint, is_transient, read_key, with_path
 from ncls_cli.backends.services.pool import BadReply
-from ncls_cli.schema import require
+from ncls_cli.errors import require
 from ncls_cli.text.languages import fill_prompt
 
 PROMPT = (

@@ -5,8 +5,7 @@ import subprocess
 
 from ncls_cli.backends.request import Request
 from ncls_cli.backends.services.pool import BadReply
-from ncls_cli.errors import BadSetting, NclsError
-from ncls_cli.schema import require
+from ncls_cli.errors import BadSetting, NclsError, require
 
 
 class Program:

@@ -9,10 +9,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ncls_cli.corpus.importers.reading import Entry, FileFault, Files
-from ncls_cli.errors import BadRecord
+from ncls_cli.errors import BadRecord, require
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, as_record, parse_line, parse_prefix
 from ncls_cli.lines import STDIN, display_name
-from ncls_cli.schema import require
 
 _CHUNK_CHARACTERS = 1 << 16
 _SPACE = re.compile(r"\s*")
