@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ncls_cli.text.script import detect_language, has_han, tidy_spaces
+from ncls_cli.text.script import detect_script, has_han, tidy_spaces
 
 ABSTRACT_LIMIT = 1000  # the corpus cuts English abstracts here, preamble included
 
@@ -47,9 +47,9 @@ def clean_paper(paper_id: str, entry: dict[str, Any]) -> Paper:
         raise Unusable("a text is missing")
     title = {"en": _clean_title(texts[0]), "zh": _clean_title(texts[1])}
     abstract = {"en": _ENGLISH_PREAMBLE.sub("", texts[2]), "zh": _clean_chinese_abstract(texts[3])}
-    if not has_han(title["zh"]) or detect_language(abstract["zh"]) != "zh":
+    if not has_han(title["zh"]) or detect_script(abstract["zh"]) != "zh":
         raise Unusable("left untranslated")
-    if detect_language(title["en"]) != "en" or detect_language(abstract["en"]) != "en":
+    if detect_script(title["en"]) != "en" or detect_script(abstract["en"]) != "en":
         raise Unusable("the original is not English")
     if len(title["zh"]) > min(_MAX_CHINESE_TITLE, len(title["en"]) + 10):
         raise Unusable("the title holds more than a title")

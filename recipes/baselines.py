@@ -10,10 +10,11 @@ from pathlib import Path
 
 from ncls_cli.metrics.rouge_tokens import tokenize
 from ncls_cli.records import Source, write_records
+from ncls_cli.text.script import Script
 from ncls_cli.text.sentences import split_sentences
 
 
-def best_constant(titles: list[str], script: str) -> str:
+def best_constant(titles: list[str], script: Script) -> str:
     """The title with about the highest mean ROUGE-1 against the rest, taking their mean length."""
     bags = [
         Counter(

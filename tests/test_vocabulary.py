@@ -2,7 +2,7 @@ import pytest
 from conftest import EN2ZH, ZH2EN, ncls, read, write
 
 from ncls_cli.errors import NclsError
-from ncls_cli.text.script import detect_language
+from ncls_cli.text.script import detect_script
 from ncls_cli.text.vocabulary import NEWLINE, UNITS, UNK, Vocabulary
 from ncls_cli.text.vocabulary_builder import build_vocabulary
 
@@ -112,4 +112,4 @@ def test_a_bad_vocabulary_file_says_what_is_wrong(change, message, tmp_path):
     ],
 )
 def test_language_is_told_by_script(text, language):
-    assert detect_language(text) == language
+    assert detect_script(text) == language

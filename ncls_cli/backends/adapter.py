@@ -13,7 +13,7 @@ from ncls_cli.model.pretrained import Checkpoint, Job
 from ncls_cli.model.pretrained_tokenizer import TextEncoder
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.text.languages import fill_prompt
-from ncls_cli.text.script import detect_language, script_of
+from ncls_cli.text.script import detect_script, script_of
 
 _LISTED_SCORES = 2**28  # floats that one batch may hold for --nbest
 # Few on a CPU, because generate works on a whole batch until its longest output ends.
@@ -79,7 +79,7 @@ class AdapterGenerator:
         self._losses.report()
 
     def _job(self, text: str) -> Job:
-        return self._jobs.get(detect_language(text) or "", next(iter(self._jobs.values())))
+        return self._jobs.get(detect_script(text) or "", next(iter(self._jobs.values())))
 
     def _sources(self, texts: Sequence[str]) -> dict[Job, dict[int, list[int]]]:
         """The encoder's inputs, by job and then by place."""

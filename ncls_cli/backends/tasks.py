@@ -3,7 +3,7 @@
 from ncls_cli.errors import BadSetting
 from ncls_cli.model.config import KINDS, ModelConfig
 from ncls_cli.text.languages import base_language
-from ncls_cli.text.script import detect_language, script_of
+from ncls_cli.text.script import detect_script, script_of
 
 
 class TaskChooser:
@@ -42,7 +42,7 @@ class TaskChooser:
 
     def choose(self, text: str) -> tuple[str, bool]:
         """A task's name, and whether the text is in the script that it reads."""
-        script = self._script or detect_language(text)
+        script = self._script or detect_script(text)
         for name, task in self.candidates.items():
             if script in (None, script_of(task.source_lang)):
                 return name, True

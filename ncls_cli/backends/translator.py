@@ -17,7 +17,7 @@ from ncls_cli.errors import NclsError
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.records import Text, join_segments
 from ncls_cli.text.languages import is_simplified
-from ncls_cli.text.script import choose_script
+from ncls_cli.text.script import Script, choose_script
 from ncls_cli.text.sentences import as_segments
 from ncls_cli.text.words import has_words
 
@@ -57,7 +57,11 @@ class Translator:
         scripts = [choose_script(language, join_segments(text)) for text in texts]
         wanted: dict[str, dict[Segment, None]] = defaultdict(dict)  # by script
         for segments, script in zip(documents, scripts, strict=True):
-            if not language and script == "zh" and is_simplified(self.request.target_lang or ""):
+            if (
+                not language
+                and script == Script.HAN
+                and is_simplified(self.request.target_lang or "")
+            ):
                 self._unchanged += 1
             else:
                 wanted[script] |= {each: None for each in segments if has_words(each[0])}
@@ -90,7 +94,7 @@ class Translator:
         self._unchanged = self._cut = self._failed = 0
 
     def _translate(
-        self, segments: Iterable[Segment], script: str, made: dict[Segment, list[Hypothesis]]
+        self, segments: Iterable[Segment], script: Script, made: dict[Segment, list[Hypothesis]]
     ) -> None:
         """Fills `made` with all that is finished, even if the rest fails."""
         if script not in self._opened:
@@ -128,7 +132,7 @@ class Translator:
         if self.cache:
             self.cache.put(setup, {text: stored(found) for text, found in lists.items()})
 
-    def _open(self, script: str) -> tuple[Generator, str]:
+    def _open(self, script: Script) -> tuple[Generator, str]:
         """The generator, and for the cache all that decides what it writes."""
         request = replace(self.request, task="mt", script=script)
         name = default_translator(request) if self.model is None else self.model

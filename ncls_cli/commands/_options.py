@@ -15,6 +15,7 @@ from click.core import ParameterSource
 from ncls_cli.backends.cache import Cache
 from ncls_cli.backends.request import PRECISIONS, Request
 from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.text.languages import warn_if_unknown
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -92,15 +93,21 @@ reference_option = click.option(
     help="Field to score against; repeat it for several references.",
 )
 
-language_option = click.option(
-    "--lang",
-    "language",
-    metavar="CODE",
-    help="zh for Chinese; any other is split at spaces.  [default: by script]",
-)
 
-source_language_option = click.option(
-    "--source-lang", "--lang", help="The input's language.  [default: by script]"
+def _language(spelling: str) -> str:
+    warn_if_unknown(spelling)
+    return spelling
+
+
+def language(*names: str, help: str) -> Callable[[F], F]:
+    return click.option(*names, type=_language, metavar="LANG", help=help)
+
+
+language_option = language(
+    "--lang", "language", help="A code or a name, such as zh or German.  [default: by script]"
+)
+source_language_option = language(
+    "--source-lang", "--lang", help="The input's language.  [default: identified]"
 )
 
 seed_option = click.option(
@@ -161,7 +168,7 @@ listing_options = together(
 
 translation_options = together(
     source_language_option,
-    click.option("--target-lang", help="The other language.  [default: zh for English, else en]"),
+    language("--target-lang", help="The other language.  [default: zh for English, else en]"),
     click.option(
         "--cache",
         type=OUTPUT_FILE,

@@ -26,7 +26,7 @@ from ncls_cli.records import Pipe, join_segments
 )
 @click.option("--task", help="cls, ms, mt, or a task's name.  [default: the first of those it has]")
 @shared.source_language_option
-@click.option("--target-lang", help="The language to write.")
+@shared.language("--target-lang", help="The language to write.")
 @click.option("--checkpoint", type=click.Choice(CHECKPOINTS), help="Use other weights of the run.")
 @click.option("--prompt", help="A task prefix for a pretrained model, such as T5's summarize:")
 @shared.search_options

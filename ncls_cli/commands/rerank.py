@@ -62,7 +62,7 @@ def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str,
 @shared.reference_option
 @click.option("--lowercase", is_flag=True, help="Ignore case in BLEU.")
 @shared.source_language_option
-@click.option("--target-lang", help="The language of the hypotheses.  [default: by script]")
+@shared.language("--target-lang", help="The language of the hypotheses.  [default: by script]")
 @shared.seed_option
 @shared.hardware_options
 @shared.output_options

@@ -29,7 +29,7 @@ from ncls_cli.records import Source, write_records
 )
 @click.option("--target-field", metavar="F", default="target", show_default=True, help="The other.")
 @shared.source_language_option
-@click.option("--target-lang", help="The other side's language.  [default: by script]")
+@shared.language("--target-lang", help="The other side's language.  [default: by script]")
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,

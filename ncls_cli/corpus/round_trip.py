@@ -9,12 +9,12 @@ from itertools import pairwise
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Text, get_segments, in_shape_of, join_segments
-from ncls_cli.text.script import choose_script
+from ncls_cli.text.script import Script, choose_script
 from ncls_cli.text.sentences import as_segments
 from ncls_cli.text.words import has_words, plain_tokens
 
 PARTS = ("summary", "target", "back_translation")
-T1 = {"en": 0.45, "zh": 0.6}
+T1 = {Script.SPACED: 0.45, Script.HAN: 0.6}
 T2 = 0.2
 
 _SLACK = 1e-9  # a score equal to its threshold passes, however it was rounded
@@ -28,7 +28,7 @@ class Trip:
     summary: list[str]
     target: list[str] | None
     back_translation: list[str] | None
-    script: str
+    script: Script
     rejudged: bool = False
 
 

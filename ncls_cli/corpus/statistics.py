@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 from ncls_cli.jsonl import Record
 from ncls_cli.records import TEXT_FIELDS, Source, Text, get_segments, join_segments
-from ncls_cli.text.script import choose_script, text_length
+from ncls_cli.text.script import Script, choose_script, text_length
 from ncls_cli.text.sentences import sentence_spans
 from ncls_cli.text.words import word_spans
 
 
 @dataclass
 class _Tally:
-    scripts: Counter[str] = field(default_factory=Counter)
-    lengths: Counter[str] = field(default_factory=Counter)  # of all texts, in each script's unit
+    scripts: Counter[Script] = field(default_factory=Counter)
+    lengths: Counter[Script] = field(default_factory=Counter)  # of all texts, in each script's unit
     records: int = 0
     sentences: int = 0
     segment_lengths: Counter[int] = field(default_factory=Counter)
@@ -23,18 +23,18 @@ class _Tally:
         whole = join_segments(text)
         self.records += 1
         self.sentences += sum(1 for _ in sentence_spans(whole))
-        self.lengths.update({script: text_length(whole, script) for script in ("en", "zh")})
+        self.lengths.update({script: text_length(whole, script) for script in Script})
         if whole.strip():
             self.scripts[choose_script(language, whole)] += 1
         if isinstance(text, list):
             self.segment_lengths.update(sum(1 for _ in word_spans(s, language)) for s in text)
 
     def figures(self) -> Record:
-        script = max(("en", "zh"), key=self.scripts.__getitem__)
+        script = max((Script.SPACED, Script.HAN), key=self.scripts.__getitem__)
         length = self.lengths[script]
         figures: Record = {
             "count": self.records,
-            "unit": "char" if script == "zh" else "word",
+            "unit": "char" if script == Script.HAN else "word",
             "mean_length": round(length / self.records, 2),
             "mean_sentences": round(self.sentences / self.records, 2),
             "mean_sentence_length": round(length / max(self.sentences, 1), 2),

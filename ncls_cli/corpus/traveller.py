@@ -12,6 +12,7 @@ from ncls_cli.corpus.round_trip import Trip
 from ncls_cli.errors import NclsError, require
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.text.languages import base_language
+from ncls_cli.text.script import Script
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +89,7 @@ class Traveller:
             for trip, back in zip(own, backs, strict=True):
                 trip.back_translation = back
 
-    def _way_back(self, script: str) -> Translator:
+    def _way_back(self, script: Script) -> Translator:
         """Its direction is the forward one reversed, whatever a poor translation looks like."""
         if script not in self._backward:
             request = self._forward.request

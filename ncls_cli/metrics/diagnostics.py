@@ -1,14 +1,14 @@
 """Faults in an output that a score alone would hide."""
 
-from ncls_cli.text.script import detect_language, has_han, text_length
+from ncls_cli.text.script import Script, detect_script, has_han, text_length
 from ncls_cli.text.words import plain_tokens
 
 KEYS = ("output_length", "reference_length", "empty", "repetitive", "wrong_script")
 
-_REPEATED_TOKENS = {"en": 3, "zh": 6}
+_REPEATED_TOKENS = {Script.SPACED: 3, Script.HAN: 6}
 
 
-def diagnose(output: str, references: list[str], script: str) -> list[float]:
+def diagnose(output: str, references: list[str], script: Script) -> list[float]:
     """The values of KEYS. A fault is 100 or 0, so that its mean is a percentage."""
     tokens = plain_tokens(output)
     runs = list(zip(*(tokens[i:] for i in range(_REPEATED_TOKENS[script])), strict=False))
@@ -26,7 +26,9 @@ def diagnose(output: str, references: list[str], script: str) -> list[float]:
 def in_wrong_script(output: str, reference: str) -> bool:
     """Chinese may be mostly Latin names, so it takes one side in Chinese and one with no Han."""
     return any(
-        not has_han(other) and detect_language(one) == "zh" and detect_language(other) == "en"
+        not has_han(other)
+        and detect_script(one) == Script.HAN
+        and detect_script(other) == Script.SPACED
         for one, other in ((output, reference), (reference, output))
-        if has_han(one)
+        if has_han(one) and not has_han(other)
     )

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from ncls_cli.errors import BadRecord
 from ncls_cli.metrics.lcs import union_lcs_hits
 from ncls_cli.metrics.rouge_tokens import Convention, Sentences, tokenize
+from ncls_cli.text.script import Script
 
 ROUGE_KEYS = ("rouge1", "rouge2", "rougeL")
 
@@ -24,7 +25,7 @@ class Rouge:
         # It is handed tokens, because its own tokenizer deletes Chinese and accented letters.
         self._ngrams = RougeScorer(ROUGE_KEYS[:2], tokenizer=SimpleNamespace(tokenize=_flatten))
 
-    def score(self, output: str, references: Sequence[str], script: str) -> list[float]:
+    def score(self, output: str, references: Sequence[str], script: Script) -> list[float]:
         """The three scores, from 0 to 1. Each is the best that any one reference gives."""
         found = self._tokenize(output, script, is_output=True)
         scores = [
@@ -34,7 +35,7 @@ class Rouge:
         return [max(column) for column in zip(*scores, strict=True)]
 
     def signature(self, scripts: Sequence[str]) -> str:
-        units = "+".join("char" if script == "zh" else "word" for script in scripts)
+        units = "+".join("char" if script == Script.HAN else "word" for script in scripts)
         stemmer = {"standard": "porter", "paper": "porter-martin"}[self.convention]
         stem = stemmer if "en" in scripts else "no"
         return f"convention:{self.convention}|unit:{units}|stem:{stem}|lcs:union|multiref:max"
@@ -46,7 +47,7 @@ class Rouge:
         longest = 2 * union_lcs_hits(*sides) / max(tokens, 1)
         return [ngrams["rouge1"].fmeasure, ngrams["rouge2"].fmeasure, longest]
 
-    def _tokenize(self, text: str, script: str, is_output: bool) -> Sentences:
+    def _tokenize(self, text: str, script: Script, is_output: bool) -> Sentences:
         if len(text) <= _MAX_CHARACTERS:
             sentences = tokenize(text, script, self.convention, is_output)
             if len(sentences) <= MAX_SENTENCES and sum(map(len, sentences)) <= MAX_TOKENS:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import Literal, get_args
 
+from ncls_cli.text.script import Script
 from ncls_cli.text.sentences import split_sentences
 from ncls_cli.text.words import plain_tokens
 
@@ -20,16 +21,16 @@ _CHINESE_SENTENCE_END = re.compile("[。!?\n]")  # once width is folded
 _PAPER_CHINESE_TOKEN = re.compile(r"[A-Za-z]+|-?[0-9,]{1,100}\.?[0-9]+|\S")
 
 
-def tokenize(text: str, script: str, convention: Convention, is_output: bool) -> Sentences:
+def tokenize(text: str, script: Script, convention: Convention, is_output: bool) -> Sentences:
     sentences: Iterable[list[str]]
-    if convention == "standard" and script == "zh":
+    if convention == "standard" and script == Script.HAN:
         folded = unicodedata.normalize("NFKC", text)
         sentences = map(plain_tokens, _CHINESE_SENTENCE_END.split(folded))
     elif convention == "standard":
         lines = text.split("\n") if "\n" in text.strip() else split_sentences(text)
         stem = _stemmer("NLTK_EXTENSIONS")
         sentences = (list(map(stem, plain_tokens(line))) for line in lines)
-    elif script == "zh":
+    elif script == Script.HAN:
         text = "".join(text.split()) if is_output else text
         sentences = map(_PAPER_CHINESE_TOKEN.findall, text.split("。"))
     else:

@@ -20,7 +20,7 @@ from ncls_cli.metrics.rouge_tokens import Convention
 from ncls_cli.metrics.translation import CorpusMetric, make_metric
 from ncls_cli.records import Source, get_segments, get_text, join_segments
 from ncls_cli.text.languages import base_language
-from ncls_cli.text.script import choose_script
+from ncls_cli.text.script import Script, choose_script
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Item:
     id: object
     output: str
     references: list[str]
-    script: str
+    script: Script
     rouge: list[float]
 
 
@@ -152,7 +152,7 @@ class Scorer:
         parts += [f"bootstrap:{self.samples}", f"seed:{self.seed}", f"version:{__version__}"]
         return estimates, "|".join(parts)
 
-    def _corpus_metrics(self, script: str, one_record: bool = False) -> dict[str, CorpusMetric]:
+    def _corpus_metrics(self, script: Script, one_record: bool = False) -> dict[str, CorpusMetric]:
         language = base_language(self.language or script)
         return {
             name: make_metric(name, language, self.lowercase, one_record)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from itertools import chain
 
 from ncls_cli.metrics.rouge_tokens import tokenize
+from ncls_cli.text.script import Script
 from ncls_cli.text.words import plain_spans
 
 Span = tuple[int, int]
 
 
-def matched_spans(output: str, references: Sequence[str], script: str) -> list[Span]:
+def matched_spans(output: str, references: Sequence[str], script: Script) -> list[Span]:
     """Against the reference with the best F1. Neighbours with only spaces between are joined."""
     words = [(span, _tokens(output[slice(*span)], script)) for span in plain_spans(output)]
     found = _tokens(output, script)
@@ -28,5 +29,5 @@ def matched_spans(output: str, references: Sequence[str], script: str) -> list[S
     return spans
 
 
-def _tokens(text: str, script: str) -> Counter[str]:
+def _tokens(text: str, script: Script) -> Counter[str]:
     return Counter(chain.from_iterable(tokenize(text, script, "standard", is_output=False)))

@@ -11,7 +11,8 @@ from ncls_cli.reporting.curves import Curves
 from ncls_cli.reporting.overlap import matched_spans
 from ncls_cli.reporting.ratings import CRITERIA
 from ncls_cli.reporting.systems import Comparison, Example
-from ncls_cli.text.script import detect_language
+from ncls_cli.text.identification import identify_language
+from ncls_cli.text.script import Script, detect_script
 
 _HEAD = """<!DOCTYPE html>
 <html lang="en">
@@ -89,10 +90,11 @@ def _examples(comparison: Comparison, examples: Sequence[Example]) -> Iterator[s
 
 def _language(text: str) -> str:
     """Told that text is Chinese, a browser does not draw it with a Japanese font."""
-    return 'lang="zh"' if detect_language(text) == "zh" else 'dir="auto"'
+    han = detect_script(text) == Script.HAN
+    return f'lang="{identify_language(text)}"' if han else 'dir="auto"'
 
 
-def _marked(output: str, references: Sequence[str], script: str) -> Iterator[str]:
+def _marked(output: str, references: Sequence[str], script: Script) -> Iterator[str]:
     done = 0
     for start, end in matched_spans(output, references, script):
         yield f"{escape(output[done:start])}<mark>{escape(output[start:end])}</mark>"

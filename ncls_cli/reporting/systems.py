@@ -9,13 +9,14 @@ from typing import NamedTuple
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.scoring import Item, Scorer
 from ncls_cli.records import Source, get_text
+from ncls_cli.text.script import Script
 
 
 class Example(NamedTuple):
     number: int  # of the record, from 1
     document: str
     references: list[str]
-    script: str  # of the references
+    script: Script  # of the references
     outputs: list[str]  # one for each system
 
 

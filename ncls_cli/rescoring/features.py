@@ -15,7 +15,7 @@ from ncls_cli.rescoring.consensus import chrf_consensus, rouge_consensus
 from ncls_cli.rescoring.language_model import LanguageModel
 from ncls_cli.rescoring.lists import Candidates
 from ncls_cli.text.lexicon import Lexicon
-from ncls_cli.text.script import choose_script
+from ncls_cli.text.script import Script, choose_script
 from ncls_cli.text.words import plain_tokens
 
 _MAX_TABLE = 20_000_000  # a source's distinct words, times those of its hypotheses
@@ -77,7 +77,7 @@ class ReverseModel:
         for generator in self._opened.values():
             generator.report_losses()
 
-    def _open(self, script: str) -> LocalGenerator:
+    def _open(self, script: Script) -> LocalGenerator:
         if script not in self._opened:
             given = self.request
             request = replace(given, source_lang=given.target_lang, target_lang=given.source_lang)

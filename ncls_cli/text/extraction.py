@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Literal, get_args
 
 from ncls_cli.errors import BadRecord
-from ncls_cli.text.script import choose_script, text_length
+from ncls_cli.text.script import Script, choose_script, text_length
 from ncls_cli.text.sentences import sentence_spans
 from ncls_cli.text.words import plain_tokens
 
@@ -33,7 +33,7 @@ class Extractor:
         ranked: Iterable[tuple[int, str]] = enumerate(sentences)
         if self.method != "lead":
             ranked = self._by_centrality(list(islice(sentences, MAX_SENTENCES + 1)))
-        script = choose_script(self.language, text) if self.max_length else "en"
+        script = choose_script(self.language, text) if self.max_length else Script.SPACED
         chosen: dict[str, int] = {}
         room, best = self.max_length or len(text), ""
         for place, sentence in ranked:
@@ -49,7 +49,7 @@ class Extractor:
                 break
         if best and not chosen:
             self.cut += 1
-            units = re.finditer(r"\S" if script == "zh" else r"\S+", best)
+            units = re.finditer(r"\S" if script == Script.HAN else r"\S+", best)
             return best[: next(islice(units, room - 1, None)).end()]
         return "\n".join(sorted(chosen, key=chosen.__getitem__))
 

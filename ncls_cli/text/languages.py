@@ -3,46 +3,51 @@
 import logging
 import re
 from collections.abc import Collection
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from ncls_cli.errors import BadSetting
 
+if TYPE_CHECKING:
+    from langcodes import Language
+
 log = logging.getLogger(__name__)
 
-# ISO 639-1: the ISO 639-3 codes that models use for it, and the English name.
-_LANGUAGES = {
-    "ar": ("ara arb", "Arabic"),
-    "cs": ("ces", "Czech"),
-    "de": ("deu", "German"),
-    "en": ("eng", "English"),
-    "es": ("spa", "Spanish"),
-    "fr": ("fra", "French"),
-    "hi": ("hin", "Hindi"),
-    "id": ("ind", "Indonesian"),
-    "it": ("ita", "Italian"),
-    "ja": ("jpn", "Japanese"),
-    "ko": ("kor", "Korean"),
-    "nl": ("nld", "Dutch"),
-    "pl": ("pol", "Polish"),
-    "pt": ("por", "Portuguese"),
-    "ro": ("ron", "Romanian"),
-    "ru": ("rus", "Russian"),
-    "th": ("tha", "Thai"),
-    "tr": ("tur", "Turkish"),
-    "uk": ("ukr", "Ukrainian"),
-    "vi": ("vie", "Vietnamese"),
-    "zh": ("cmn zho", "Chinese"),
-}
-_SHORT = {long: short for short, (longs, _) in _LANGUAGES.items() for long in longs.split()}
+
+@lru_cache
+def _parse(spelling: str) -> "Language | None":
+    """From a code such as zho_Hant or >>cmn_Hans<<, or a name such as chinese_simplified."""
+    import langcodes  # callers answer for a plain two-letter code without it, and so start sooner
+
+    bare = spelling.strip().strip("<>_")
+    with suppress(ValueError):
+        if (language := langcodes.get(bare)).language and language.is_valid():
+            return language.prefer_macrolanguage()
+    with suppress(LookupError):
+        # Its search forgives so much that two or three letters would match something.
+        if len(bare.encode("utf-8", "replace")) > 3:
+            return langcodes.find(bare.replace("_", " "))
+    return None
 
 
-def base_language(code: str) -> str:
-    """zh-CN, ZH, zho_Hant and >>cmn_Hans<< are all "zh"."""
-    base = re.split("[-_]", code.strip().strip("<>_").lower())[0]
-    return _SHORT.get(base, base)
+@lru_cache
+def base_language(spelling: str) -> str:
+    """zh-CN, ZH, zho_Hant, >>cmn_Hans<< and Chinese are all "zh"."""
+    first = re.split("[-_]", spelling.strip().strip("<>_").lower())[0]
+    language = None if len(first) == 2 and first.isascii() else _parse(spelling)
+    return (language and language.language) or first
+
+
+def warn_if_unknown(spelling: str | None) -> None:
+    if spelling and spelling not in ("en", "zh") and not _parse(base_language(spelling)):
+        message = 'the language "%s" is unknown, and is taken to have spaces between its words; '
+        log.warning(message + "give a code such as zh, zh-TW or de", spelling)
 
 
 def is_traditional(code: str) -> bool:
-    return base_language(code) == "zh" and code.strip("<>").lower().endswith(("tw", "hk", "hant"))
+    language = _parse(code) if code != "zh" and base_language(code) == "zh" else None
+    return language is not None and language.maximize().script == "Hant"
 
 
 def is_simplified(code: str) -> bool:
@@ -53,7 +58,9 @@ def language_name(code: str) -> str:
     base = base_language(code)
     if base == "zh":
         return "Traditional Chinese" if is_traditional(code) else "Simplified Chinese"
-    return _LANGUAGES[base][1] if base in _LANGUAGES else code
+    if base == "en":
+        return "English"
+    return language.language_name() if (language := _parse(base)) else code
 
 
 def fill_prompt(prompt: str, source: str | None, target: str | None) -> str:

@@ -1,6 +1,7 @@
-"""Telling Chinese from languages that put spaces between words."""
+"""Telling Han text from text with spaces between its words. identification.py tells languages."""
 
 import re
+from enum import StrEnum
 
 from ncls_cli.text.languages import base_language
 
@@ -17,25 +18,31 @@ _SPACE_IN_CHINESE = re.compile(
 _SAMPLE_CHARACTERS = 2000
 
 
+class Script(StrEnum):
+    """How a text is cut into units. Each value is the language that a script is taken for."""
+
+    HAN = "zh"
+    SPACED = "en"
+
+
 def has_han(text: str) -> bool:
     return _HAN_CHARACTER.search(text) is not None
 
 
-def detect_language(text: str) -> str | None:
-    """ "zh", or "en" for any space-separated language, or None for text with no letters.
+def detect_script(text: str) -> Script | None:
+    """None for text with no letters.
 
-    A Han character weighs as much as a word, so Chinese that is full of Latin names is Chinese.
+    A Han character weighs as much as a word, so Chinese that is full of Latin names is Han.
     """
     sample = text.lstrip()[:_SAMPLE_CHARACTERS]
     han, words = len(_HAN_CHARACTER.findall(sample)), len(_OTHER_WORD.findall(sample))
     if not han and not words:
         return None
-    return "zh" if han >= words else "en"
+    return Script.HAN if han >= words else Script.SPACED
 
 
-def script_of(language: str) -> str:
-    """What `detect_language` says of text in this language. Japanese is written with Han too."""
-    return "zh" if base_language(language) in ("zh", "ja") else "en"
+def script_of(language: str) -> Script:
+    return Script.HAN if base_language(language) in ("zh", "ja", "yue") else Script.SPACED
 
 
 def tidy_spaces(line: str) -> str:
@@ -44,14 +51,14 @@ def tidy_spaces(line: str) -> str:
     return line if line.isascii() else _SPACE_IN_CHINESE.sub("", line)
 
 
-def choose_script(language: str | None, *texts: str) -> str:
+def choose_script(language: str | None, *texts: str) -> Script:
     """The script of the language if one is given, else of the first text that has letters."""
-    return (
-        script_of(language) if language else next(filter(None, map(detect_language, texts)), "en")
-    )
+    if language:
+        return script_of(language)
+    return next(filter(None, map(detect_script, texts)), Script.SPACED)
 
 
-def text_length(text: str, script: str) -> int:
-    """Space-separated words, or for Chinese all characters but white space."""
+def text_length(text: str, script: Script) -> int:
+    """Space-separated words, or for Han all characters but white space."""
     words = text.split()
-    return sum(map(len, words)) if script == "zh" else len(words)
+    return sum(map(len, words)) if script == Script.HAN else len(words)

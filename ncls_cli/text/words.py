@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from ncls_cli.text.script import HAN, WIDE_PUNCTUATION, script_of
+from ncls_cli.text.script import HAN, WIDE_PUNCTUATION, Script, script_of
 
 # Python's \w leaves out combining marks: accents, and the vowel signs of many scripts.
 _MARKS = (
@@ -50,7 +50,7 @@ def word_spans(text: str, language: str | None = None) -> Iterator[tuple[int, in
 
     Runs of Han go to jieba, unless spaces already divide them or the language has spaces.
     """
-    unspaced = script_of(language) == "zh" if language else True
+    unspaced = script_of(language) == Script.HAN if language else True
     unspaced = unspaced and not _has_spaced_chinese(text)
     for match in _compiled(_WORD).finditer(text):
         start, end = match.span()

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from ncls_cli.records import Source
-from ncls_cli.text.script import detect_language, script_of, text_length
+from ncls_cli.text.script import detect_script, script_of, text_length
 from ncls_cli.training.plan import Plan, Task
 from ncls_cli.training.store import Store
 from ncls_cli.training.texts import Texts, read_texts
@@ -53,7 +53,7 @@ def read_corpus(plan: Plan, skip_invalid: bool, store: Store) -> Corpus:
 def with_languages(name: str, task: Task, corpus: Corpus) -> Task:
     """The task with its languages filled in from the script of most of its texts."""
     sample = corpus.pairs(task.data, task, _SAMPLE)
-    pairs = [(detect_language(source), detect_language(target)) for source, target in sample]
+    pairs = [(detect_script(source), detect_script(target)) for source, target in sample]
     source_lang = task.source_lang or _commonest([source for source, _ in pairs])
     target_lang = task.target_lang or _commonest([target for _, target in pairs])
     scripts = script_of(source_lang), script_of(target_lang)

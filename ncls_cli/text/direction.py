@@ -1,0 +1,50 @@
+"""The languages of one text's job. They are settled here, once, and backends only read them."""
+
+from dataclasses import dataclass, replace
+
+from ncls_cli.text.identification import identify_language
+from ncls_cli.text.languages import base_language, is_simplified
+from ncls_cli.text.script import Script, detect_script, script_of
+
+
+@dataclass(frozen=True)
+class Direction:
+    source_lang: str | None = None  # these two as the user named them
+    target_lang: str | None = None
+    script: Script | None = None  # these two as the text shows them, where no source is named
+    identified: str | None = None
+
+    def of(self, text: str) -> "Direction":
+        if self.source_lang:
+            return self
+        return replace(self, script=detect_script(text), identified=identify_language(text))
+
+    def by_script(self) -> "Direction":
+        """For a model that knows English and Chinese, and does not know the text's language."""
+        return replace(self, identified=None)
+
+    @property
+    def language(self) -> str | None:
+        """The source's, or None before a text with letters has been seen."""
+        return self.source_lang or self.identified or (self.script and self.script.value)
+
+    @property
+    def source_script(self) -> Script | None:
+        return script_of(self.source_lang) if self.source_lang else self.script
+
+    @property
+    def target(self) -> str:
+        """Unless it is named: English for Han or for any other named source, and else Chinese."""
+        english = base_language(self.by_script().language or "en") == "en"
+        return self.target_lang or ("zh" if english else "en")
+
+    @property
+    def source(self) -> str | None:
+        """None for text that is to become English, and that is not known to be anything else."""
+        language = self.language or "en"
+        unknown = not self.source_lang and language == base_language(self.target) == "en"
+        return None if unknown else language
+
+    @property
+    def is_chinese_already(self) -> bool:
+        return self.identified == "zh" and is_simplified(self.target_lang or "")
