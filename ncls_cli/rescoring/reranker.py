@@ -42,6 +42,8 @@ class Reranker:
             arrays["ngrams.words"] = _packed(self.language_model.ids)
             for order, level in enumerate(self.language_model.levels, 1):
                 arrays |= {f"ngrams.{order}.{name}": part for name, part in level._asdict().items()}
+        # safetensors writes an array's memory as it lies, whatever its strides.
+        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         header = {"format": FORMAT, "format_version": str(FORMAT_VERSION)}
         with open_for_writing(path) as stream:
             stream.write(save(arrays, {**header, "mix": json.dumps(asdict(self.mix))}))

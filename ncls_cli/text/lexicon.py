@@ -46,7 +46,7 @@ def train_lexicon(pairs: Iterable[tuple[Tokens, Tokens]]) -> Lexicon:
     ids = {_EMPTY: 0}
     found = align(_numbered(pairs, ids))
     kept = (found.probabilities.max(axis=0) > FLOOR) | (found.keys == 0)
-    return Lexicon(ids, found.keys[kept], found.probabilities[:, kept])
+    return Lexicon(ids, found.keys[kept], found.probabilities.compress(kept, axis=1))
 
 
 def align(pairs: Iterable[Ids], rounds: int = 5) -> Alignment:
