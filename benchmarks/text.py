@@ -17,6 +17,7 @@ from ncls_cli.metrics.rouge import Rouge
 from ncls_cli.records import Source, get_text
 from ncls_cli.text.criteria import CRITERIA, segment
 from ncls_cli.text.extraction import METHODS, Extractor
+from ncls_cli.text.script import Script
 from ncls_cli.text.sentences import split_sentences
 from ncls_cli.text.words import plain_tokens, split_words
 
@@ -94,7 +95,9 @@ def lexrank() -> None:
     times = {}
     for name, summarize in systems.items():
         outputs, times[name] = timed(partial(list[str], map(summarize, documents)))
-        rows = [scorer.score(o, [r], "en") for o, r in zip(outputs, references, strict=True)]
+        rows = [
+            scorer.score(o, [r], Script.SPACED) for o, r in zip(outputs, references, strict=True)
+        ]
         scores = [round(100 * fmean(column), 2) for column in zip(*rows, strict=True)]
         ratio = times["sumy"] / times[name]
         print(f"{name:11}  {scores}  {times[name]:.2f} s  {ratio:.1f} times as fast")

@@ -4,16 +4,18 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ncls_cli.backends import translator
-from ncls_cli.backends.generator import generate_all
-from ncls_cli.backends.request import Request
-from ncls_cli.backends.resolver import open_model
+from ncls_cli.backends.models import Models
+from ncls_cli.backends.runner import Runner
+from ncls_cli.backends.settings import Connection, Job, Runtime
 from ncls_cli.errors import require
 from ncls_cli.metrics.names import METRICS
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 from ncls_cli.metrics.scoring import Scorer
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.schema import from_table
+from ncls_cli.text.direction import Direction
+from ncls_cli.text.languages import warn_if_unknown
+from ncls_cli.warnings import Tally
 
 
 class Summarizer:
@@ -31,16 +33,14 @@ class Summarizer:
         precision: str = "auto",
         **search: float,
     ) -> None:
-        self._search = from_table(SearchOptions, search)
-        request = Request(
-            task, source_lang, target_lang, prompt=prompt, device=device, precision=precision
-        )
-        self._generator = open_model(os.fspath(model), request)
+        options, models = from_table(SearchOptions, search), Models(Runtime(device, precision))
+        job = Job(task, _direction(source_lang, target_lang), prompt)
+        models.open_local(os.fspath(model))
+        self._runner = Runner(models, os.fspath(model), job, options)
+        self._runner.check()
 
     def summarize(self, texts: Iterable[str]) -> list[str]:
-        results = generate_all(self._generator, _strings(texts, "texts"), self._search)
-        self._generator.report_losses()
-        return [best.text for best, *_ in results]
+        return _run(self._runner, texts)
 
 
 class Translator:
@@ -58,22 +58,14 @@ class Translator:
         precision: str = "auto",
         **search: float,
     ) -> None:
-        request = Request(
-            source_lang=source_lang,
-            target_lang=target_lang,
-            prompt=prompt,
-            base_url=base_url,
-            device=device,
-            precision=precision,
-        )
+        models = Models(Runtime(device, precision), Connection(base_url))
+        job = Job("mt", _direction(source_lang, target_lang), prompt, by_segment=True)
         name = None if model is None else os.fspath(model)
-        self._translator = translator.Translator(name, request, from_table(SearchOptions, search))
+        self._runner = Runner(models, name, job, from_table(SearchOptions, search))
 
     def translate(self, texts: Iterable[str]) -> list[str]:
         """Each text comes back with a sentence a line."""
-        results = list(self._translator.translate(_strings(texts, "texts")))
-        self._translator.report_losses()
-        return ["\n".join(sentences or []) for sentences in results]
+        return _run(self._runner, texts)
 
 
 def score(
@@ -88,6 +80,7 @@ def score(
     require(bool(references), "give at least one list of references")
     require(bool(metrics) and {*metrics} <= {*METRICS}, f"metrics must be a list from {METRICS}")
     require(convention in CONVENTIONS, f"convention must be one of {CONVENTIONS}")
+    warn_if_unknown(lang)
     columns = {"output": _strings(outputs, "outputs")}
     columns |= {f"reference {n}": _strings(each, "references") for n, each in enumerate(references)}
     counts = [len(column) for column in columns.values()]
@@ -98,6 +91,18 @@ def score(
     (result,) = scorer.compare_read(["outputs"], [items])
     del result["file"]
     return result
+
+
+def _direction(source_lang: str | None, target_lang: str | None) -> Direction:
+    warn_if_unknown(source_lang)
+    warn_if_unknown(target_lang)
+    return Direction(source_lang, target_lang)
+
+
+def _run(runner: Runner, texts: Iterable[str]) -> list[str]:
+    results = list(runner.run(_strings(texts, "texts"), tally := Tally()))
+    tally.report()
+    return ["\n".join(result.texts) for result in results if result]
 
 
 def _strings(texts: Iterable[str], name: str) -> list[str]:

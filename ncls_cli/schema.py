@@ -3,7 +3,7 @@
 import json
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 from ncls_cli.errors import BadSetting
 
@@ -21,7 +21,7 @@ def from_table(cls: type[T], table: Any) -> T:
 
     try:
         # Only from JSON does pydantic's strict mode take a table for a dataclass.
-        return _adapter(cls).validate_json(json.dumps([table], default=str))[0]
+        return _adapter(cast(Any, cls)).validate_json(json.dumps([table], default=str))[0]
     except ValidationError as error:
         raise BadSetting(_explain(cls, error.errors()[0])) from None
 

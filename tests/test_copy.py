@@ -10,8 +10,8 @@ from training import DIGITS, MODES, TINY, assert_same_weights, mode_flags, train
 
 from benchmarks.survival import survival
 from ncls_cli.model.copying import ENTRIES, Copier
-from ncls_cli.model.folder import load_model
 from ncls_cli.model.head import OutputHead
+from ncls_cli.model.storage import load_model
 
 CHINESE = "零一二三四五六七八九"
 UNITS = "--source-unit word --target-unit char"

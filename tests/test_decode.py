@@ -5,7 +5,7 @@ import pytest
 import torch
 from conftest import digit_records, ncls
 
-from ncls_cli.model.folder import load_model, save_model
+from ncls_cli.model.storage import load_model, save_model
 
 UNSEEN = digit_records(100, seed=2)
 

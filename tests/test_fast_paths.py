@@ -9,11 +9,13 @@ from functools import partial
 import pytest
 import torch
 from conftest import EN2ZH, NCLS, jsonl, ncls, read
+from torch.multiprocessing.reductions import StorageWeakRef
 
+from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.errors import BadSetting
 from ncls_cli.metrics.rouge import Rouge
 from ncls_cli.model import kernels, packing
-from ncls_cli.model.hardware import release_mapped
+from ncls_cli.model.storage import load_model
 from ncls_cli.model.workers import Workers
 from ncls_cli.search.continuations import best_continuations
 
@@ -29,7 +31,7 @@ needs_avx = pytest.mark.skipif(
 def plain_outputs():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(packing, "_packer", lambda *_: None)
-        patch.setattr("ncls_cli.backends.local.count_workers", lambda _: 1)
+        patch.setattr("ncls_cli.backends.loading.count_workers", lambda _: 1)
         return ncls(*DECODE, "--precision", "fp32", stdin=RECORDS).outputs
 
 
@@ -40,7 +42,7 @@ def likeness(outputs, plain):
 
 @pytest.mark.parametrize("workers", [1, 3])
 def test_packed_weights_and_workers_change_no_output(monkeypatch, plain_outputs, workers):
-    monkeypatch.setattr("ncls_cli.backends.local.count_workers", lambda _: workers)
+    monkeypatch.setattr("ncls_cli.backends.loading.count_workers", lambda _: workers)
     assert ncls(*DECODE, "--precision", "fp32", stdin=RECORDS).outputs == plain_outputs
 
 
@@ -86,7 +88,7 @@ def test_int8_is_close_for_each_token_whatever_shares_its_batch(with_bias):
 
 def test_int8_is_refused_on_a_gpu():
     with pytest.raises(BadSetting, match="--device cpu"):
-        packing.ready_for_inference(None, torch.device("cuda"), "int8")
+        packing.choose_packer(torch.device("cuda"), "int8")
 
 
 @pytest.mark.parametrize("size", [7, 128, 129, 1000, 40_000])
@@ -109,15 +111,17 @@ def test_comparing_bits_finds_what_comparing_floats_finds(dtype):
     assert kernels.peak_of_magnitudes(values, 1).equal(values.abs().amax(1, keepdim=True))
 
 
-@pytest.mark.parametrize("borrowed", [False, True])
-def test_releasing_a_tensor_leaves_its_neighbours(borrowed):
-    whole = torch.arange(1.0, 10_001)
-    expected = whole.clone()
-    whole = torch.from_numpy(whole.numpy()) if borrowed else whole
-    for part in (slice(1001, 9003), slice(2000, 2001)):
-        release_mapped(whole[part])
-    assert whole[:1001].equal(expected[:1001]) and whole[9003:].equal(expected[9003:])
-    assert borrowed or whole.equal(expected)
+@needs_avx
+def test_a_layer_is_packed_as_it_is_read_and_its_floats_are_let_go():
+    floats, most_held = [], []
+
+    def pack(weight, bias):
+        floats.append(StorageWeakRef(weight.untyped_storage()))
+        most_held.append(sum(not each.expired() for each in floats))
+        return packing.PackedLinear(weight, bias, torch.float32)
+
+    load_model(STARTER_FOLDER, pack=pack)
+    assert len(floats) > 20 and max(most_held) == 1
 
 
 def test_workers_share_the_cores_and_give_them_back_even_after_a_fault(request):

@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 from torch.nn import functional as F
 from training import DIGITS, TINY, assert_same_weights
 
-from ncls_cli.model.folder import load_model
+from ncls_cli.model.storage import load_model
 from ncls_cli.text.placeholders import PLACEHOLDERS
 from ncls_cli.text.script import tidy_spaces
 from ncls_cli.text.vocabulary import UNK

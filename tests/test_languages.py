@@ -1,5 +1,7 @@
 """Codes and names of languages, and telling which one a text is in."""
 
+import re
+
 import pytest
 from conftest import EN2ZH, ncls, read, real_data
 
@@ -81,3 +83,52 @@ def test_english_and_chinese_are_never_confused_where_their_scripts_are_not(name
     pairs = [(detect_script(each), identify_language(each)) for each in sentences]
     assert all((script == "zh") == (language == "zh") for script, language in pairs)
     assert sum(script != language for script, language in pairs) < 0.003 * len(pairs)
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "told"),
+    [
+        (FRENCH, "", "French into Simplified Chinese"),
+        (FRENCH, "--target-lang en", "French into English"),
+        (JAPANESE, "", "Japanese into English"),
+        (JAPANESE, "--target-lang zh", "Japanese into Simplified Chinese"),
+        ("Merci", "--target-lang en", "its own language into English"),
+        ("Regen", "--source-lang German --target-lang zho_Hant", "German into Traditional Chinese"),
+    ],
+)
+def test_an_llm_is_told_the_true_languages(service, text, flags, told):
+    asked = ("translate", "-m", "openai:m", "--base-url", service.url, *flags.split())
+    ncls(*asked, stdin=[{"document": text}])
+    assert f"from {told}." in service.calls[0].body["messages"][0]["content"]
+
+
+def test_a_round_trip_comes_back_to_the_summarys_own_language(service):
+    flags = ("--forward", "google", "--backward", "google", "--base-url", service.url)
+    ncls("rtt-filter", *flags, stdin=[{"summary": FRENCH}])
+    asked = [(call.body.get("source"), call.body["target"]) for call in service.calls]
+    assert asked == [(None, "zh-CN"), ("zh-CN", "fr")]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "decode -m starter",
+        "translate -m starter",
+        "rtt-filter --forward starter --backward starter --field document --keep-all",
+    ],
+)
+def test_a_model_says_which_inputs_it_does_not_read(line):
+    records = [{"document": text} for text in (FRENCH, JAPANESE, "It rained.", "下雨了。")]
+    result = ncls(*line.split(), "--beam", 1, stdin=records)
+    assert len(result.records) == 4
+    assert re.findall(r"(\d) of \d inputs do not look like (\w+)", result.stderr) == [
+        ("1", "en"),
+        ("1", "zh"),
+    ]
+
+
+@pytest.mark.parametrize(("family", "warns"), [("bart", 2), ("marian", 2), ("mbart50", 0)])
+def test_a_checkpoint_says_which_inputs_it_does_not_read(checkpoint, family, warns):
+    records = [{"document": text} for text in (FRENCH, "下雨了。", "It rained.")]
+    stderr = ncls("decode", "-m", checkpoint(family), stdin=records).stderr
+    assert re.findall(r"(\d) of 3 inputs do not", stderr) == [str(warns)] * bool(warns)

@@ -12,14 +12,23 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from ncls_cli.backends.adapter import AdapterGenerator
 from ncls_cli.backends.core import CoreGenerator
 from ncls_cli.backends.generator import Hypothesis, generate_all
+from ncls_cli.backends.models import Models
 from ncls_cli.backends.pieces import LONGEST_SENTENCE, cut_to_fit, rejoin
-from ncls_cli.backends.request import Request
-from ncls_cli.backends.resolver import open_model
-from ncls_cli.model.pretrained import Checkpoint, Job
+from ncls_cli.backends.settings import Job, Runtime
+from ncls_cli.model.pretrained.checkpoint import read_pretrained
 from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.text.direction import Direction
 from ncls_cli.text.words import split_words
 
 TITLES = [record["summary"] for record in read(EN2ZH)[:5]]
+
+
+def load(name):
+    return Models(Runtime(precision="fp32")).open(str(name))
+
+
+def scores(model, texts, outputs, job):
+    return [each.score for each in model.log_probabilities(texts, outputs, job)]
 
 
 def translate(texts, *flags):
@@ -60,10 +69,20 @@ def test_no_long_segment_is_truncated(path, comma, space):
     sentence = comma.join(record["summary"] for record in read(path)[:20])
     result = translate([sentence, [sentence]], "--nbest", 3)
     assert "truncated" not in result.stderr and "in pieces: 2" in result.stderr
-    pieces = cut_to_fit(sentence, open_model("starter", Request(task="mt")).fits, True)
+    model, job = load("starter"), Job("mt", Direction().of(sentence))
+    pieces = cut_to_fit(sentence, lambda text: model.fits(text, job), True)
     parts = translate([pieces], "--nbest", 3).outputs[0]
     assert result.outputs[1] == [result.outputs[0]] and len(parts) > 2
     assert result.outputs[0].replace(" ", space) == space.join(parts).replace(" ", space)
+
+
+@pytest.mark.parametrize("cached", [0, 1])
+def test_a_long_sentence_joins_a_cached_piece_to_a_new_one(cached):
+    sentence = ", ".join(record["summary"] for record in read(EN2ZH)[:8])
+    pieces = cut_to_fit(sentence, lambda _: True, True)
+    translate([pieces[cached]], "--beam", 1, "--cache", "cache.db")
+    found = translate([sentence], "--beam", 1, "--cache", "cache.db")
+    assert len(pieces) > 1 and found.outputs == translate([sentence], "--beam", 1).outputs
 
 
 def test_a_users_segment_is_cut_only_if_the_model_cannot_read_it():
@@ -77,28 +96,29 @@ def test_a_users_segment_is_cut_only_if_the_model_cannot_read_it():
 
 def test_pieces_rejoin_in_the_best_of_all_ways():
     rng = random.Random(1)
-    scores = [sorted((-rng.random() for _ in range(6)), reverse=True) for _ in range(3)]
-    lists = [[Hypothesis(f"w{s}", s, {"length": 1}, 2) for s in own] for own in scores]
-    best = sorted(product(*scores), key=sum, reverse=True)[:6]
+    drawn = [sorted((-rng.random() for _ in range(6)), reverse=True) for _ in range(3)]
+    lists = [[Hypothesis(f"w{s}", s, {"length": 1}, 2) for s in own] for own in drawn]
+    best = sorted(product(*drawn), key=sum, reverse=True)[:6]
     found = rejoin(lists, 6)
     assert [each.text for each in found] == [" ".join(f"w{s}" for s in way) for way in best]
     assert (found[0].features, found[0].cost) == ({"length": 3}, 6)
 
 
 def test_a_texts_probability_is_the_one_that_the_search_found(digits_model):
-    model, texts = open_model(str(digits_model), Request(precision="fp32")), ["3 1 2", "9 8 0 4 5"]
-    for text, found in zip(texts, generate_all(model, texts, SearchOptions(), 4), strict=True):
-        forced = model.log_probabilities([text] * len(found), [each.text for each in found])
+    model, texts = load(digits_model), ["3 1 2", "9 8 0 4 5"]
+    for text, found in zip(
+        texts, generate_all(model, texts, Job(), SearchOptions(), 4), strict=True
+    ):
+        forced = scores(model, [text] * len(found), [each.text for each in found], Job())
         assert forced == pytest.approx([h.features["log_probability"] for h in found], abs=1e-3)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_core_and_the_adapter_give_a_text_one_probability(checkpoint, family):
     folder = str(checkpoint(family))
-    core = open_model(folder, Request("mt", "en", "zh", precision="fp32"))
-    adapter = AdapterGenerator(Checkpoint(folder), [Job("mt", "en", "zh")], None)
-    expected = adapter.log_probabilities(TITLES, TITLES[::-1])
-    assert core.log_probabilities(TITLES, TITLES[::-1]) == pytest.approx(expected, rel=1e-3)
+    asked = TITLES, TITLES[::-1], Job("mt", Direction("en", "zh"))
+    expected = scores(AdapterGenerator(*read_pretrained(folder)), *asked)
+    assert scores(load(folder), *asked) == pytest.approx(expected, rel=1e-3)
 
 
 @torch.no_grad()
@@ -106,5 +126,5 @@ def test_the_adapters_probability_is_transformers_loss(checkpoint):
     folder = str(checkpoint("t5"))
     inputs = AutoTokenizer.from_pretrained(folder)(TITLES[0], text_target="a", return_tensors="pt")
     loss = AutoModelForSeq2SeqLM.from_pretrained(folder)(**inputs).loss * inputs["labels"].numel()
-    model = open_model(folder, Request(prompt="", precision="fp32"))
-    assert model.log_probabilities(TITLES[:1], ["a"]) == pytest.approx([-loss.item()], rel=1e-4)
+    found = scores(load(folder), TITLES[:1], ["a"], Job(prompt=""))
+    assert found == pytest.approx([-loss.item()], rel=1e-4)

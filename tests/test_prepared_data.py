@@ -12,12 +12,12 @@ from conftest import EN2ZH, jsonl, read, write
 from training import DIGITS, assert_same_weights, train
 
 from ncls_cli.records import Source
+from ncls_cli.store import Store
 from ncls_cli.text import vocabulary_builder
 from ncls_cli.text.vocabulary import Vocabulary
 from ncls_cli.text.vocabulary_builder import build_vocabulary
 from ncls_cli.training import assembly, sequences, texts
 from ncls_cli.training.sequences import Column, encode_column
-from ncls_cli.training.store import Store
 from ncls_cli.training.texts import read_texts
 
 AWKWARD = ["", "a\nb\0c", "\ud83d alone", "汉字\u2028", "", "x" * 3000, ""]

@@ -12,9 +12,9 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from ncls_cli.backends.adapter import AdapterGenerator
 from ncls_cli.backends.core import CoreGenerator
-from ncls_cli.backends.request import Request
-from ncls_cli.backends.resolver import open_generator
-from ncls_cli.model.pretrained import Checkpoint, Job
+from ncls_cli.backends.models import Models
+from ncls_cli.model.pretrained.checkpoint import read_pretrained
+from ncls_cli.model.pretrained.conversion import load_converted
 from ncls_cli.model.transformer import pad
 
 TITLES = [record["summary"] for record in read(EN2ZH)[:12]]
@@ -56,8 +56,9 @@ def changed_copy(folder, tmp_path, file, **changes):
 @torch.no_grad()
 def test_logits_match(checkpoint, family, device):
     network, _, arguments = theirs(checkpoint(family), family)
-    model = Checkpoint(str(checkpoint(family))).convert({"mt": Job("mt", "en", "zh")})
-    task, tokenizer = model.config.tasks["mt"], model.vocabularies[model.config.source_vocabulary]
+    pretrained, model = load_converted(str(checkpoint(family)))
+    task = pretrained.in_our_ids(pretrained.task("mt", "en", "zh"))
+    tokenizer = model.vocabularies[model.config.source_vocabulary]
     sources = pad([[*task.source_start, *tokenizer.encode(t), *task.source_end] for t in TITLES])
     spare = range(len(tokenizer), network.config.vocab_size)  # mBART's mask token keeps its row
     rows = torch.tensor([*tokenizer.their_ids, *spare])
@@ -84,7 +85,7 @@ def test_logits_match(checkpoint, family, device):
 )
 def test_outputs_match(checkpoint, family, flags, settings):
     folder = checkpoint(family)
-    assert isinstance(open_generator(str(folder), Request()), CoreGenerator)
+    assert isinstance(Models().open(str(folder)), CoreGenerator)
     expected = their_outputs(folder, family, **settings)
     assert len(set(expected)) > 3, "the checkpoint ignores its input"
     assert our_outputs(folder, *flags.split()) == expected
@@ -125,14 +126,14 @@ def test_a_setting_that_our_search_lacks_is_left_to_transformers(checkpoint, tmp
     folder = changed_copy(
         checkpoint("bart"), tmp_path, "generation_config.json", repetition_penalty=3.0
     )
-    assert isinstance(open_generator(str(folder), Request()), AdapterGenerator)
+    assert isinstance(Models().open(str(folder)), AdapterGenerator)
     assert our_outputs(folder) == their_outputs(folder, "bart") != our_outputs(checkpoint("bart"))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("text", ["a </s> b <pad>", ">>yue<< en_XX model", ">> the model << a"])
 def test_a_users_text_holds_no_special_token(checkpoint, family, text):
-    model = Checkpoint(str(checkpoint(family))).convert({"mt": Job("mt", "en", "zh")})
+    _, model = load_converted(str(checkpoint(family)))
     tokenizer = model.vocabularies[model.config.source_vocabulary]
     reference = AutoTokenizer.from_pretrained(checkpoint(family))
     tokens = reference.convert_ids_to_tokens(
@@ -143,9 +144,9 @@ def test_a_users_text_holds_no_special_token(checkpoint, family, text):
 
 
 def test_marian_is_told_which_chinese_to_write(checkpoint):
-    marian = Checkpoint(str(checkpoint("marian")))
+    marian, _ = read_pretrained(str(checkpoint("marian")))
     for language, tag in (("zh", ">>cmn_Hans<<"), ("zh-TW", ">>cmn_Hant<<"), ("yue", ">>yue<<")):
-        frame = marian.frame(Job("mt", "en", language))
+        frame = marian.task("mt", "en", language)
         assert marian.tokenizer.convert_ids_to_tokens(frame.source_start) == [tag]
 
 

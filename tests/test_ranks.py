@@ -16,8 +16,8 @@ from safetensors.torch import load_file
 from training import DIGITS, MODES, TINY, mode_flags, train
 
 from ncls_cli.errors import NclsError
+from ncls_cli.store import Store
 from ncls_cli.training.ranks import join_ranks
-from ncls_cli.training.store import Store
 
 ENVIRONMENT = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
 

@@ -10,7 +10,7 @@ import pytest
 from conftest import EN2ZH, ZH2EN, ncls, read, real_data
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from ncls_cli.model.folder import load_model
+from ncls_cli.model.storage import load_model
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("NCLS_TEST_DOWNLOADS"), reason="make test-pretrained runs this"

@@ -12,7 +12,7 @@ import pytest
 from conftest import NCLS, ROOT, digit_records, ncls, write
 from training import DIGITS, MODES, TINY, assert_same_weights, mode_flags, train
 
-from ncls_cli.model.folder import load_model
+from ncls_cli.model.storage import load_model
 from ncls_cli.training.updates import Updater
 
 SMALLEST = "--set width=8 --set encoder_layers=1 --set decoder_layers=1"

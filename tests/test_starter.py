@@ -2,7 +2,8 @@ import pytest
 from conftest import EN2ZH, ROOT, ZH2EN, ncls, read
 
 from ncls_cli.backends.names import STARTER_FOLDER
-from ncls_cli.model.folder import Model, load_config, load_vocabularies
+from ncls_cli.model.folder import load_config, load_vocabularies
+from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.training.assembly import describe_model
 from ncls_cli.training.inheritance import inherit

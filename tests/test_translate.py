@@ -12,8 +12,8 @@ from conftest import EN2ZH, NCLS, ZH2EN, jsonl, ncls, read, write
 from loopback import Reply
 
 from ncls_cli.backends.core import CoreGenerator
-from ncls_cli.backends.request import Request
-from ncls_cli.backends.resolver import default_translator
+from ncls_cli.backends.models import default_translator
+from ncls_cli.text.direction import Direction
 
 UPPER = "cmd:tr a-z A-Z"
 
@@ -94,19 +94,22 @@ def test_a_program_may_read_everything_before_it_writes():
 
 
 @pytest.mark.parametrize(
-    ("wanted", "pair"),
+    ("text", "source", "target", "pair"),
     [
-        ({"script": "en"}, "en-zh"),
-        ({"script": "zh"}, "zh-en"),
-        ({"script": "en", "target_lang": "zh-TW"}, "en-zh"),
-        ({"script": "en", "source_lang": "eng_Latn"}, "en-zh"),
-        ({"script": "en", "target_lang": "cmn_Hant"}, "en-zh"),
-        ({"script": "en", "target_lang": "de"}, "en-de"),
-        ({"script": "en", "source_lang": "fr"}, "fr-en"),
+        ("rain", None, None, "en-zh"),
+        ("下雨", None, None, "zh-en"),
+        ("rain", None, "zh-TW", "en-zh"),
+        ("rain", "eng_Latn", None, "en-zh"),
+        ("rain", None, "cmn_Hant", "en-zh"),
+        ("rain", None, "German", "en-de"),
+        ("pluie", "fr", None, "fr-en"),
+        ("Il pleut beaucoup à Paris depuis lundi.", None, "en", "fr-en"),
+        ("Il pleut beaucoup à Paris depuis lundi.", None, None, "en-zh"),
+        ("今日は雨が降っています。", None, None, "ja-en"),
     ],
 )
-def test_the_default_is_opus_mt(wanted, pair):
-    assert default_translator(Request(**wanted)) == f"Helsinki-NLP/opus-mt-{pair}"
+def test_the_default_is_opus_mt(text, source, target, pair):
+    assert default_translator(Direction(source, target).of(text)) == f"Helsinki-NLP/opus-mt-{pair}"
 
 
 def test_a_model_that_cannot_be_had_is_an_error_that_names_the_alternatives():

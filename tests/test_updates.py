@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from ncls_cli.errors import NclsError
 from ncls_cli.model import cross_entropy as fused
-from ncls_cli.model.kernels import dropout, seed_dropout
+from ncls_cli.model.kernels import Dropout
 from ncls_cli.model.workers import Workers
 from ncls_cli.training import loss
 from ncls_cli.training.batches import BatchStream, Selection, plan_batches
@@ -138,8 +138,7 @@ def test_uneven_batches_among_workers_equal_one_large_batch_by_plain_autograd(ne
 
 def test_dropout_keeps_the_mean_and_follows_its_seed(device):
     def dropped(*seed):
-        seed_dropout(ones.device, seed)
-        return dropout(ones, 0.2)
+        return Dropout(0.2, seed, ones.device)(ones)
 
     ones = torch.ones(333, 301, device=device)
     assert dropped(1, 2).unique().tolist() == [0, 1.25]

@@ -16,8 +16,9 @@ from ncls_cli.files import open_for_writing
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.rouge import Rouge
 from ncls_cli.model.hardware import choose_device, has_bf16
-from ncls_cli.model.hub import read_tokenizer
+from ncls_cli.model.pretrained.hub import read_tokenizer
 from ncls_cli.records import Source, get_text, write_records
+from ncls_cli.text.script import Script
 
 FOLDER = Path("runs/bench")
 ARXIV = Path("data/arxiv")
@@ -144,7 +145,7 @@ def small(repeats: int) -> None:
 
 def quality(repeats: int) -> None:
     print("\nstarter on the arXiv test split: ROUGE-1, documents/s")
-    for direction, script in (("en2zh", "zh"), ("zh2en", "en")):
+    for direction, script in (("en2zh", Script.HAN), ("zh2en", Script.SPACED)):
         records = list(Source([str(ARXIV / direction / "test.jsonl")]).read(dict))
         texts = ({"text": get_text(record, "document"), "tokens": []} for record in records)
         inputs = {"inputs": save(FOLDER / "arxiv.jsonl", texts), "count": len(records)}

@@ -19,14 +19,17 @@ _WINDOW = 1024  # as `ncls decode` reads
 def ncls(model: str, device: str, length: int | None, precision: str) -> Engine:
     """As the command runs it. Unlike its peers, it tokenises within the time."""
     from ncls_cli.backends.generator import generate_all
-    from ncls_cli.backends.request import Request
-    from ncls_cli.backends.resolver import open_generator
+    from ncls_cli.backends.models import Models
+    from ncls_cli.backends.settings import Job, Runtime
+    from ncls_cli.commands._process import reuse_freed_memory
     from ncls_cli.model.search_options import SearchOptions
 
-    generator = open_generator(model, Request(device=device, precision=precision))
+    reuse_freed_memory()
+    generator = Models(Runtime(device, precision)).open(model)
     options = SearchOptions(beam=4, min_length=length, max_length=length)
     return lambda records: [
-        found[0].text for found in generate_all(generator, [r["text"] for r in records], options)
+        found[0].text
+        for found in generate_all(generator, [r["text"] for r in records], Job(), options)
     ]
 
 
@@ -50,7 +53,7 @@ def ctranslate2(model: str, device: str, length: int | None, workers: int, batch
 
 
 def transformers(model: str, device: str, length: int | None, batch: int) -> Engine:
-    from ncls_cli.model.hub import read_network, read_tokenizer
+    from ncls_cli.model.pretrained.hub import read_network, read_tokenizer
 
     network, tokenizer = read_network(model).to(device), read_tokenizer(model)
     options = {"min_new_tokens": length + 1, "max_new_tokens": length + 1} if length else {}

@@ -38,8 +38,9 @@ def save_base(shape: Shape, folder: Path) -> None:
     from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
     from ncls_cli.model.config import ModelConfig, TaskConfig
-    from ncls_cli.model.folder import Model, save_model
-    from ncls_cli.model.pretrained_weights import DECODER, convert_network
+    from ncls_cli.model.pretrained.checkpoint import DECODER
+    from ncls_cli.model.pretrained.weights import convert_network
+    from ncls_cli.model.storage import Model, save_model
     from ncls_cli.text.vocabulary import Vocabulary
 
     stack = {"layers": 6, "attention_heads": 8, "ffn_dim": 2048}

@@ -30,7 +30,7 @@ def ncls(arguments: list[str], device: str, steps: int) -> list[float]:
 def transformers(model: str, rows: int, bf16: bool, device: str, steps: int) -> list[float]:
     import torch
 
-    from ncls_cli.model.hub import read_network
+    from ncls_cli.model.pretrained.hub import read_network
 
     shape, network = SHAPES["zh2en"], read_network(model).to(device).train()
     optimizer = torch.optim.Adam(network.parameters(), lr=1e-4, fused=True)

@@ -1,1 +1,1 @@
-"""Things that turn texts into hypotheses, and the resolver that finds them by name."""
+"""Things that turn texts into hypotheses, finding them by name, and running them."""

@@ -1,6 +1,5 @@
 """The generator for models that run on our Transformer and beam search."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -8,88 +7,80 @@ from functools import cache, partial
 
 import torch
 
-from ncls_cli.backends.batching import Losses, plan_batches, settle, translation_limit
 from ncls_cli.backends.generator import Finished, Hypothesis, distinct
-from ncls_cli.backends.tasks import TaskChooser
+from ncls_cli.backends.local import (
+    OUTPUT_CUT,
+    LocalGenerator,
+    batch_by_length,
+    settle,
+    translation_limit,
+    truncate,
+)
+from ncls_cli.backends.settings import Job
+from ncls_cli.backends.tasks import Chooser
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import TaskConfig
-from ncls_cli.model.folder import Model
 from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
+from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import pad
 from ncls_cli.model.workers import Workers
 from ncls_cli.search.beam import Ended, beam_search
 from ncls_cli.text.vocabulary import EOS, PAD, UNK
+from ncls_cli.warnings import Warnings
 
 _CPU_BEAMS, _GPU_BEAMS = 128, 2048  # in a usual batch of a model of the usual width
 _USUAL_WIDTH = 512
 _SCORED_AT_ONCE = 256  # positions, each with a score for the whole vocabulary
 
 
-class CoreGenerator:
+class CoreGenerator(LocalGenerator):
     def __init__(
-        self, model: Model, chooser: TaskChooser, batch_size: int | None = None, workers: int = 1
+        self, model: Model, choose: Chooser, batch_size: int | None = None, workers: int = 1
     ) -> None:
+        super().__init__(
+            choose, model.vocabularies[model.config.source_vocabulary].encode, UNK, batch_size
+        )
         self._model = model
-        self._tokenizer = model.vocabularies[model.config.source_vocabulary]
-        self._chooser = chooser
-        self._batch_size = batch_size
         self._workers = Workers(workers)
-        self._losses = Losses()
 
     def generate(
-        self, texts: Sequence[str], options: SearchOptions, count: int = 1
+        self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
-        config = self._model.config
-        for name, by_place in self._sources(texts).items():
-            task = config.tasks[name]
-            search = settle(options, task.search, count)
-            bounded = task.kind == "mt" and options.max_length is None
-            usual, workers = self._usual_batch(search), self._workers
-            plan = list(plan_batches(by_place, self._batch_size, usual, workers.count))
-            batches = [[by_place[place] for place in places] for places in plan]
-            with closing(workers.map(partial(self._search, task, search, bounded), batches)) as run:
-                for places, found in zip(plan, run, strict=True):
-                    self._losses.cut(sum(each[0].cut for each in found))
-                    spelled = (distinct(self._spell(task, each), count) for each in found)
-                    yield dict(zip(places, spelled, strict=True))
+        task, workers = self.task(job), self._workers
+        sources, losses = self._read(texts, task)
+        search = settle(options, task.search, count)
+        bounded = task.kind == "mt" and options.max_length is None
+        plan = list(
+            batch_by_length(sources, self._batch_size, self._usual_batch(search), workers.count)
+        )
+        batches = [[sources[place] for place in places] for places in plan]
+        with closing(workers.map(partial(self._search, task, search, bounded), batches)) as run:
+            for places, found in zip(plan, run, strict=True):
+                yield {
+                    place: distinct(self._spell(task, each, losses[place]), count)
+                    for place, each in zip(places, found, strict=True)
+                }
 
-    def log_probabilities(self, texts: Sequence[str], outputs: Sequence[str]) -> list[float]:
-        found: dict[int, float] = {}
-        for name, sources in self._sources(texts).items():
-            task = self._model.config.tasks[name]
-            encode = cache(self._model.vocabularies[task.vocabulary].encode)
-            limit = (self._model.config.network.learned_positions or MAX_LENGTH) - len(task.start)
-            targets = {
-                place: [*self._losses.fit_scored(encode(outputs[place], limit), limit), EOS]
-                for place in sources
-            }
-            usual = self._usual_batch(SearchOptions(beam=4))
-            plan = list(plan_batches(targets, self._batch_size, usual, self._workers.count))
-            batches = [[(sources[place], targets[place]) for place in places] for places in plan]
-            with closing(self._workers.map(partial(self._force, task), batches)) as run:
-                for places, totals in zip(plan, run, strict=True):
-                    found.update(zip(places, totals, strict=True))
-        return [found[place] for place in range(len(texts))]
-
-    def fits(self, text: str) -> bool:
-        limit = self._model.config.tasks[self._chooser.choose(text)[0]].max_source_length
-        return len(self._tokenizer.encode(text, limit)) <= limit
-
-    def report_losses(self) -> None:
-        self._losses.report()
-
-    def _sources(self, texts: Sequence[str]) -> dict[str, dict[int, list[int]]]:
-        """The encoder's inputs, by task and then by place."""
-        sources: dict[str, dict[int, list[int]]] = defaultdict(dict)
-        for place, text in enumerate(texts):
-            name, readable = self._chooser.choose(text)
-            task = self._model.config.tasks[name]
-            if not readable:
-                self._losses.wrong_language(task.source_lang)
-            limit = task.max_source_length
-            ids = self._losses.fit(self._tokenizer.encode(text, limit), limit, UNK)
-            sources[name][place] = [*task.source_start, *ids, *task.source_end]
-        return sources
+    def log_probabilities(
+        self, texts: Sequence[str], outputs: Sequence[str], job: Job
+    ) -> list[Hypothesis]:
+        task, workers = self.task(job), self._workers
+        sources, losses = self._read(texts, task)
+        encode = cache(self._model.vocabularies[task.vocabulary].encode)
+        limit = (self._model.config.network.learned_positions or MAX_LENGTH) - len(task.start)
+        read = [truncate(encode, output, limit, "scored text") for output in outputs]
+        targets = [[*ids, EOS] for ids, _ in read]
+        usual = self._usual_batch(SearchOptions(beam=4))
+        plan = list(batch_by_length(targets, self._batch_size, usual, workers.count))
+        batches = [[(sources[place], targets[place]) for place in places] for places in plan]
+        totals: dict[int, float] = {}
+        with closing(workers.map(partial(self._force, task), batches)) as run:
+            for places, found in zip(plan, run, strict=True):
+                totals.update(zip(places, found, strict=True))
+        return [
+            Hypothesis(output, totals[place], warnings=losses[place] + read[place][1])
+            for place, output in enumerate(outputs)
+        ]
 
     def _usual_batch(self, search: SearchOptions) -> int:
         """A wider beam makes a smaller batch, and a narrow model a larger one."""
@@ -133,8 +124,11 @@ class CoreGenerator:
         ]
         return torch.cat(scores, dim=1)[:, :, 0].masked_fill(labels == PAD, 0).sum(dim=1).tolist()
 
-    def _spell(self, task: TaskConfig, found: list[Ended]) -> Iterator[Hypothesis]:
+    def _spell(self, task: TaskConfig, found: list[Ended], lost: Warnings) -> Iterator[Hypothesis]:
         tokenizer = self._model.vocabularies[task.vocabulary]
         for each in found:
             features = {"log_probability": each.log_probability, "length": len(each.tokens)}
-            yield Hypothesis(tokenizer.decode(each.tokens), each.score, features, each.cost)
+            warnings = lost + (OUTPUT_CUT,) * each.cut
+            yield Hypothesis(
+                tokenizer.decode(each.tokens), each.score, features, each.cost, warnings
+            )

@@ -1,85 +1,104 @@
-"""Opening a model that runs on this machine: one of ours, or a pretrained checkpoint."""
+"""What every sequence-to-sequence model does around its search: reading, batching and bounding."""
 
-import logging
-from pathlib import Path
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 
-from ncls_cli.backends.adapter import AdapterGenerator
-from ncls_cli.backends.core import CoreGenerator
-from ncls_cli.backends.generator import LocalGenerator
-from ncls_cli.backends.names import is_our_folder, locate
-from ncls_cli.backends.request import Request
-from ncls_cli.backends.tasks import TaskChooser
-from ncls_cli.errors import BadSetting, require
-from ncls_cli.model.config import KINDS, Kind
-from ncls_cli.model.folder import load_model
-from ncls_cli.model.hardware import choose_device, choose_dtype, reuse_freed_memory
-from ncls_cli.model.packing import ready_for_inference
-from ncls_cli.model.pretrained import Checkpoint, Job
-from ncls_cli.model.workers import count_workers
-from ncls_cli.text.languages import base_language
+from ncls_cli.backends.generator import Generator, Hypothesis
+from ncls_cli.backends.settings import Job
+from ncls_cli.backends.tasks import Chooser
+from ncls_cli.model.config import TaskConfig
+from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
+from ncls_cli.text.vocabulary import HIGH_UNKNOWN_RATE
+from ncls_cli.warnings import TextWarning, Warnings
 
-log = logging.getLogger(__name__)
+Encode = Callable[[str, int], list[int]]  # with a limit, as `Tokenizer.encode`
 
-_T5_PROMPTS = {"mt": "translate {source} to {target}:", "ms": "summarize:"}
-
-
-def open_local(name: str, request: Request) -> LocalGenerator:
-    device = choose_device(request.device)
-    place = locate(name)
-    if is_our_folder(place):
-        require(
-            request.prompt is None, f"--prompt is for pretrained models and services, not {name}"
-        )
-        model = load_model(Path(place), request.checkpoint)
-        wanted = request.task, request.source_lang, request.target_lang
-        chooser = TaskChooser(model.config, *wanted, script=request.script)
-    else:
-        require(request.checkpoint is None, "--checkpoint is for folders from ncls train")
-        checkpoint = Checkpoint(place)
-        jobs = _jobs(checkpoint, request)
-        if not checkpoint.runs_on_core():
-            if request.precision == "int8":
-                log.warning("%s runs on transformers, without int8; using --precision auto", name)
-            checkpoint.network.to(device, choose_dtype(request.precision, device))
-            return AdapterGenerator(checkpoint, jobs, request.batch_size)
-        model = checkpoint.convert({job.source_lang: job for job in jobs})
-        chooser = TaskChooser(model.config, source_lang=request.source_lang, script=request.script)
-        del checkpoint  # its own copy of the weights
-    ready_for_inference(model.network, device, request.precision)
-    reuse_freed_memory()
-    return CoreGenerator(model, chooser, request.batch_size, count_workers(device))
+OUTPUT_CUT = TextWarning(
+    "truncated",
+    "the output was cut at the length limit",
+    "{count} of {total} outputs were cut at the length limit; --max-length raises it",
+)
+_UNKNOWN_TOKENS = TextWarning(
+    "language",
+    "much of the input is unknown to the model",
+    "{count} of {total} inputs have many tokens that are unknown to the model",
+)
+_BATCH_SOURCE_TOKENS = 160  # for each input of a usual batch; longer inputs make a smaller one
 
 
-def _jobs(checkpoint: Checkpoint, request: Request) -> list[Job]:
-    """One job for each language that the input may be in."""
-    require(request.task in (None, *KINDS), "a pretrained model's --task is cls, ms or mt")
-    kind: Kind = next(
-        (k for k in KINDS if k == request.task), "mt" if checkpoint.translates else "ms"
-    )
-    if mismatch := checkpoint.mismatch(request.source_lang, request.target_lang):
-        raise BadSetting(mismatch)
-    source, target = checkpoint.languages
-    source, target = request.source_lang or source, request.target_lang or target
-    as_saved = request.task is None  # then a fine-tuned mBART keeps to its own languages
-    if saved_source := getattr(checkpoint.tokenizer, "src_lang", None):
-        if as_saved:
-            source = source or (None if base_language(saved_source) == "en" else saved_source)
-            target = target or getattr(checkpoint.tokenizer, "tgt_lang", None)
-        unknown = request.script and request.direction()[0] is None
-        require(not unknown, f"give --source-lang, because {checkpoint.name} must be told it")
+class LocalGenerator(Generator, ABC):
+    def __init__(
+        self, choose: Chooser, encode: Encode, unknown: int, batch_size: int | None
+    ) -> None:
+        self._choose = cache(choose)
+        self._encode, self._unknown = encode, unknown
+        self._batch_size = batch_size
 
-    prompt = request.prompt
-    if prompt is None and checkpoint.network.config.model_type == "t5":
-        prompt = _T5_PROMPTS["mt" if kind == "mt" else "ms"]
-    told = checkpoint.translates or request.prompt or "{target}" in (prompt or "")
-    if not told and (request.target_lang or kind != "ms"):
-        log.warning("%s cannot be told a language: it writes as it was trained to", checkpoint.name)
+    def task(self, job: Job) -> TaskConfig:
+        return self._choose(job)[0]
 
-    def job(language: str) -> Job:
-        if target or (as_saved and checkpoint.names_its_target):
-            return Job(kind, language, target, prompt)
-        other = Request(source_lang=language).direction()[1]
-        return Job(kind, language, language if kind == "ms" else other, prompt)
+    def check(self, job: Job) -> Warnings:
+        return self._choose(job)[1]
 
-    known = source or request.script
-    return [job(language) for language in ([known] if known else ["en", "zh"])]
+    def fits(self, text: str, job: Job) -> bool:
+        limit = self.task(job).max_source_length
+        return len(self._encode(text, limit)) <= limit
+
+    @abstractmethod
+    def log_probabilities(
+        self, texts: Sequence[str], outputs: Sequence[str], job: Job
+    ) -> list[Hypothesis]:
+        """Each output, scored with the log probability of writing it and then stopping."""
+
+    def _read(
+        self, texts: Sequence[str], task: TaskConfig
+    ) -> tuple[list[list[int]], list[Warnings]]:
+        """The encoder's inputs, and what each has lost."""
+        sources, losses = [], []
+        for text in texts:
+            ids, lost = truncate(self._encode, text, task.max_source_length, "input")
+            unreadable = ids.count(self._unknown) > HIGH_UNKNOWN_RATE * len(ids)
+            sources.append([*task.source_start, *ids, *task.source_end])
+            losses.append(lost + (_UNKNOWN_TOKENS,) * unreadable)
+        return sources, losses
+
+
+def truncate(encode: Encode, text: str, limit: int, noun: str) -> tuple[list[int], Warnings]:
+    if len(ids := encode(text, limit)) <= limit:
+        return ids, ()
+    what = f"truncated to the model's {limit} tokens"
+    counted = f"{{count}} of {{total}} {noun}s were {what}"
+    return ids[:limit], (TextWarning("truncated", f"the {noun} was {what}", counted),)
+
+
+def settle(options: SearchOptions, own: SearchOptions, count: int) -> SearchOptions:
+    """The user's options over the model's own, with a beam wide enough for `count` hypotheses."""
+    search = options.over(own).over(DEFAULT_SEARCH)
+    return replace(search, beam=max(search.beam or 1, count))
+
+
+def translation_limit(source_length: int, search: SearchOptions) -> int:
+    """A translation far longer than its source is a loop, as OPUS-MT falls into on headlines."""
+    assert search.max_length is not None
+    return min(search.max_length, max(4 * source_length + 32, search.min_length or 0))
+
+
+def batch_by_length(
+    sources: Sequence[list[int]], size: int | None, usual: int, workers: int = 1
+) -> Iterator[list[int]]:
+    """Places of inputs, with like lengths together: `size` of them, or at most `usual`."""
+    order = sorted(range(len(sources)), key=lambda place: -len(sources[place]))
+    start = 0
+    while start < len(order):
+        longest = max(len(sources[order[start]]), _BATCH_SOURCE_TOKENS)
+        room = max(1, usual * _BATCH_SOURCE_TOKENS // longest)
+        # Rounds of equal batches, so that no worker idles through the last.
+        left = len(order) - start
+        even = math.ceil(left / (workers * math.ceil(left / (workers * room))))
+        for _ in range(workers):
+            if batch := order[start : start + (size or even)]:
+                yield batch
+            start += len(batch)

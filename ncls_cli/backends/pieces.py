@@ -7,10 +7,17 @@ from ncls_cli.backends.generator import Hypothesis, distinct
 from ncls_cli.text.criteria import Criterion, segment
 from ncls_cli.text.script import tidy_spaces
 from ncls_cli.text.words import split_words
+from ncls_cli.warnings import TextWarning, merged
 
 # From the study in docs/segmentation.md.
 _CRITERION: Criterion = "punct-max"
 LONGEST_SENTENCE = 50  # words
+
+_IN_PIECES = TextWarning(
+    "note",
+    "a long segment was translated in pieces",
+    "texts with a long segment that was translated in pieces: {count}",
+)
 
 
 def cut_to_fit(text: str, fits: Callable[[str], bool], is_sentence: bool) -> list[str]:
@@ -43,6 +50,8 @@ def rejoin(lists: Sequence[list[Hypothesis]], count: int) -> list[Hypothesis]:
 
 def _joined(head: Hypothesis, tail: Hypothesis) -> Hypothesis:
     seam = tidy_spaces(f"{head.text[-1:]} {tail.text[:1]}")  # Chinese takes no space
-    features = {name: value + tail.features[name] for name, value in head.features.items()}
+    # A piece from the cache may have no features.
+    features = {k: value + tail.features[k] for k, value in head.features.items() if tail.features}
     text = head.text[:-1] + seam + tail.text[1:]
-    return Hypothesis(text, head.score + tail.score, features, head.cost + tail.cost)
+    warnings = merged([head.warnings, tail.warnings, (_IN_PIECES,)])
+    return Hypothesis(text, head.score + tail.score, features, head.cost + tail.cost, warnings)

@@ -1,53 +1,86 @@
-"""Which of a model's tasks answers a text."""
+"""Which task a model does for a job, and whether it can read that job's language."""
 
-from ncls_cli.errors import BadSetting
-from ncls_cli.model.config import KINDS, ModelConfig
+from collections.abc import Callable
+
+from ncls_cli.backends.settings import Job
+from ncls_cli.errors import BadSetting, require
+from ncls_cli.model.config import KINDS, Kind, ModelConfig, TaskConfig
+from ncls_cli.model.pretrained.checkpoint import Pretrained
+from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import base_language
-from ncls_cli.text.script import detect_script, script_of
+from ncls_cli.text.script import script_of
+from ncls_cli.warnings import TextWarning, Warnings
+
+Chooser = Callable[[Job], tuple[TaskConfig, Warnings]]
 
 
-class TaskChooser:
-    """Narrows the tasks by the user's flags, and then by the script of each text."""
-
-    def __init__(
-        self,
-        config: ModelConfig,
-        task: str | None = None,
-        source_lang: str | None = None,
-        target_lang: str | None = None,
-        script: str | None = None,
-    ) -> None:
-        self._script = script_of(source_lang) if source_lang else script
-        matching = {
-            name: candidate
-            for name, candidate in config.tasks.items()
-            if (name == task if task in config.tasks else task in (None, candidate.kind))
-            and _agrees(source_lang, candidate.source_lang)
-            and _agrees(target_lang, candidate.target_lang)
-        }
-        if not matching:
-            offered = ", ".join(
-                f"{name} ({each.kind}, {each.source_lang} to {each.target_lang})"
-                for name, each in config.tasks.items()
-            )
-            raise BadSetting(
-                f"no task fits --task and the languages given; the model has {offered}"
-            )
-        # Cross-lingual comes first. A translator never stands in for a summarizer unasked.
-        ranked = sorted(matching.items(), key=lambda item: KINDS.index(item[1].kind))
-        translating = ranked[0][1].kind == "mt"
-        self.candidates = {
-            name: each for name, each in ranked if (each.kind == "mt") == translating
-        }
-
-    def choose(self, text: str) -> tuple[str, bool]:
-        """A task's name, and whether the text is in the script that it reads."""
-        script = self._script or detect_script(text)
-        for name, task in self.candidates.items():
-            if script in (None, script_of(task.source_lang)):
-                return name, True
-        return next(iter(self.candidates)), False
+def choose_trained_task(config: ModelConfig, job: Job) -> tuple[TaskConfig, Warnings]:
+    """Narrow a model's tasks by the user's flags, and then by the text's language or its script."""
+    direction = job.direction
+    matching = [
+        task
+        for name, task in config.tasks.items()
+        if (name == job.task if job.task in config.tasks else job.task in (None, task.kind))
+        and _agree(direction.source_lang, task.source_lang)
+        and _agree(direction.target_lang, task.target_lang)
+    ]
+    if not matching:
+        offered = ", ".join(
+            f"{name} ({each.kind}, {each.source_lang} to {each.target_lang})"
+            for name, each in config.tasks.items()
+        )
+        raise BadSetting(f"no task fits what was asked; the model has {offered}")
+    # Cross-lingual comes first. A translator never stands in for a summarizer unasked.
+    matching.sort(key=lambda task: KINDS.index(task.kind))
+    task = max(
+        (task for task in matching if (task.kind == "mt") == (matching[0].kind == "mt")),
+        key=lambda task: (
+            _agree(direction.language, task.source_lang),
+            direction.source_script == script_of(task.source_lang),
+        ),
+    )
+    return task, _unless_read(direction, {base_language(task.source_lang)})
 
 
-def _agrees(wanted: str | None, language: str) -> bool:
+def make_pretrained_task(model: Pretrained, job: Job) -> tuple[TaskConfig, Warnings]:
+    """In the checkpoint's own token ids."""
+    require(job.task in (None, *KINDS), "a pretrained model's --task is cls, ms or mt")
+    usual: Kind = "mt" if model.family.translates else "ms"
+    kind = next((kind for kind in KINDS if kind == job.task), usual)
+    direction = job.direction
+    if mismatch := model.mismatch(direction.source_lang, direction.target_lang):
+        raise BadSetting(mismatch)
+    if warnings := _unless_read(direction, model.reads):
+        direction = direction.by_script()
+    source = direction.source_lang or model.languages[0]
+    target = direction.target_lang or model.languages[1]
+    as_saved = job.task is None  # then a fine-tuned mBART keeps to its own languages
+    saved_source, saved_target = model.saved_languages
+    if saved_source and as_saved:
+        source = source or (None if base_language(saved_source) == "en" else saved_source)
+        target = target or saved_target
+    unknown = saved_source and job.by_segment and direction.source is None
+    require(not unknown, f"give --source-lang, because {model.name} must be told it")
+
+    prompt = model.family.prompts.get(kind, "") if job.prompt is None else job.prompt
+    told = model.family.translates or job.prompt or "{target}" in prompt
+    if not told and (direction.target_lang or kind != "ms"):
+        detail = f"{model.name} cannot be told a language: it writes as it was trained to"
+        warnings += (TextWarning("language", detail),)
+    language = source or direction.language or "en"
+    if not target and not (as_saved and model.names_its_target):
+        target = language if kind == "ms" else (Direction(source) if source else direction).target
+    return model.task(kind, language, target, prompt), warnings
+
+
+def _agree(wanted: str | None, language: str) -> bool:
     return wanted is None or base_language(wanted) == base_language(language)
+
+
+def _unless_read(direction: Direction, languages: set[str]) -> Warnings:
+    if not languages or not direction.language or base_language(direction.language) in languages:
+        return ()
+    found, own = base_language(direction.language), " or ".join(sorted(languages))
+    what = f"look like {own}, which this task reads" if len(languages) < 4 else "suit the model"
+    detail = f"the input is in {found}, which the model does not read"
+    return (TextWarning("language", detail, f"{{count}} of {{total}} inputs do not {what}"),)

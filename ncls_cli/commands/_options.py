@@ -1,20 +1,15 @@
 """Options that several commands share."""
 
 import codecs
-import functools
 import math
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
-from ncls_cli.backends.cache import Cache
-from ncls_cli.backends.request import PRECISIONS, Request
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.backends.settings import PRECISIONS, Connection
 from ncls_cli.text.languages import warn_if_unknown
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -138,17 +133,6 @@ training_hardware_options = _hardware_options(["auto", "fp32", "bf16"])
 hardware_options = _hardware_options(PRECISIONS, " int8 is for a CPU, and saves memory.")
 
 
-def _gather_search(command: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(command)
-    def gathered(**values: Any) -> None:
-        search = SearchOptions(
-            **{each.name: values.pop(each.name) for each in fields(SearchOptions)}
-        )
-        command(search=search, **values)
-
-    return gathered
-
-
 search_options = together(
     click.option(
         "--beam", type=POSITIVE, help="Beam width; 1 is greedy.  [default: the model's, or 4]"
@@ -158,7 +142,6 @@ search_options = together(
     click.option("--length-penalty", type=float, help="Higher favours longer outputs."),
     click.option("--no-repeat-ngram", type=int, metavar="N", help="Repeat no N tokens; 0 allows."),
     click.option("--batch-size", type=POSITIVE, help="Inputs searched at once."),
-    _gather_search,
 )
 
 listing_options = together(
@@ -182,14 +165,14 @@ translation_options = together(
     click.option(
         "--jobs",
         type=click.IntRange(1, 256),
-        default=Request.jobs,
+        default=Connection.jobs,
         show_default=True,
         help="Requests at once.",
     ),
     click.option(
         "--retries",
         type=click.IntRange(0, 100),
-        default=Request.retries,
+        default=Connection.retries,
         show_default=True,
         help="Further tries of a failed request.",
     ),
@@ -210,8 +193,3 @@ def only_with(met: object, needs: str, *flags: str) -> None:
         given = context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
         if given and not met and (flag := option.opts[-1]) in flags:
             raise click.UsageError(f"{flag} goes with {needs}")
-
-
-def open_cache(path: Path | None) -> Cache | None:
-    """It is closed when the command ends."""
-    return click.get_current_context().with_resource(closing(Cache(path))) if path else None

@@ -1,17 +1,15 @@
-from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from ncls_cli.backends.generator import generate_all, nbest_entry
-from ncls_cli.backends.request import Request
-from ncls_cli.backends.resolver import default_summarizer, open_model
+from ncls_cli.backends.models import default_summarizer
+from ncls_cli.backends.runner import Runner
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._streams import input_source, look_ahead, write_results
-from ncls_cli.jsonl import Record
+from ncls_cli.commands._models import from_flags, job_from_flags, models_from_flags, run_model
+from ncls_cli.commands._streams import input_source
 from ncls_cli.model.config import CHECKPOINTS
 from ncls_cli.model.search_options import SearchOptions
-from ncls_cli.records import Pipe, join_segments
+from ncls_cli.records import Pipe
 
 
 @click.command(
@@ -37,34 +35,21 @@ def command(
     files: tuple[str, ...],
     skip_invalid: bool,
     model: str | None,
-    search: SearchOptions,
+    task: str | None,
     nbest: int | None,
     cost: bool,
     field: str | None,
     to: str,
     as_text: bool,
-    **wanted: Any,
+    **_flags: Any,
 ) -> None:
     """Summarize each record with a model.
 
     A search flag that is not given takes the model's own default. Lengths are in model tokens.
     """
-    source, pipe = input_source(files, skip_invalid), Pipe(field, to)
-    request = Request(**wanted)
-    generator = open_model(default_summarizer() if model is None else model, request)
-
-    def decoded() -> Iterator[list[Record]]:
-        size = look_ahead(request.batch_size)
-        for window in source.windows(lambda record: (record, pipe.read(record)), size):
-            texts = [join_segments(text) for _, text in window]
-            results = generate_all(generator, texts, search, nbest or 1)
-            for (record, _), text, hypotheses in zip(window, texts, results, strict=True):
-                pipe.write(record, hypotheses[0].text)
-                if nbest:
-                    record["nbest"] = [nbest_entry(text, hypotheses)]
-                if cost:
-                    record["search_cost"] = hypotheses[0].cost
-            yield [record for record, _ in window]
-
-    write_results(decoded(), to if as_text else None)
-    generator.report_losses()
+    source, search = input_source(files, skip_invalid), from_flags(SearchOptions)
+    models, name = models_from_flags(), default_summarizer() if model is None else model
+    models.open_local(name)
+    runner = Runner(models, name, job_from_flags(task), search, nbest)
+    runner.check()
+    run_model(runner, source, Pipe(field, to), as_text, bool(nbest), cost)

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from ncls_cli.backends.request import Request
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
+from ncls_cli.commands._models import models_from_flags
 from ncls_cli.commands._streams import input_source, write_results
 from ncls_cli.records import Source, write_records
 from ncls_cli.rescoring import DEFAULT_FILE
+from ncls_cli.text.direction import Direction
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ def command(
     seed: int,
     to: str,
     as_text: bool,
-    **hardware: Any,
+    **_flags: Any,
 ) -> None:
     """Pick each output from nbest, by a weighted sum of features.
 
@@ -108,8 +109,10 @@ def command(
     given = Mix(weights, reverse, source_lang, target_lang)
     reranker = new_reranker(file, given) if tune else chosen_reranker(path, given)
     mix = reranker.mix
-    request = Request(source_lang=mix.source_lang, target_lang=mix.target_lang, **hardware)
-    reverse_model = ReverseModel(mix.reverse_model, request) if mix.reverse_model else None
+    reverse_model = None
+    if mix.reverse_model:
+        way_back = Direction(mix.target_lang, mix.source_lang)
+        reverse_model = ReverseModel(mix.reverse_model, models_from_flags(), way_back)
 
     if tune:
         if train:
@@ -124,4 +127,4 @@ def command(
         windows = stages.rerank(source, reranker, reverse_model, to)
         write_results(windows, to if as_text else None)
     if reverse_model:
-        reverse_model.report_losses()
+        reverse_model.tally.report()

@@ -11,9 +11,9 @@ from typing import Any
 import click
 
 from ncls_cli.backends.names import is_endpoint
-from ncls_cli.backends.request import Request
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
+from ncls_cli.commands._models import from_flags, job_from_flags, models_from_flags
 from ncls_cli.commands._streams import input_source, look_ahead, write_results
 from ncls_cli.corpus.round_trip import PARTS, T2, Judge, Trip, read_trip
 from ncls_cli.corpus.traveller import Traveller
@@ -22,6 +22,7 @@ from ncls_cli.jsonl import Record
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.records import write_records
 from ncls_cli.text.script import text_length
+from ncls_cli.warnings import Tally
 
 log = logging.getLogger(__name__)
 
@@ -78,8 +79,9 @@ def command(
     forward: str | None,
     backward: str | None,
     cache: Path | None,
-    search: SearchOptions,
-    **wanted: Any,
+    source_lang: str | None,
+    batch_size: int | None,
+    **_flags: Any,
 ) -> None:
     """Translate each summary there and back, and keep the records that survive the trip.
 
@@ -96,15 +98,16 @@ def command(
     source = input_source(files, skip_invalid)
     if rejected and (source.reads(rejected) or (cache and cache.resolve() == rejected.resolve())):
         raise click.UsageError(f"--rejected would replace {rejected}, which is an input")
-    request = Request(skip_invalid=skip_invalid, **wanted)
+    job, search = job_from_flags("mt", by_segment=True), from_flags(SearchOptions)
     judge = Judge(t1, t2, min_kept, field, keep_all)
-    traveller = Traveller(forward, backward, request, search, shared.open_cache(cache))
+    traveller = Traveller(models_from_flags(), forward, backward, job, search)
+    warnings = Tally()
     tally: Counter[tuple[int, bool]] = Counter()
 
     def judged(trips: list[Trip]) -> Iterator[Record]:
         failed = []
         try:
-            for trip in traveller.complete(trips):
+            for trip in traveller.complete(trips, warnings):
                 kept = judge.judge(trip)
                 worded = trip.record["rtt"]["sentences"]
                 length = text_length(" ".join(trip.summary), trip.script) if worded else 0
@@ -118,13 +121,13 @@ def command(
                 write_records(failed, failures)
 
     windows = source.windows(
-        lambda record: read_trip(record, field, request.source_lang), look_ahead(request.batch_size)
+        lambda record: read_trip(record, field, source_lang), look_ahead(batch_size)
     )
     first = list(islice(windows, 1))  # a mistyped input must not cost the last run's rejects
     # Like stdout, this file keeps what was judged before an error.
     with open_by_suffix(rejected, "wb") if rejected else nullcontext() as failures:
         write_results(map(judged, chain(first, windows)))
-    traveller.report_losses()
+    warnings.report()
     if tally:
         _report(tally)
 

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import click
 
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._process import reuse_freed_memory
 from ncls_cli.commands._streams import input_source
 from ncls_cli.lines import STDIN
 from ncls_cli.text.vocabulary import UNITS
@@ -139,6 +140,7 @@ def command(
     flags["lexicon"] = list(lexicon) or None
     given = {name: value for name, value in flags.items() if value is not None}
     given = merge_tables([*map(parse_assignment, assignments), given])
+    reuse_freed_memory()
     with join_ranks(device) as ranks:
         if not ranks.leads:
             logging.getLogger("ncls_cli").setLevel(logging.ERROR)  # rank 0 says it all

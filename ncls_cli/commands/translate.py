@@ -1,19 +1,14 @@
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import click
 
-from ncls_cli.backends.generator import nbest_entry
 from ncls_cli.backends.names import is_endpoint, is_service
-from ncls_cli.backends.request import Request
-from ncls_cli.backends.translator import Translator
+from ncls_cli.backends.runner import Runner
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._streams import input_source, look_ahead, write_results
-from ncls_cli.jsonl import Record
+from ncls_cli.commands._models import from_flags, job_from_flags, models_from_flags, run_model
+from ncls_cli.commands._streams import input_source
 from ncls_cli.model.search_options import SearchOptions
-from ncls_cli.records import Pipe, Text, in_shape_of
-from ncls_cli.text.sentences import as_segments
+from ncls_cli.records import Pipe
 
 
 @click.command(
@@ -36,14 +31,12 @@ def command(
     files: tuple[str, ...],
     skip_invalid: bool,
     model: str | None,
-    cache: Path | None,
-    search: SearchOptions,
     nbest: int | None,
     cost: bool,
     field: str | None,
     to: str,
     as_text: bool,
-    **wanted: Any,
+    **_flags: Any,
 ) -> None:
     """Translate each text, segment by segment.
 
@@ -53,25 +46,9 @@ def command(
     if cost and is_service(model or ""):
         raise click.UsageError("--cost is for local models, since a service does not tell its own")
     shared.only_with(is_endpoint(model), "-m google or -m openai:MODEL", "--base-url")
-    source, pipe = input_source(files, skip_invalid), Pipe(field, to)
-    request = Request(skip_invalid=skip_invalid, **wanted)
+    source, search = input_source(files, skip_invalid), from_flags(SearchOptions)
     listed = nbest or (1 if cost else None)
-    translator = Translator(model, request, search, shared.open_cache(cache), listed)
-
-    def translated(window: list[tuple[Record, Text]]) -> Iterator[Record]:
-        results = translator.alternatives([text for _, text in window])
-        for (record, text), lists in zip(window, results, strict=True):
-            if lists is None:
-                continue
-            pipe.write(record, in_shape_of(text, [best.text for best, *_ in lists]))
-            if nbest:
-                record["nbest"] = list(map(nbest_entry, as_segments(text), lists))
-            if cost:
-                record["search_cost"] = sum(best.cost for best, *_ in lists)
-            yield record
-
-    windows = source.windows(
-        lambda record: (record, pipe.read(record)), look_ahead(request.batch_size)
+    runner = Runner(
+        models_from_flags(), model, job_from_flags("mt", by_segment=True), search, listed
     )
-    write_results(map(translated, windows), to if as_text else None)
-    translator.report_losses()
+    run_model(runner, source, Pipe(field, to), as_text, bool(nbest), cost)

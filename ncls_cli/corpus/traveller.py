@@ -1,103 +1,106 @@
 """Making the legs of a round trip that a record lacks."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache
 
-from ncls_cli.backends.cache import Cache
-from ncls_cli.backends.request import Request
-from ncls_cli.backends.translator import Translator
+from ncls_cli.backends.models import Models, for_opus_mt
+from ncls_cli.backends.runner import Runner
+from ncls_cli.backends.settings import Job
 from ncls_cli.corpus.round_trip import Trip
-from ncls_cli.errors import NclsError, require
+from ncls_cli.errors import BadSetting, NclsError, require
 from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import base_language
-from ncls_cli.text.script import Script
+from ncls_cli.warnings import Tally, TextWarning
 
-log = logging.getLogger(__name__)
+_UNTESTED = TextWarning(
+    "note",
+    "back_translation was not made from this target",
+    "records with a back_translation but no target, so that the trip is no test of it: {count}",
+)
+_EMPTY = TextWarning(
+    "empty",
+    "the target is empty",
+    "records with an empty target (remove the field to make one): {count}",
+)
 
 
 class Traveller:
     def __init__(
         self,
+        models: Models,
         forward: str | None,
         backward: str | None,
-        request: Request,
+        job: Job,
         search: SearchOptions,
-        cache: Cache | None,
     ) -> None:
         llms = {name for name in (forward, backward) if name and name.startswith("openai:")}
+        # An LLM's instruction would be text to translate for any other model.
+        self._forward, self._backward = (
+            Runner(
+                models, name, job if name in llms or not llms else replace(job, prompt=None), search
+            )
+            for name in (forward, backward)
+        )
+        self._reverse = cache(self._find_reverse)
 
-        def translator(name: str | None, own: Request) -> Translator:
-            # An LLM's instruction would be text to translate for any other model.
-            prompt = request.prompt if name in llms or not llms else None
-            return Translator(name, replace(own, prompt=prompt), search, cache)
-
-        self._forward = translator(forward, request)
-        self._backward: dict[str, Translator] = {}  # by the script of the summary
-        self._untested = self._empty = 0
-        self._new_backward = partial(translator, backward)
-
-    def complete(self, trips: Sequence[Trip]) -> Iterator[Trip]:
+    def complete(self, trips: Sequence[Trip], tally: Tally) -> Iterator[Trip]:
         """The trips, made whole. One that --skip-invalid passed over is left out.
 
         A failure is raised after the trips that could still be finished before it.
         """
-        for script in {trip.script for trip in trips if trip.target is None}:
-            self._way_back(script)  # no summary is sent out with no way to return
         for trip in trips:
-            if trip.target is None:
-                self._untested += trip.back_translation is not None
-            else:
-                self._empty += any(trip.summary) and not any(trip.target)
+            if trip.target is None and trip.back_translation is not None:
+                tally.add((_UNTESTED,))
+            elif trip.target is not None and any(trip.summary) and not any(trip.target):
+                tally.add((_EMPTY,))
+        # No summary is sent out with no way to return.
+        ways_back = {
+            place: self._reverse(self._forward.direction_of(trip.summary))
+            for place, trip in enumerate(trips)
+            if trip.target is None or trip.back_translation is None
+        }
         failures = []
-        for leg in (self._go, self._return):
-            try:
-                leg(trips)
-            except NclsError as error:
-                failures.append(error)
+        try:
+            going = [trip for trip in trips if trip.target is None]
+            results = self._forward.run([trip.summary for trip in going], tally)
+            for trip, result in zip(going, results, strict=True):
+                trip.target = result.texts if result else None
+        except NclsError as error:
+            failures.append(error)
+        try:
+            places = [
+                p
+                for p in ways_back
+                if trips[p].target is not None and trips[p].back_translation is None
+            ]
+            targets = [trips[place].target or [] for place in places]
+            results = self._backward.run(targets, tally, [ways_back[place] for place in places])
+            for place, result in zip(places, results, strict=True):
+                trips[place].back_translation = result.texts if result else None
+        except NclsError as error:
+            failures.append(error)
         for trip in trips:
             if trip.target is not None and trip.back_translation is not None:
                 yield trip
             elif failures:
                 raise failures[0]
 
-    def report_losses(self) -> None:
-        for translator in (self._forward, *self._backward.values()):
-            translator.report_losses()
-        if self._untested:
-            message = (
-                "records whose back_translation is older than their target, so no test of it: %d"
-            )
-            log.warning(message, self._untested)
-        if self._empty:
-            log.warning(
-                "records with an empty target (remove the field to make one): %d", self._empty
-            )
-
-    def _go(self, trips: Sequence[Trip]) -> None:
-        going = [trip for trip in trips if trip.target is None]
-        targets = self._forward.translate([trip.summary for trip in going])
-        for trip, target in zip(going, targets, strict=True):
-            trip.target = target
-
-    def _return(self, trips: Sequence[Trip]) -> None:
-        returning = [t for t in trips if t.target is not None and t.back_translation is None]
-        for script in dict.fromkeys(trip.script for trip in returning):
-            own = [trip for trip in returning if trip.script == script]
-            backs = self._way_back(script).translate([trip.target or [] for trip in own])
-            for trip, back in zip(own, backs, strict=True):
-                trip.back_translation = back
-
-    def _way_back(self, script: Script) -> Translator:
-        """Its direction is the forward one reversed, whatever a poor translation looks like."""
-        if script not in self._backward:
-            request = self._forward.request
-            source, target = request.direction(script)
-            require(
-                source is not None and base_language(source) != base_language(target),
-                f"give --source-lang, the summaries' language, which is not {target}",
-            )
-            reverse = replace(request, source_lang=target, target_lang=source)
-            self._backward[script] = self._new_backward(reverse)
-        return self._backward[script]
+    def _find_reverse(self, forward: Direction) -> Direction:
+        """The forward direction turned round, whatever a poor translation looks like."""
+        if self._backward.model is None:
+            forward = for_opus_mt(forward)
+        source, target = forward.source, forward.target
+        require(
+            source is not None and base_language(source) != base_language(target),
+            f"give --source-lang, the summaries' language, which is not {target}",
+        )
+        if source != forward.by_script().source:
+            try:
+                self._backward.check(Direction(target, source))
+            except (
+                BadSetting
+            ):  # one foreign summary must not stop a run between English and Chinese
+                return self._reverse(forward.by_script())
+        return Direction(target, source)

@@ -26,9 +26,7 @@ def diagnose(output: str, references: list[str], script: Script) -> list[float]:
 def in_wrong_script(output: str, reference: str) -> bool:
     """Chinese may be mostly Latin names, so it takes one side in Chinese and one with no Han."""
     return any(
-        not has_han(other)
-        and detect_script(one) == Script.HAN
-        and detect_script(other) == Script.SPACED
+        detect_script(one) == Script.HAN and detect_script(other) == Script.SPACED
         for one, other in ((output, reference), (reference, output))
         if has_han(one) and not has_han(other)
     )

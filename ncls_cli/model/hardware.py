@@ -1,14 +1,8 @@
-"""Choosing a device and a precision that suits it, and steering the use of memory."""
-
-import ctypes
-import mmap
-import platform
+"""Choosing a device, and a precision that suits it."""
 
 import torch
 
 from ncls_cli.errors import BadSetting, NclsError
-
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def choose_device(name: str) -> torch.device:
@@ -45,20 +39,3 @@ def has_bf16(device: torch.device) -> bool:
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16)
-
-
-def reuse_freed_memory() -> None:
-    """Stop glibc from returning each freed tensor to the kernel, to fault it in again next step."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it accepts
-        mallopt(_M_TRIM_THRESHOLD, 2**30)
-
-
-def release_mapped(tensor: torch.Tensor) -> None:
-    """For a view of a file that will not be read again. Else it stays until every view has gone."""
-    borrowed = tensor.is_contiguous() and not tensor.untyped_storage().resizable()
-    if borrowed and platform.system() == "Linux":
-        start = -(-tensor.data_ptr() // mmap.PAGESIZE) * mmap.PAGESIZE
-        size = max(0, tensor.data_ptr() + tensor.nbytes - start) // mmap.PAGESIZE * mmap.PAGESIZE
-        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(size), mmap.MADV_DONTNEED)

@@ -1,6 +1,5 @@
 """The operations whose fastest form depends on the device."""
 
-import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-_own = threading.local()
 _BITS = {torch.bfloat16: torch.int16, torch.float32: torch.int32}
 
 
@@ -36,17 +34,24 @@ def maximum(values: Tensor, dim: int) -> Tensor:
     return torch.where(highest >= 0, highest, bits.amin(dim)).view(values.dtype)
 
 
-def seed_dropout(device: torch.device, seed: Sequence[int]) -> None:
-    """For this thread. With a seed for each batch, there is no random state to save or share."""
-    _own.bits = np.random.SFC64(list(seed))
-    if device.type == "cuda":
-        torch.cuda.default_generators[device.index].manual_seed(int(_own.bits.random_raw()))
+class Dropout:
+    """For one batch. With a seed for each, there is no random state to save or to share."""
+
+    def __init__(self, rate: float, seed: Sequence[int], device: torch.device) -> None:
+        self._rate = rate
+        self._bits = np.random.SFC64(list(seed))
+        if device.type == "cuda":  # the fused kernel takes no other generator than the GPU's own
+            torch.cuda.default_generators[device.index].manual_seed(int(self._bits.random_raw()))
+
+    def __call__(self, states: Tensor) -> Tensor:
+        if not self._rate:
+            return states
+        if states.device.type != "cpu":
+            return F.dropout(states, self._rate)
+        # torch has one generator for all threads. This one also serves four values with each draw.
+        draws = self._bits.random_raw(states.numel() // 4 + 1).view(np.uint16)[: states.numel()]
+        kept = torch.from_numpy((draws >= int(self._rate * 2**16)).view(np.uint8)).view_as(states)
+        return (states * kept.to(states.dtype)).div_(1 - self._rate)
 
 
-def dropout(states: Tensor, rate: float) -> Tensor:
-    if not rate or states.device.type != "cpu":
-        return F.dropout(states, rate)
-    # torch has one generator for all threads. This one also serves four values with each draw.
-    draws = _own.bits.random_raw(states.numel() // 4 + 1).view(np.uint16)[: states.numel()]
-    kept = torch.from_numpy((draws >= int(rate * 2**16)).view(np.uint8)).view_as(states)
-    return (states * kept.to(states.dtype)).div_(1 - rate)
+NO_DROPOUT = Dropout(0.0, [0], torch.device("cpu"))

@@ -1,8 +1,6 @@
 """torch's layers, as this network needs them."""
 
-from torch import Tensor, nn
-
-from ncls_cli.model.kernels import dropout
+from torch import nn
 
 
 class Linear(nn.Linear):
@@ -13,8 +11,3 @@ class Linear(nn.Linear):
 class Embedding(nn.Embedding):
     def reset_parameters(self) -> None:
         """As for Linear."""
-
-
-class Dropout(nn.Dropout):
-    def forward(self, states: Tensor) -> Tensor:
-        return dropout(states, self.p) if self.training else states

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ncls_cli.errors import require
-from ncls_cli.model.hardware import choose_dtype, release_mapped
+from ncls_cli.model.hardware import choose_dtype
 from ncls_cli.model.head import OutputHead
 from ncls_cli.model.kernels import peak_of_magnitudes
 from ncls_cli.model.transformer import Transformer
@@ -77,21 +77,22 @@ def _peaks(rows: Tensor) -> Tensor:
     return peak_of_magnitudes(rows, dim=1).clamp_(min=1e-20)
 
 
-def ready_for_inference(network: Transformer, device: torch.device, precision: str) -> None:
-    """In place. The network can then neither be trained nor saved."""
+def choose_packer(device: torch.device, precision: str) -> Packer | None:
     require(precision != "int8" or device.type == "cpu", "--precision int8 needs --device cpu")
     dtype = choose_dtype(precision, device)
-    pack = _packer(dtype, precision == "int8") if device.type == "cpu" else None
-    network.eval().requires_grad_(False)
-    for module in list(network.modules()) if pack else ():
-        assert pack
-        if isinstance(module, OutputHead):
+    return _packer(dtype, precision == "int8") if device.type == "cpu" else None
+
+
+def ready_for_inference(network: Transformer, device: torch.device, precision: str) -> None:
+    """In place. The network can then be neither trained nor saved."""
+    dtype, pack = choose_dtype(precision, device), choose_packer(device, precision)
+    network.requires_grad_(False)
+    for name, module in list(network.named_modules()):
+        if pack and isinstance(module, OutputHead):
             module.pack(pack)
-        for name, child in module.named_children():
-            if isinstance(child, nn.Linear):
-                setattr(module, name, pack(child.weight, child.bias))
-                release_mapped(child.weight)
-                del child.weight  # now, and not when the whole network has been copied
+        elif pack and isinstance(module, nn.Linear):
+            network.set_submodule(name, pack(module.weight, module.bias))
+            del module.weight  # now, and not when the whole network has been copied
     network.to(device, dtype)
     if pack and precision == "int8" and dtype == torch.float32:
         _halve_embeddings(network)

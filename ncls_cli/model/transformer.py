@@ -1,6 +1,7 @@
 """A Transformer with one encoder and any number of decoders."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -11,8 +12,8 @@ from ncls_cli.model.cache import DecoderCache, LayerCache
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.copying import Copier
 from ncls_cli.model.head import OutputHead
-from ncls_cli.model.kernels import attend
-from ncls_cli.model.layers import Dropout, Embedding, Linear
+from ncls_cli.model.kernels import NO_DROPOUT, Dropout, attend
+from ncls_cli.model.layers import Embedding, Linear
 from ncls_cli.model.positions import rotate, rotations, sinusoids
 from ncls_cli.text.vocabulary import PAD
 
@@ -48,13 +49,12 @@ class Sublayer(nn.Module):
         self.pre_norm = config.pre_norm
         self.norm = nn.LayerNorm(config.width)
         self.out = Linear(inner_width, config.width)
-        self.dropout = Dropout(config.dropout)
 
     def enter(self, states: Tensor) -> Tensor:
         return self.norm(states) if self.pre_norm else states
 
-    def leave(self, states: Tensor, inner: Tensor) -> Tensor:
-        states = states + self.dropout(self.out(inner))
+    def leave(self, states: Tensor, inner: Tensor, dropout: Dropout) -> Tensor:
+        states = states + dropout(self.out(inner))
         return states if self.pre_norm else self.norm(states)
 
 
@@ -64,13 +64,18 @@ class SelfAttention(Sublayer):
         self.query_key_value = Linear(config.width, 3 * config.width)
 
     def forward(
-        self, states: Tensor, mask: Tensor, turns: Tensor | None, cache: LayerCache | None = None
+        self,
+        states: Tensor,
+        mask: Tensor,
+        turns: Tensor | None,
+        dropout: Dropout,
+        cache: LayerCache | None = None,
     ) -> Tensor:
         query, key, value = split_heads(self.query_key_value(self.enter(states)), 3, self.heads)
         if turns is not None:
             query, key = rotate(query, turns), rotate(key, turns)
         attended = (attend if cache is None else cache.attend)(query, key, value, mask)
-        return self.leave(states, merge_heads(attended))
+        return self.leave(states, merge_heads(attended), dropout)
 
 
 class CrossAttention(Sublayer):
@@ -83,9 +88,11 @@ class CrossAttention(Sublayer):
         key, value = split_heads(self.key_value(source), 2, self.heads)
         return key.contiguous(), value.contiguous()
 
-    def forward(self, states: Tensor, source: tuple[Tensor, Tensor], mask: Tensor) -> Tensor:
+    def forward(
+        self, states: Tensor, source: tuple[Tensor, Tensor], mask: Tensor, dropout: Dropout
+    ) -> Tensor:
         (query,) = split_heads(self.query(self.enter(states)), 1, self.heads)
-        return self.leave(states, merge_heads(attend(query, *source, mask)))
+        return self.leave(states, merge_heads(attend(query, *source, mask)), dropout)
 
 
 class FeedForward(Sublayer):
@@ -94,8 +101,8 @@ class FeedForward(Sublayer):
         self.up = Linear(config.width, config.feed_forward)
         self.activation = getattr(F, config.activation)
 
-    def forward(self, states: Tensor) -> Tensor:
-        return self.leave(states, self.activation(self.up(self.enter(states))))
+    def forward(self, states: Tensor, dropout: Dropout) -> Tensor:
+        return self.leave(states, self.activation(self.up(self.enter(states))), dropout)
 
 
 class EncoderLayer(nn.Module):
@@ -104,8 +111,10 @@ class EncoderLayer(nn.Module):
         self.self_attention = SelfAttention(config)
         self.feed_forward = FeedForward(config)
 
-    def forward(self, states: Tensor, mask: Tensor, turns: Tensor | None) -> Tensor:
-        return self.feed_forward(self.self_attention(states, mask, turns))
+    def forward(
+        self, states: Tensor, mask: Tensor, turns: Tensor | None, dropout: Dropout
+    ) -> Tensor:
+        return self.feed_forward(self.self_attention(states, mask, turns, dropout), dropout)
 
 
 class DecoderLayer(nn.Module):
@@ -122,10 +131,12 @@ class DecoderLayer(nn.Module):
         turns: Tensor | None,
         source: tuple[Tensor, Tensor],
         source_mask: Tensor,
+        dropout: Dropout,
         cache: LayerCache | None = None,
     ) -> Tensor:
-        states = self.self_attention(states, mask, turns, cache)
-        return self.feed_forward(self.cross_attention(states, source, source_mask))
+        states = self.self_attention(states, mask, turns, dropout, cache)
+        states = self.cross_attention(states, source, source_mask, dropout)
+        return self.feed_forward(states, dropout)
 
 
 class Stack(nn.Module):
@@ -139,7 +150,6 @@ class Stack(nn.Module):
         self.positions = Embedding(positions, width) if positions else None
         self.rotary_width = width // config.heads if config.rotary else 0
         self.embedding_norm = nn.LayerNorm(width) if config.embedding_norm else nn.Identity()
-        self.dropout = Dropout(config.dropout)
         self.norm = nn.LayerNorm(width) if config.pre_norm else nn.Identity()
 
     def embed(self, tokens: Tensor, position: int | None = None) -> tuple[Tensor, Tensor | None]:
@@ -153,7 +163,7 @@ class Stack(nn.Module):
         turns = None
         if self.rotary_width:
             turns = rotations(start, length, self.rotary_width, tokens.device)
-        return self.dropout(self.embedding_norm(vectors + places)), turns
+        return self.embedding_norm(vectors + places), turns
 
 
 class Encoder(Stack):
@@ -161,11 +171,12 @@ class Encoder(Stack):
         super().__init__(config, embedding)
         self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
 
-    def forward(self, tokens: Tensor) -> Encoded:
+    def forward(self, tokens: Tensor, dropout: Dropout = NO_DROPOUT) -> Encoded:
         mask = (tokens != PAD)[:, None, None, :]
         states, turns = self.embed(tokens)
+        states = dropout(states)
         for layer in self.layers:
-            states = layer(states, mask, turns)
+            states = layer(states, mask, turns, dropout)
         return Encoded(tokens, self.norm(states), mask)
 
     def in_pieces(self, tokens: Tensor) -> Encoded:
@@ -186,13 +197,14 @@ class Decoder(Stack):
         copier = Copier(config.width, config.source_size) if config.copy else None
         self.head = OutputHead(embedding, self.output_bias, copier)
 
-    def forward(self, tokens: Tensor, encoded: Encoded) -> Tensor:
+    def forward(self, tokens: Tensor, encoded: Encoded, dropout: Dropout = NO_DROPOUT) -> Tensor:
         """Teacher forcing: (batch, target) tokens to (batch, target, width) states."""
         length = tokens.size(1)
         causal = torch.ones(length, length, dtype=torch.bool, device=tokens.device).tril()
         states, turns = self.embed(tokens)
+        states = dropout(states)
         for layer, source in zip(self.layers, self._project(encoded), strict=True):
-            states = layer(states, causal, turns, source, encoded.mask)
+            states = layer(states, causal, turns, source, encoded.mask, dropout)
         return self.norm(states)
 
     def start(self, encoded: Encoded) -> DecoderCache:
@@ -207,8 +219,8 @@ class Decoder(Stack):
         """
         states, turns = self.embed(tokens, cache.position)
         mask = cache.advance(beam=tokens.size(1))
-        for layer, layer_cache in zip(self.layers, cache.layers, strict=True):
-            states = layer(states, mask, turns, layer_cache.source, cache.source_mask, layer_cache)
+        for layer, own in zip(self.layers, cache.layers, strict=True):
+            states = layer(states, mask, turns, own.source, cache.source_mask, NO_DROPOUT, own)
         return self.norm(states)
 
     def _project(self, encoded: Encoded) -> list[tuple[Tensor, Tensor]]:
@@ -246,14 +258,17 @@ class Transformer(nn.Module):
 
     def load_weights(self, weights: dict[str, Tensor], adopt: bool = False) -> None:
         """With `adopt`, the tensors themselves become the parameters, and nothing is copied."""
-        own = self._tensors()
-        for name in sorted(own.keys() | weights.keys()):
-            if name not in own or name not in weights or own[name].shape != weights[name].shape:
-                raise ValueError(f"the weights do not fit the network at {name}")
+        self.check_shapes({name: weight.shape for name, weight in weights.items()})
+        for name, own in self._tensors().items():
             if adopt:
-                own[name].data = weights[name].to(own[name].dtype)
+                own.data = weights[name].to(own.dtype)
             else:
-                own[name].data.copy_(weights[name])
+                own.data.copy_(weights[name])
+
+    def check_shapes(self, shapes: Mapping[str, Sequence[int]]) -> None:
+        own = {(name, *tensor.shape) for name, tensor in self._tensors().items()}
+        if unlike := own ^ {(name, *shape) for name, shape in shapes.items()}:
+            raise ValueError(f"the weights do not fit the network at {min(unlike)[0]}")
 
     def _tensors(self) -> dict[str, Tensor]:
         return {**dict(self.named_parameters()), **dict(self.named_buffers())}

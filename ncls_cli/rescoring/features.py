@@ -2,21 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
 
-from ncls_cli.backends.generator import LocalGenerator
-from ncls_cli.backends.request import Request
-from ncls_cli.backends.resolver import open_model
+from ncls_cli.backends.models import Models
+from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadRecord
 from ncls_cli.rescoring.consensus import chrf_consensus, rouge_consensus
 from ncls_cli.rescoring.language_model import LanguageModel
 from ncls_cli.rescoring.lists import Candidates
+from ncls_cli.text.direction import Direction
 from ncls_cli.text.lexicon import Lexicon
-from ncls_cli.text.script import Script, choose_script
 from ncls_cli.text.words import plain_tokens
+from ncls_cli.warnings import Tally
 
 _MAX_TABLE = 20_000_000  # a source's distinct words, times those of its hypotheses
 
@@ -59,27 +59,21 @@ class ReverseModel:
     """A translator in the other direction, which tells how well a hypothesis gives its source."""
 
     name: str
-    request: Request  # with the languages of the lists, not of this model
-    _opened: dict[str, LocalGenerator] = field(default_factory=dict)  # by the script that it reads
+    models: Models
+    direction: Direction  # of this model, and so from the hypotheses' language
+    tally: Tally = field(default_factory=Tally)
 
     def add_feature(self, lists: Iterable[Candidates]) -> None:
-        by_script = defaultdict(list)
+        by_direction = defaultdict(list)
         for each in lists:
-            by_script[choose_script(self.request.target_lang, *each.texts)].append(each)
-        for script, own in by_script.items():
+            by_direction[self.direction.of(" ".join(each.texts[:4]))].append(each)
+        for direction, own in by_direction.items():
+            model, job = self.models.open_local(self.name), Job("mt", direction, by_segment=True)
             texts = [text for each in own for text in each.texts]
             sources = [each.source for each in own for _ in each.hypotheses]
-            scores = iter(self._open(script).log_probabilities(texts, sources))
+            scored = model.log_probabilities(texts, sources, job)
+            for hypothesis in scored:
+                self.tally.add(hypothesis.warnings + model.check(job))
+            scores = (hypothesis.score for hypothesis in scored)
             for each in own:
                 each.features["reverse_model"] = np.array([*islice(scores, len(each.hypotheses))])
-
-    def report_losses(self) -> None:
-        for generator in self._opened.values():
-            generator.report_losses()
-
-    def _open(self, script: Script) -> LocalGenerator:
-        if script not in self._opened:
-            given = self.request
-            request = replace(given, source_lang=given.target_lang, target_lang=given.source_lang)
-            self._opened[script] = open_model(self.name, replace(request, task="mt", script=script))
-        return self._opened[script]

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ncls_cli.errors import require
 from ncls_cli.model.config import ModelConfig, NetworkConfig, TaskConfig
-from ncls_cli.model.folder import Model
 from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
+from ncls_cli.model.storage import Model
 from ncls_cli.records import Source
 from ncls_cli.text.vocabulary import BOS, Tokenizer, Unit, Vocabulary
 from ncls_cli.text.vocabulary_builder import build_vocabulary

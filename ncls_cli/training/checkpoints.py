@@ -15,14 +15,8 @@ from torch import Tensor
 from ncls_cli.errors import NclsError
 from ncls_cli.files import replacing
 from ncls_cli.model.config import CHECKPOINTS
-from ncls_cli.model.folder import (
-    CONFIG_FILE,
-    Model,
-    checkpoint_path,
-    replace_model,
-    save_model,
-    weights_bytes,
-)
+from ncls_cli.model.folder import CONFIG_FILE, checkpoint_path
+from ncls_cli.model.storage import Model, replace_model, save_model, weights_bytes
 from ncls_cli.training.state import Progress, state_path
 
 Weights = dict[str, Tensor]

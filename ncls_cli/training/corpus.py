@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from ncls_cli.records import Source
+from ncls_cli.store import Store
 from ncls_cli.text.script import detect_script, script_of, text_length
 from ncls_cli.training.plan import Plan, Task
-from ncls_cli.training.store import Store
 from ncls_cli.training.texts import Texts, read_texts
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ncls_cli.errors import NclsError
+from ncls_cli.store import Store
 from ncls_cli.text.vocabulary import EOS, HIGH_UNKNOWN_RATE
 from ncls_cli.training.sequences import Column, Sequences, encode_column
-from ncls_cli.training.store import Store
 
 log = logging.getLogger(__name__)
 

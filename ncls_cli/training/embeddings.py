@@ -16,9 +16,10 @@ from torch.nn import functional as F
 
 from ncls_cli.backends.names import locate
 from ncls_cli.errors import NclsError
-from ncls_cli.model.folder import Model
-from ncls_cli.model.hub import find_file
+from ncls_cli.model.pretrained.hub import find_file
+from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import Transformer
+from ncls_cli.store import file_digest
 from ncls_cli.text.vocabulary import Tokenizer, Vocabulary
 from ncls_cli.text.vocabulary_pruning import Piece, prune_vocabulary
 from ncls_cli.training.assembly import vocabulary_files
@@ -26,7 +27,6 @@ from ncls_cli.training.corpus import Corpus
 from ncls_cli.training.dataset import Dataset
 from ncls_cli.training.plan import Task
 from ncls_cli.training.settings import Settings
-from ncls_cli.training.store import file_digest
 from ncls_cli.training.texts import Texts
 
 log = logging.getLogger(__name__)

@@ -7,11 +7,13 @@ from pathlib import Path
 import torch
 
 from ncls_cli.backends.names import is_our_folder, locate
-from ncls_cli.errors import require
+from ncls_cli.errors import NclsError, require
 from ncls_cli.model.config import ModelConfig, TaskConfig
-from ncls_cli.model.folder import Model, load_model
-from ncls_cli.model.pretrained import Checkpoint, Job
+from ncls_cli.model.pretrained.conversion import load_converted
+from ncls_cli.model.pretrained.families import Framing
+from ncls_cli.model.pretrained.weights import Unconvertible
 from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
+from ncls_cli.model.storage import Model, load_model
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import BOS
@@ -25,21 +27,21 @@ def open_parent(name: str, tasks: dict[str, Task]) -> Model:
     place = locate(name)
     if is_our_folder(place):
         return load_model(Path(place))
-    checkpoint = Checkpoint(place)
-    jobs = {}
+    try:
+        pretrained, model = load_converted(place)
+    except Unconvertible as why:
+        raise NclsError(f"{name} cannot be fine-tuned here: {why}") from None
+    crossing = next((task.target_lang for task in tasks.values() if task.kind != "ms"), None)
     for task_name, task in tasks.items():
-        assert task.source_lang and task.target_lang
-        jobs[task_name] = Job(task.kind, task.source_lang, task.target_lang)
+        assert task.source_lang
         written = None if task.kind == "ms" else task.target_lang
-        if mismatch := checkpoint.mismatch(task.source_lang, written):
+        if mismatch := pretrained.mismatch(task.source_lang, written):
             log.warning("%s, so its vocabulary may not suit the data", mismatch)
-    if checkpoint.network.config.model_type == "marian":
-        # Its language tag stands in the source, which a monolingual task shares with the others.
-        written = next((j.target_lang for j in jobs.values() if j.kind != "ms"), None)
-        jobs = {
-            n: replace(j, target_lang=written) if j.kind == "ms" else j for n, j in jobs.items()
-        }
-    return checkpoint.convert(jobs)
+        # A language tag in the source is one that a monolingual task shares with the others.
+        shares = task.kind == "ms" and pretrained.framing == Framing.TAG_IN_SOURCE
+        own = pretrained.task(task.kind, task.source_lang, crossing if shares else task.target_lang)
+        model.config.tasks[task_name] = pretrained.in_our_ids(own)
+    return model
 
 
 def inherit(parent: Model, tasks: dict[str, Task], dropout: float, copy: bool = False) -> Model:

@@ -14,13 +14,13 @@ import torch
 from ncls_cli.corpus.glossary import Glossary
 from ncls_cli.errors import NclsError
 from ncls_cli.model.copying import ENTRIES, Copier
-from ncls_cli.model.folder import Model
+from ncls_cli.model.storage import Model
+from ncls_cli.store import Store
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.lexicon import Ids, align
 from ncls_cli.text.vocabulary import EOS, Tokenizer
 from ncls_cli.training.dataset import Dataset
 from ncls_cli.training.sequences import Sequences, tokenizer_digests
-from ncls_cli.training.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ def _sampled_pairs(columns: Columns) -> Iterator[Ids]:
     rng = np.random.default_rng(0)
     for sides in columns:
         for row in np.flatnonzero(rng.random(len(sides[0].lengths)) < _TOKEN_PAIRS / cells):
-            source, target = ([0, *dict.fromkeys(side.row(row))] for side in sides)
+            source, target = ([0, *dict.fromkeys(side.row(int(row)))] for side in sides)
             yield source, target
 
 

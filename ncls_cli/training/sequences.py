@@ -19,8 +19,8 @@ from pathlib import Path
 import numpy as np
 
 from ncls_cli.errors import NclsError
+from ncls_cli.store import Store
 from ncls_cli.text.vocabulary import PAD, UNK, Tokenizer
-from ncls_cli.training.store import Store
 from ncls_cli.training.texts import Texts
 
 log = logging.getLogger(__name__)

@@ -12,9 +12,10 @@ from ncls_cli.backends.names import is_our_folder, locate
 from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.errors import require
 from ncls_cli.lines import STDIN, display_name
-from ncls_cli.model.folder import Model, load_config, load_model, load_vocabularies
-from ncls_cli.model.hardware import reuse_freed_memory
+from ncls_cli.model.folder import load_config, load_vocabularies
+from ncls_cli.model.storage import Model, load_model
 from ncls_cli.model.transformer import Transformer
+from ncls_cli.store import Store
 from ncls_cli.training.assembly import describe_model, make_datasets, make_vocabularies
 from ncls_cli.training.checkpoints import Checkpoints, claim_folder
 from ncls_cli.training.corpus import Corpus, read_corpus, warn_of_mistakes, with_languages
@@ -27,7 +28,6 @@ from ncls_cli.training.plan import Plan, Task
 from ncls_cli.training.ranks import Ranks
 from ncls_cli.training.settings import Settings
 from ncls_cli.training.state import Progress, SavedState, run_identity, state_path
-from ncls_cli.training.store import Store
 from ncls_cli.training.updates import Updater
 from ncls_cli.training.validation import Validator, affordable_records
 
@@ -98,7 +98,6 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
     tasks = {name: with_languages(name, task, corpus) for name, task in plan.tasks.items()}
     if ranks.leads and not saved:
         warn_of_mistakes(tasks, corpus)
-    reuse_freed_memory()
     model = _new_model(settings, tasks, corpus, folder if saved else None)
     datasets = list(make_datasets(model, tasks, corpus))
     if settings.init_embeddings is not None:

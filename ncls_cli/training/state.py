@@ -12,11 +12,11 @@ from torch import Tensor
 from ncls_cli.errors import NclsError
 from ncls_cli.files import replacing
 from ncls_cli.jsonl import Record
+from ncls_cli.store import file_digest
 from ncls_cli.text.vocabulary import Vocabulary
 from ncls_cli.training.corpus import Corpus
 from ncls_cli.training.plan import Plan
 from ncls_cli.training.settings import Settings
-from ncls_cli.training.store import file_digest
 from ncls_cli.training.updates import Updater
 
 FORMAT_VERSION = 2

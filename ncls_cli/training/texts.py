@@ -17,7 +17,7 @@ import numpy as np
 from ncls_cli.errors import NclsError
 from ncls_cli.lines import STDIN
 from ncls_cli.records import Skipper, Source, get_text
-from ncls_cli.training.store import Store, file_digest
+from ncls_cli.store import Store, file_digest
 
 log = logging.getLogger(__name__)
 

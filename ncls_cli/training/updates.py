@@ -14,9 +14,9 @@ import torch
 from torch import Tensor
 
 from ncls_cli.errors import NclsError
-from ncls_cli.model.folder import Model
 from ncls_cli.model.hardware import autocast
-from ncls_cli.model.kernels import seed_dropout
+from ncls_cli.model.kernels import Dropout
+from ncls_cli.model.storage import Model
 from ncls_cli.model.workers import Workers, count_workers
 from ncls_cli.training.batches import BatchStream, Selection
 from ncls_cli.training.dataset import Dataset
@@ -64,7 +64,7 @@ class Updater:
         self._ranks = ranks
 
     def update(self, group: Sequence[str], rate: float) -> Update:
-        network, settings = self.model.network.train(), self._settings
+        network, settings = self.model.network, self._settings
         batches = []
         for stream in self.streams:
             names = [name for name in group if name in stream.dataset.targets]
@@ -115,11 +115,11 @@ class Updater:
             if share >= len(batch.rows):
                 continue
             part = batch.made(network.device, slice(share, None, shares))
-            seed_dropout(network.device, [*batch.seed, share])
+            dropout = Dropout(network.config.dropout, [*batch.seed, share], network.device)
             if self._sampler:
                 self._sampler.draw(part, [*batch.seed, share])
             with autocast(network.device, self._dtype):
-                losses = task_losses(network, part, self._settings.label_smoothing)
+                losses = task_losses(network, part, self._settings.label_smoothing, dropout)
             terms = [loss * (self._weights[n] / tokens[n]) for n, (loss, _) in losses.items()]
             gradients = torch.autograd.grad(torch.stack(terms).sum(), used, allow_unused=True)
             plain = [losses[name][1] / tokens[name] if name in losses else None for name in tokens]

@@ -7,14 +7,14 @@ import torch
 
 from ncls_cli.backends.core import CoreGenerator
 from ncls_cli.backends.generator import generate_all
-from ncls_cli.backends.tasks import TaskChooser
+from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.rouge import ROUGE_KEYS, Rouge
 from ncls_cli.model.config import KINDS
-from ncls_cli.model.folder import Model
 from ncls_cli.model.hardware import autocast
 from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.model.storage import Model
 from ncls_cli.records import Source
 from ncls_cli.text.script import script_of
 from ncls_cli.training.assembly import make_datasets
@@ -71,7 +71,7 @@ class Validator:
     @torch.no_grad()
     def validate(self) -> Record:
         """Each task's figures, and their means over the tasks that the model is chosen by."""
-        network = self._model.network.eval()
+        network = self._model.network
         with autocast(network.device, self._dtype):
             by_task = {
                 name: {"loss": loss, **self._score(name, self._decode(name))}
@@ -104,10 +104,11 @@ class Validator:
         return {name: sums[name] / tokens[name] for name in sums}
 
     def _decode(self, name: str) -> list[str]:
-        generator = CoreGenerator(self._model, TaskChooser(self._model.config, name))
+        generator = CoreGenerator(self._model, lambda _: (self._model.config.tasks[name], ()))
         pairs = self._pairs[name]
-        found = generate_all(generator, [source for source, _ in pairs], _GREEDY)
-        outputs = [hypotheses[0].text for hypotheses in found]
+        sources = [source for source, _ in pairs if source.strip()]
+        found = iter(generate_all(generator, sources, Job(), _GREEDY))
+        outputs = [next(found)[0].text if source.strip() else "" for source, _ in pairs]
         self.samples[name] = [(*pair, outputs[i]) for i, pair in enumerate(pairs[:_SAMPLES])]
         return outputs
 

@@ -1,22 +1,17 @@
 """Translators outside this process: Google, OpenAI-compatible endpoints, and programs."""
 
-import logging
-
 from ncls_cli.backends.generator import Generator
-from ncls_cli.backends.request import Request
 from ncls_cli.backends.services.google import Google
 from ncls_cli.backends.services.openai import OpenAI
 from ncls_cli.backends.services.pool import ServiceGenerator
 from ncls_cli.backends.services.program import Program
+from ncls_cli.backends.settings import Connection
 
-log = logging.getLogger(__name__)
 
-
-def open_service(name: str, request: Request) -> Generator:
+def open_service(name: str, connection: Connection, batch_size: int | None) -> Generator:
     scheme, _, rest = name.partition(":")
-    if request.prompt and scheme != "openai":
-        log.warning("--prompt does nothing to %s", scheme)
     if scheme == "cmd":  # a program may hold a large model, so only one runs
-        return ServiceGenerator(Program(rest, request), 1, request.skip_invalid)
-    service = Google(request) if scheme == "google" else OpenAI(rest, request)
-    return ServiceGenerator(service, request.jobs, request.skip_invalid)
+        program = Program(rest, batch_size, connection.timeout)
+        return ServiceGenerator(program, 1, connection.skip_invalid)
+    service = Google(connection) if scheme == "google" else OpenAI(rest, connection)
+    return ServiceGenerator(service, connection.jobs, connection.skip_invalid)

@@ -2,9 +2,9 @@
 
 import httpx
 
-from ncls_cli.backends.request import Request
 from ncls_cli.backends.services.http import Endpoint, is_transient, read_key, with_path
 from ncls_cli.backends.services.pool import BadReply
+from ncls_cli.backends.settings import Connection, Job
 from ncls_cli.text.languages import base_language, is_traditional
 
 _BASE_URL = "https://translation.googleapis.com"
@@ -17,21 +17,24 @@ class Google:
     max_texts = 128
     max_characters = 5000  # what Google recommends
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, connection: Connection) -> None:
         key = read_key("GOOGLE_API_KEY", required=True)
-        url = with_path(request.base_url or _BASE_URL, _PATH)
+        url = with_path(connection.base_url or _BASE_URL, _PATH)
         # In a header, the key stays out of URLs and so out of logs.
-        self._endpoint = Endpoint(self.name, url, {"x-goog-api-key": key}, key, request, _may_retry)
-        source, target = request.direction()
-        # The default format is HTML, which would escape the reply and eat a text's <tags>.
-        self._settings = {"target": _code(target), "format": "text"}
-        if source:
-            self._settings["source"] = _code(source)
+        self._endpoint = Endpoint(
+            self.name, url, {"x-goog-api-key": key}, key, connection, _may_retry
+        )
 
-    def translate(self, texts: list[str]) -> list[str]:
+    def translate(self, texts: list[str], job: Job) -> list[str]:
         if len(texts[0].encode()) > _MAX_TEXT_BYTES:
             raise BadReply(f"takes no segment over {_MAX_TEXT_BYTES:,} bytes; use ncls segment")
-        reply = self._endpoint.post({"q": texts, **self._settings})
+        direction = job.direction
+        # The default format is HTML, which would escape the reply and eat a text's <tags>.
+        body = {"q": texts, "target": _code(direction.target), "format": "text"}
+        # Google tells other languages apart better than we do.
+        if direction.source and direction.source == direction.by_script().source:
+            body["source"] = _code(direction.source)
+        reply = self._endpoint.post(body)
         try:
             return [entry["translatedText"].strip() for entry in reply["data"]["translations"]]
         except (AttributeError, LookupError, TypeError):
@@ -41,7 +44,8 @@ class Google:
 def _code(language: str) -> str:
     if base_language(language) == "zh":
         return "zh-TW" if is_traditional(language) else "zh-CN"
-    return language if "_" not in language else base_language(language)
+    base = base_language(language)
+    return language if language.startswith(f"{base}-") else base
 
 
 def _may_retry(response: httpx.Response) -> bool:

@@ -11,8 +11,8 @@ from typing import Any
 
 import httpx
 
-from ncls_cli.backends.request import Request
 from ncls_cli.backends.services.pool import BadReply
+from ncls_cli.backends.settings import Connection
 from ncls_cli.errors import NclsError, require
 
 log = logging.getLogger(__name__)
@@ -49,16 +49,16 @@ class Endpoint:
         url: str,
         headers: dict[str, str],
         key: str,
-        request: Request,
+        connection: Connection,
         may_retry: Callable[[httpx.Response], bool],
     ) -> None:
         require(bool(re.match(r"https?://[^\s/]\S*$", url)), "--base-url must be an http(s) URL")
         self._name, self._url, self._key = name, url, key
-        self._retries, self._may_retry = request.retries, may_retry
+        self._retries, self._may_retry = connection.retries, may_retry
         self._client = httpx.Client(
             headers=headers,
-            timeout=request.timeout or _TIMEOUT_SECONDS,
-            limits=httpx.Limits(max_connections=request.jobs),
+            timeout=connection.timeout or _TIMEOUT_SECONDS,
+            limits=httpx.Limits(max_connections=connection.jobs),
         )
         self._not_before = 0.0  # shared, because Retry-After speaks to every worker
 

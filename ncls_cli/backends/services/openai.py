@@ -2,9 +2,9 @@
 
 import httpx
 
-from ncls_cli.backends.request import Request
 from ncls_cli.backends.services.http import Endpoint, is_transient, read_key, with_path
 from ncls_cli.backends.services.pool import BadReply
+from ncls_cli.backends.settings import Connection, Job
 from ncls_cli.errors import require
 from ncls_cli.text.languages import fill_prompt
 
@@ -24,19 +24,19 @@ class OpenAI:
     # One text a request: a model that merged or split lines would shift every one after them.
     max_texts = max_characters = 1
 
-    def __init__(self, model: str, request: Request) -> None:
+    def __init__(self, model: str, connection: Connection) -> None:
         require(bool(model), "name a model, as in openai:MODEL")
         self.name = f"openai:{model}"
         self._model = model
-        self._prompt = fill_prompt(request.prompt or PROMPT, *request.direction())
-        key = read_key("OPENAI_API_KEY", required=request.base_url is None)
-        url = with_path(request.base_url or _BASE_URL, _PATH)
+        key = read_key("OPENAI_API_KEY", required=connection.base_url is None)
+        url = with_path(connection.base_url or _BASE_URL, _PATH)
         headers = {"authorization": f"Bearer {key}"} if key else {}
-        self._endpoint = Endpoint(self.name, url, headers, key, request, _may_retry)
+        self._endpoint = Endpoint(self.name, url, headers, key, connection, _may_retry)
 
-    def translate(self, texts: list[str]) -> list[str]:
+    def translate(self, texts: list[str], job: Job) -> list[str]:
         (text,) = texts
-        messages = [{"role": "system", "content": self._prompt}, {"role": "user", "content": text}]
+        prompt = fill_prompt(job.prompt or PROMPT, job.direction.source, job.direction.target)
+        messages = [{"role": "system", "content": prompt}, {"role": "user", "content": text}]
         # No temperature is sent, because reasoning models refuse any but their own.
         reply = self._endpoint.post({"model": self._model, "messages": messages})
         try:

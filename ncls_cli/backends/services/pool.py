@@ -8,9 +8,11 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from ncls_cli.backends.generator import Finished, Hypothesis
+from ncls_cli.backends.settings import Job
 from ncls_cli.errors import NclsError
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.text.vocabulary import without_surrogates
+from ncls_cli.warnings import Warnings
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +26,7 @@ class Service(Protocol):
     max_texts: int  # in one request
     max_characters: int  # the same, though a longer text may go alone
 
-    def translate(self, texts: list[str]) -> list[str]: ...
+    def translate(self, texts: list[str], job: Job) -> list[str]: ...
 
 
 class ServiceGenerator:
@@ -34,7 +36,7 @@ class ServiceGenerator:
         self._skip_invalid = skip_invalid
 
     def generate(
-        self, texts: Sequence[str], options: SearchOptions, count: int = 1
+        self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
         """A request starts only once the caller has dealt with the reply whose place it takes, so
         no reply waits unsaved. After a failure none starts, and those under way are delivered.
@@ -44,7 +46,7 @@ class ServiceGenerator:
 
         def work(places: range) -> None:
             try:
-                results.put(self._request(lines, places))
+                results.put(self._request(lines, places, job))
             except Exception as error:  # raised again in the caller's thread
                 results.put(error)
 
@@ -65,11 +67,11 @@ class ServiceGenerator:
         if failures:
             raise failures[0]
 
-    def fits(self, text: str) -> bool:
-        return True  # or else the service refuses it
+    def check(self, job: Job) -> Warnings:
+        return ()
 
-    def report_losses(self) -> None:
-        """A service loses nothing quietly: a bad reply is an error or a warning at once."""
+    def fits(self, text: str, job: Job) -> bool:
+        return True  # or else the service refuses it
 
     def _batches(self, lines: list[str]) -> Iterator[range]:
         start = characters = 0
@@ -82,10 +84,10 @@ class ServiceGenerator:
         if lines:
             yield range(start, len(lines))
 
-    def _request(self, lines: list[str], places: range) -> Finished:
+    def _request(self, lines: list[str], places: range, job: Job) -> Finished:
         sent = lines[places.start : places.stop]
         try:
-            replies = [reply.strip() for reply in self._service.translate(sent)]
+            replies = [reply.strip() for reply in self._service.translate(sent, job)]
             if len(replies) != len(sent):
                 raise BadReply(f"gave {len(replies)} translations of {len(sent)} texts")
             if not all(replies):  # its line may have gone to a neighbour, so none is trusted
@@ -96,7 +98,8 @@ class ServiceGenerator:
             if not self._skip_invalid:
                 raise NclsError(f"{message}; --skip-invalid leaves such records out") from None
             if half := len(places) // 2:
-                return self._request(lines, places[:half]) | self._request(lines, places[half:])
+                first = self._request(lines, places[:half], job)
+                return first | self._request(lines, places[half:], job)
             log.warning("%s", message)
             return {}
         return {place: [Hypothesis(reply)] for place, reply in zip(places, replies, strict=True)}

@@ -3,8 +3,8 @@
 import shlex
 import subprocess
 
-from ncls_cli.backends.request import Request
 from ncls_cli.backends.services.pool import BadReply
+from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadSetting, NclsError, require
 
 
@@ -13,17 +13,17 @@ class Program:
 
     max_characters = 2**22
 
-    def __init__(self, command: str, request: Request) -> None:
+    def __init__(self, command: str, batch_size: int | None, timeout: float | None) -> None:
         try:
             self._arguments = shlex.split(command)
         except ValueError as error:
             raise BadSetting(f"cannot read the command after cmd: ({error})") from None
         require(bool(self._arguments), "name a program, as in cmd:COMMAND")
         self.name = f"cmd:{self._arguments[0]}"
-        self.max_texts = request.batch_size or 1024
-        self._timeout = request.timeout
+        self.max_texts = batch_size or 1024
+        self._timeout = timeout
 
-    def translate(self, texts: list[str]) -> list[str]:
+    def translate(self, texts: list[str], job: Job) -> list[str]:
         lines = "".join(f"{text}\n" for text in texts).encode()
         try:
             done = subprocess.run(

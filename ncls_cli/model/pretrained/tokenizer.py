@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
-from ncls_cli.model.hub import language_tokens, read_tokenizer
+from ncls_cli.model.pretrained.families import Framing, framing_of, language_tokens
+from ncls_cli.model.pretrained.hub import read_tokenizer
 from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK, without_surrogates
 
 Side = Literal["source", "target"]
@@ -26,7 +27,7 @@ class TextEncoder:
 
     def __init__(self, tokenizer: Any, side: Side = "source") -> None:
         self._tokenizer = tokenizer
-        self._is_marian = hasattr(tokenizer, "spm_target")
+        self._is_marian = framing_of(tokenizer) == Framing.TAG_IN_SOURCE
         self._argument = "text_target" if side == "target" and self._is_marian else "text"
         # A unigram model has its special tokens among its pieces, so splitting is not enough.
         special = {*tokenizer.all_special_tokens, *language_tokens(tokenizer)}

@@ -1,4 +1,4 @@
-"""Prepared data on disk. An entry is a folder, named by a digest of all that it was made from."""
+"""What is slow to make, kept on disk. An entry is a folder, named by a digest of its origins."""
 
 import hashlib
 import json

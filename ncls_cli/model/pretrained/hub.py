@@ -1,5 +1,6 @@
 """Reading checkpoints with transformers, which is imported only here and only on demand."""
 
+import json
 import os
 import textwrap
 import warnings
@@ -52,11 +53,7 @@ def find_file(name: str, file: str) -> Path:
         return Path(transformers.utils.cached_file(name, file))
 
 
-def language_tokens(tokenizer: Any) -> list[str]:
-    """The tokens with which a multilingual model is told a language."""
-    if hasattr(tokenizer, "supported_language_codes"):
-        return list(tokenizer.supported_language_codes)  # Marian's, for the target
-    if not hasattr(tokenizer, "src_lang"):
-        return []
-    special = {*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}
-    return [token for token in special if "_" in token and not token.startswith("<")]
+def read_config(path: Path) -> dict[str, Any]:
+    """As plain JSON, which spares transformers' import of the family's code."""
+    with _transformers(str(path.parent)):
+        return dict(json.loads(path.read_bytes()))

@@ -1,0 +1,56 @@
+"""Loading a model that runs on this machine: one of ours, or a pretrained checkpoint."""
+
+import logging
+from functools import partial
+from pathlib import Path
+
+from ncls_cli.backends.adapter import AdapterGenerator
+from ncls_cli.backends.core import CoreGenerator
+from ncls_cli.backends.local import LocalGenerator
+from ncls_cli.backends.names import is_our_folder
+from ncls_cli.backends.settings import Job, Runtime
+from ncls_cli.backends.tasks import Chooser, choose_trained_task, make_pretrained_task
+from ncls_cli.errors import require
+from ncls_cli.model.config import ModelConfig, TaskConfig
+from ncls_cli.model.hardware import choose_device, choose_dtype
+from ncls_cli.model.packing import choose_packer, ready_for_inference
+from ncls_cli.model.pretrained.checkpoint import Pretrained, read_pretrained
+from ncls_cli.model.pretrained.conversion import load_converted
+from ncls_cli.model.pretrained.weights import Unconvertible
+from ncls_cli.model.storage import load_model
+from ncls_cli.model.workers import count_workers
+from ncls_cli.warnings import Warnings
+
+log = logging.getLogger(__name__)
+
+
+def load_local(place: str, runtime: Runtime) -> LocalGenerator:
+    device = choose_device(runtime.device)
+    pack = choose_packer(device, runtime.precision)
+    choose: Chooser
+    if is_our_folder(place):
+        model = load_model(Path(place), runtime.checkpoint, pack)
+        choose = partial(_trained_task, model.config)
+    else:
+        require(runtime.checkpoint is None, "--checkpoint is for folders from ncls train")
+        try:
+            pretrained, model = load_converted(place, pack, to_search=True)
+        except Unconvertible:
+            if runtime.precision == "int8":
+                log.warning("%s runs on transformers, without int8; using --precision auto", place)
+            pretrained, network = read_pretrained(place)
+            network.to(device, choose_dtype(runtime.precision, device))
+            return AdapterGenerator(pretrained, network, runtime.batch_size)
+        choose = partial(_converted_task, pretrained)
+    ready_for_inference(model.network, device, runtime.precision)
+    return CoreGenerator(model, choose, runtime.batch_size, count_workers(device))
+
+
+def _trained_task(config: ModelConfig, job: Job) -> tuple[TaskConfig, Warnings]:
+    require(job.prompt is None, "--prompt is for pretrained models and services, not ncls's own")
+    return choose_trained_task(config, job)
+
+
+def _converted_task(pretrained: Pretrained, job: Job) -> tuple[TaskConfig, Warnings]:
+    task, warnings = make_pretrained_task(pretrained, job)
+    return pretrained.in_our_ids(task), warnings

@@ -1,0 +1,42 @@
+"""What a model is asked to do, and apart from that, how it is run or reached."""
+
+from dataclasses import dataclass, field
+
+from ncls_cli.errors import require
+from ncls_cli.text.direction import Direction
+
+PRECISIONS = ("auto", "fp32", "bf16", "int8")
+
+
+@dataclass(frozen=True)
+class Job:
+    """It comes with every call, so one loaded model serves any number of them."""
+
+    task: str | None = None
+    direction: Direction = field(default_factory=Direction)
+    prompt: str | None = None
+    by_segment: bool = False  # a text is translated a sentence at a time, and not read whole
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """For a model on this machine."""
+
+    device: str = "auto"
+    precision: str = "auto"
+    batch_size: int | None = None
+    checkpoint: str | None = None
+
+    def __post_init__(self) -> None:
+        require(self.precision in PRECISIONS, f"precision must be one of {PRECISIONS}")
+
+
+@dataclass(frozen=True)
+class Connection:
+    """For a service."""
+
+    base_url: str | None = None
+    jobs: int = 4
+    retries: int = 7  # enough back-off to outlast a quota by the minute
+    timeout: float | None = None
+    skip_invalid: bool = False  # leave out a text whose reply is unusable, and go on

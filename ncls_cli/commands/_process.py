@@ -1,0 +1,14 @@
+"""Tuning that affects the whole process, and so is no library's to do."""
+
+import ctypes
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def reuse_freed_memory() -> None:
+    """Stop glibc from returning each freed tensor to the kernel, to fault it in again next step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it accepts
+        mallopt(_M_TRIM_THRESHOLD, 2**30)

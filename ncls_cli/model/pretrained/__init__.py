@@ -1,0 +1,1 @@
+"""Checkpoints in transformers' format, and the same checkpoints as models of ours."""

@@ -1,0 +1,39 @@
+"""What may be wrong with one result. Results carry these, and a tally reports them at the end."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TextWarning:
+    kind: str
+    detail: str  # said of one text
+    counted: str = ""  # said of many, with {count} and perhaps {total}; by default, from the detail
+
+
+Warnings = tuple[TextWarning, ...]
+
+
+def merged(groups: Iterable[Warnings]) -> Warnings:
+    return tuple(dict.fromkeys(warning for group in groups for warning in group))
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._total = 0
+        self._counts: Counter[str] = Counter()
+
+    def add(self, warnings: Warnings) -> None:
+        """Those of one more text."""
+        self._total += 1
+        lines = (each.counted or f"{{count}} of {{total}}: {each.detail}" for each in warnings)
+        self._counts.update(list(dict.fromkeys(lines)))
+
+    def report(self) -> None:
+        for line, count in self._counts.items():
+            line = line.replace("{count}", str(count)).replace("{total}", str(self._total))
+            log.warning("%s", line)
