@@ -17,7 +17,7 @@ from conftest import ncls
 
 from ncls_cli.commands import main
 from ncls_cli.training import startup  # noqa: F401
-from ncls_cli.training.state import SavedState
+from ncls_cli.training.checkpoints import SavedState
 
 torch.set_num_threads(1)
 TRAIN = [

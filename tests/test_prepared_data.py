@@ -16,9 +16,10 @@ from ncls_cli.store import Store
 from ncls_cli.text import vocabulary_builder
 from ncls_cli.text.vocabulary import Vocabulary
 from ncls_cli.text.vocabulary_builder import build_vocabulary
-from ncls_cli.training import assembly, sequences, texts
-from ncls_cli.training.sequences import Column, encode_column
-from ncls_cli.training.texts import read_texts
+from ncls_cli.training import corpus, dataset
+from ncls_cli.training.corpus import read_texts
+from ncls_cli.training.dataset import Column, encode_column
+from ncls_cli.training.initialization import scratch
 
 AWKWARD = ["", "a\nb\0c", "\ud83d alone", "汉字\u2028", "", "x" * 3000, ""]
 
@@ -29,7 +30,7 @@ def column_of(strings):
 
 
 def test_texts_come_back_as_they_went_in(monkeypatch):
-    monkeypatch.setattr(texts, "_SPAN_BYTES", 7)
+    monkeypatch.setattr(corpus, "_SPAN_BYTES", 7)
     column = column_of(AWKWARD)
     assert list(column) == column.spread(100) == AWKWARD and len(column.spans()) > 2
     assert list(column_of([""])) == [""]
@@ -38,8 +39,8 @@ def test_texts_come_back_as_they_went_in(monkeypatch):
 
 @pytest.mark.parametrize("cores", [1, 2])
 def test_tokenising_in_parallel_equals_one_by_one(monkeypatch, cores):
-    monkeypatch.setattr(texts, "_SPAN_BYTES", 1000)
-    monkeypatch.setattr(sequences, "count_cores", lambda: cores)
+    monkeypatch.setattr(corpus, "_SPAN_BYTES", 1000)
+    monkeypatch.setattr(dataset, "count_cores", lambda: cores)
     strings = [*AWKWARD, *(record["document"] for record in read(EN2ZH))]
     vocabulary, _ = build_vocabulary(strings, "subword", 600)
     column = Column("t", column_of(strings), "vocab.jsonl", vocabulary, 150)
@@ -57,7 +58,7 @@ def test_ids_past_sixteen_bits_survive():
 def test_later_runs_prepare_nothing_again(monkeypatch):
     train("--steps 1")
     train("--steps 2 --data-cache cache --out a")
-    for module, name in ((texts, "_write"), (sequences, "_write"), (assembly, "_learn")):
+    for module, name in ((corpus, "_write"), (dataset, "_write"), (scratch, "_learn")):
         monkeypatch.setattr(module, name, lambda *_: pytest.fail("prepared twice"))
     train(f"--steps 2 {write(Path('moved.jsonl'), DIGITS)}")
     train("--steps 2 --data-cache cache --out b --seed 2")

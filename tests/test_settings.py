@@ -7,7 +7,7 @@ from conftest import EN2ZH, ROOT, ncls
 from ncls_cli.model.folder import load_config
 from ncls_cli.training.plan import Inputs, make_plan
 from ncls_cli.training.presets import resolve_settings
-from ncls_cli.training.settings import Settings, TaskSettings
+from ncls_cli.training.settings import Settings, Task
 
 PUBLISHED = {
     "encoder_layers": 6,
@@ -79,7 +79,7 @@ def test_the_runs_fields_are_the_defaults_of_its_tasks():
     plan = make_plan(
         resolve_settings(None, {"tasks": tasks, **fields}, lambda _: "tiny")[1], Inputs()
     )
-    found = [(task.source, task.target) for task in plan.tasks.values()]
+    found = [(task.source_field, task.target_field) for task in plan.tasks.values()]
     assert found == [("body", "zh"), ("body", "en"), ("body", "own")]
 
 
@@ -129,5 +129,5 @@ def test_wrong_settings_exit_2_with_the_cause(config, flags, message):
 
 def test_every_setting_is_documented():
     page = (ROOT / "docs" / "training.md").read_text()
-    names = [field.name for field in (*fields(Settings), *fields(TaskSettings))]
+    names = [field.name for field in (*fields(Settings), *fields(Task))]
     assert [name for name in names if f"`{name}`" not in page] == []

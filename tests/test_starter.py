@@ -5,8 +5,8 @@ from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.model.folder import load_config, load_vocabularies
 from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import Transformer
-from ncls_cli.training.assembly import describe_model
-from ncls_cli.training.inheritance import inherit
+from ncls_cli.training.initialization.finetuning import inherit
+from ncls_cli.training.initialization.scratch import describe_model
 from ncls_cli.training.plan import Inputs, make_plan
 from ncls_cli.training.presets import resolve_settings
 

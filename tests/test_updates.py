@@ -10,13 +10,13 @@ from ncls_cli.errors import NclsError
 from ncls_cli.model import cross_entropy as fused
 from ncls_cli.model.kernels import Dropout
 from ncls_cli.model.workers import Workers
-from ncls_cli.training import loss
-from ncls_cli.training.batches import BatchStream, Selection, plan_batches
+from ncls_cli.training.batches import BatchStream, Selection, cut_into_batches
 from ncls_cli.training.optimizers import learning_rate, orthogonalize
 from ncls_cli.training.plan import Inputs, make_plan
 from ncls_cli.training.presets import resolve_settings
 from ncls_cli.training.ranks import Ranks
 from ncls_cli.training.startup import Launch, open_run
+from ncls_cli.training.updates import task_losses
 
 
 @pytest.fixture
@@ -126,7 +126,7 @@ def test_uneven_batches_among_workers_equal_one_large_batch_by_plain_autograd(ne
     whole = Selection(dataset, rows, tasks).made(network.device)
     losses = {
         name: total / len(whole.targets[name].labels)
-        for name, (total, _) in loss.task_losses(network, whole, 0.0).items()
+        for name, (total, _) in task_losses(network, whole, 0.0).items()
     }
     expected = torch.autograd.grad(sum(losses.values()), list(network.parameters()))
     updater.workers = Workers(workers)
@@ -165,7 +165,7 @@ def test_a_loss_that_is_not_finite_never_reaches_the_weights(new_run):
 def test_an_epoch_has_each_row_once_in_batches_that_fit(new_run):
     run = new_run("cls+ms")
     dataset, tasks = run.updater.streams[0].dataset, run.updater.model.config.tasks
-    plan = plan_batches(dataset, 50, np.random.default_rng(0))
+    plan = cut_into_batches(dataset, 50, np.random.default_rng(0))
     assert sorted(np.concatenate(plan)) == list(range(len(dataset)))
     stream = BatchStream(dataset, 50, seed=(1,))
     epochs = [[stream.take(tasks) for _ in plan] for _ in range(2)]

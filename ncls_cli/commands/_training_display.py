@@ -9,7 +9,7 @@ from datetime import timedelta
 from ncls_cli.commands._console import clear_progress_bar, discard_stdout, progress_bar
 from ncls_cli.jsonl import Record
 from ncls_cli.records import write_records
-from ncls_cli.training.board import Board
+from ncls_cli.reporting.tensorboard import Board
 from ncls_cli.training.loop import Run
 from ncls_cli.training.validation import Samples
 

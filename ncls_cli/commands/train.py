@@ -133,7 +133,7 @@ def command(
     """
     from ncls_cli.commands._training_display import displaying
     from ncls_cli.model.hardware import choose_dtype
-    from ncls_cli.training.board import Board
+    from ncls_cli.reporting.tensorboard import Board
     from ncls_cli.training.ranks import join_ranks
     from ncls_cli.training.startup import Launch, default_preset, open_run
 

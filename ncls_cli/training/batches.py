@@ -1,17 +1,18 @@
 """Batches of like lengths, sized by token count, in an order that a seed and a counter decide."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ncls_cli.model.config import TaskConfig
+from ncls_cli.model.config import ModelConfig, TaskConfig
 from ncls_cli.text.vocabulary import EOS, PAD
-from ncls_cli.training.dataset import Dataset
-from ncls_cli.training.sequences import Sequences
+from ncls_cli.training.dataset import Dataset, Sequences
+
+_EVEN_SHARE = 0.2  # of the draws, so that a token which a task never writes still learns that
 
 
 @dataclass
@@ -84,7 +85,7 @@ def _padded(sequences: Sequences, rows: np.ndarray, start: list[int], end: list[
     return padded
 
 
-def plan_batches(
+def cut_into_batches(
     dataset: Dataset, batch_tokens: int, rng: np.random.Generator | None = None
 ) -> list[np.ndarray]:
     """Every row once. No side of a batch exceeds `batch_tokens`, unless one row alone does."""
@@ -130,4 +131,29 @@ class BatchStream:
 
     def _shuffle(self) -> list[np.ndarray]:
         rng = np.random.default_rng([*self._seed, self._epoch])
-        return plan_batches(self.dataset, self._batch_tokens, rng)
+        return cut_into_batches(self.dataset, self._batch_tokens, rng)
+
+
+class SoftmaxSampler:
+    """Draws the tokens from which a softmax is estimated (after Jean et al. 2015).
+
+    In a small network with a large vocabulary, the whole output layer is most of an update's work.
+    """
+
+    def __init__(self, config: ModelConfig, datasets: Iterable[Dataset], samples: int) -> None:
+        """A token's chance grows with the root of how often the task writes it."""
+        self._chances: dict[str, np.ndarray] = {}
+        for dataset, name in ((each, name) for each in datasets for name in each.targets):
+            size = config.network.decoders[config.tasks[name].decoder]
+            if size > samples:
+                roots = dataset.label_counts(name, size) ** 0.5
+                shares = (1 - _EVEN_SHARE) * roots / roots.sum() + _EVEN_SHARE / size
+                self._chances[name] = (samples * shares).clip(max=1).astype(np.float32)
+
+    def draw(self, batch: Batch, seed: Sequence[int]) -> None:
+        """Give each of the batch's targets its sample."""
+        rng = np.random.default_rng(list(seed))
+        for name, target in batch.targets.items():
+            if (chances := self._chances.get(name)) is not None:
+                drawn = chances * (rng.random(len(chances)) < chances)
+                target.sample = torch.from_numpy(drawn).to(target.labels.device)

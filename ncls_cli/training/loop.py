@@ -1,25 +1,50 @@
 """The training loop: update, validate, save, stop."""
 
+import signal
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Protocol
 
 from ncls_cli.jsonl import Record
-from ncls_cli.training.checkpoints import Checkpoints, Weights
-from ncls_cli.training.meter import Meter
+from ncls_cli.training.checkpoints import Checkpoints, Progress, Weights, save_state
 from ncls_cli.training.optimizers import learning_rate
 from ncls_cli.training.plan import Plan
 from ncls_cli.training.ranks import Ranks
 from ncls_cli.training.settings import Settings
-from ncls_cli.training.signals import deferred_signals
-from ncls_cli.training.state import Progress, save_state
-from ncls_cli.training.updates import Updater
+from ncls_cli.training.updates import Update, Updater
 from ncls_cli.training.validation import Samples, Validator
 
 _CHECKS_IN_A_TIMED_RUN = 5  # however few updates fit
 _TRAINING_FOR_EACH_CHECK = 9  # but a timed run first trains this many times as long as one took
+
+
+class Meter:
+    def __init__(self) -> None:
+        self._losses: dict[str, list[float]] = defaultdict(list)
+        self._tokens = 0
+        self._seconds = 0.0
+
+    def add(self, update: Update, seconds: float) -> None:
+        for name, loss in update.losses.items():
+            self._losses[name].append(loss)
+        self._tokens += update.tokens
+        self._seconds += seconds
+
+    def read(self) -> Record:
+        tasks = {
+            name: {"loss": round(fmean(losses), 4), "updates": len(losses)}
+            for name, losses in self._losses.items()
+        }
+        return {
+            "loss": round(fmean(loss for losses in self._losses.values() for loss in losses), 4),
+            "tokens_per_second": round(self._tokens / self._seconds),
+            "tasks": tasks,
+        }
 
 
 class Observer(Protocol):
@@ -171,3 +196,25 @@ class Run:
     def _event(self, event: str, figures: Record) -> Record:
         seconds = round(self.progress.seconds, 1)
         return {"event": event, "step": self.progress.step, "seconds": seconds, **figures}
+
+
+@contextmanager
+def deferred_signals() -> Iterator[Callable[[], int]]:
+    """Yield a function that gives the number of the first signal caught, or 0.
+
+    A second Ctrl-C does not wait. A second SIGTERM does: Slurm and torchrun each send one.
+    """
+    caught: list[int] = []
+
+    def note(number: int, _frame: object) -> None:
+        if caught and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        caught.append(number)
+
+    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGPIPE
+    previous = {number: signal.signal(number, note) for number in numbers}
+    try:
+        yield lambda: caught[0] if caught else 0
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

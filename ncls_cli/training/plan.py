@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from ncls_cli.errors import require
 from ncls_cli.lines import STDIN
 from ncls_cli.model.config import KINDS, Kind
-from ncls_cli.model.search_options import SearchOptions
-from ncls_cli.training.settings import Mode, Phase, Settings, TaskSettings
+from ncls_cli.training.settings import Mode, Phase, Settings, Task
 
 MODES: dict[Mode, list[list[Kind]]] = {
     "tncls": [["cls"]],
@@ -25,30 +24,6 @@ class Inputs:
     train: Sequence[str] = ()
     valid: Sequence[str] = ()
     mt_data: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Task:
-    """`TaskSettings` with every default filled in, but for languages that the data will show."""
-
-    kind: Kind
-    data: tuple[str, ...]
-    valid: tuple[str, ...]
-    source: str
-    target: str
-    decoder: str
-    prefix: tuple[str, ...]
-    weight: float
-    source_lang: str | None
-    target_lang: str | None
-    max_source_length: int
-    max_target_length: int
-    search: SearchOptions
-
-    @property
-    def side(self) -> str:
-        """Whose vocabulary the task writes in."""
-        return "source" if self.kind == "ms" else "target"
 
 
 @dataclass(frozen=True)
@@ -88,9 +63,9 @@ def make_plan(settings: Settings, inputs: Inputs) -> Plan:
     tasks = {}
     for name, task in declared.items():
         if not task.data and task.kind == min(own, key=KINDS.index) and inputs.valid:
-            task = replace(task, valid=list(inputs.valid))
+            task = replace(task, valid=tuple(inputs.valid))
         if not task.data:
-            task = replace(task, data=list(inputs.train or [STDIN]))
+            task = replace(task, data=tuple(inputs.train or [STDIN]))
         tasks[name] = _complete(name, task, settings)
     phases = [*settings.phases, Phase(1.0, cycle)]
     _check(tasks, phases)
@@ -100,9 +75,7 @@ def make_plan(settings: Settings, inputs: Inputs) -> Plan:
     return Plan(tasks, phases, steps, flags, tuple(inputs.mt_data))
 
 
-def _mode_tasks(
-    groups: list[list[Kind]], settings: Settings, inputs: Inputs
-) -> dict[str, TaskSettings]:
+def _mode_tasks(groups: list[list[Kind]], settings: Settings, inputs: Inputs) -> dict[str, Task]:
     needs_pairs = settings.mode == "cls+mt"
     require(bool(inputs.mt_data) or not needs_pairs, "--mode cls+mt needs --mt-data FILE")
     require(needs_pairs or not inputs.mt_data, "--mt-data is read only by --mode cls+mt")
@@ -110,33 +83,29 @@ def _mode_tasks(
         settings.mode != "ms" or settings.target_field == Settings.target_field,
         "--mode ms writes the summary, so name its field with --summary-field",
     )
-    tasks: dict[str, TaskSettings] = {
-        kind: TaskSettings(kind) for group in groups for kind in group
-    }
+    tasks: dict[str, Task] = {kind: Task(kind) for group in groups for kind in group}
     if needs_pairs:
-        tasks["mt"] = TaskSettings(
-            "mt", list(inputs.mt_data), source_field="document", target_field="target"
+        tasks["mt"] = Task(
+            "mt", tuple(inputs.mt_data), source_field="document", target_field="target"
         )
     return tasks
 
 
-def _complete(name: str, task: TaskSettings, settings: Settings) -> Task:
+def _complete(name: str, task: Task, settings: Settings) -> Task:
     monolingual = task.kind == "ms"
-    source_lang = task.source_lang or settings.source_lang
+    source_lang = task.source_lang or settings.source_lang or ""
     limit = (monolingual and settings.max_summary_length) or settings.max_target_length
-    shares = settings.share_decoder and task.decoder is None
-    return Task(
-        kind=task.kind,
-        data=tuple(task.data),
-        valid=tuple(task.valid),
-        source=task.source_field or settings.source_field,
-        target=task.target_field
+    shares = settings.share_decoder and not task.decoder
+    return replace(
+        task,
+        source_field=task.source_field or settings.source_field,
+        target_field=task.target_field
         or (settings.summary_field if monolingual else settings.target_field),
         decoder="shared" if shares else task.decoder or name,
-        prefix=tuple(task.prefix or ([f"<{name}>"] if shares else [])),
-        weight=task.weight,
+        prefix=task.prefix or ((f"<{name}>",) if shares else ()),
         source_lang=source_lang,
-        target_lang=task.target_lang or (source_lang if monolingual else settings.target_lang),
+        target_lang=task.target_lang
+        or (source_lang if monolingual else settings.target_lang or ""),
         max_source_length=task.max_source_length or settings.max_source_length,
         max_target_length=task.max_target_length or limit,
         search=task.search.over(settings.search),
@@ -151,7 +120,7 @@ def _check(tasks: dict[str, Task], phases: list[Phase]) -> None:
     for name in tasks:
         require(name in used, f'the task "{name}" is in no cycle, so it would never train')
     # Tasks that do the same job may pool their data. Others need something to tell them apart.
-    first: dict[tuple[str, tuple[str, ...], str | None], str] = {}
+    first: dict[tuple[str, tuple[str, ...], str], str] = {}
     for name, task in tasks.items():
         other = first.setdefault((task.decoder, task.prefix, task.source_lang), name)
         require(

@@ -12,25 +12,32 @@ Mode = Literal["tncls", "cls+ms", "cls+mt", "ms", "mt"]
 
 
 @dataclass(frozen=True)
-class TaskSettings:
+class Task:
+    """What is left empty here, `make_plan` fills in from the run's settings."""
+
     kind: Kind = "cls"
-    data: list[str] = field(default_factory=list)  # none: the command's own input
-    valid: list[str] = field(default_factory=list)
-    source_field: str | None = None
-    target_field: str | None = None  # by default the run's, and for the kind ms its summary_field
-    decoder: str | None = None  # by default one of its own
-    prefix: list[str] = field(default_factory=list)
+    data: tuple[str, ...] = ()  # none: the command's own input
+    valid: tuple[str, ...] = ()
+    source_field: str = ""
+    target_field: str = ""  # by default the run's, and for the kind ms its summary_field
+    decoder: str = ""  # by default one of its own
+    prefix: tuple[str, ...] = ()
     weight: float = 1.0  # of its loss
-    source_lang: str | None = None
-    target_lang: str | None = None
-    max_source_length: int | None = None
-    max_target_length: int | None = None
+    source_lang: str = ""  # by default the run's, or else the language of its texts
+    target_lang: str = ""
+    max_source_length: int = 0
+    max_target_length: int = 0
     search: SearchOptions = field(default_factory=SearchOptions)
 
     def __post_init__(self) -> None:
         require(self.weight > 0, "a task's weight must be above 0")
         for limit in (self.max_source_length, self.max_target_length):
-            require(limit is None or 0 < limit <= MAX_LENGTH, f"a length is 1 to {MAX_LENGTH}")
+            require(0 <= limit <= MAX_LENGTH, f"a length is 1 to {MAX_LENGTH}")
+
+    @property
+    def side(self) -> str:
+        """Whose vocabulary the task writes in."""
+        return "source" if self.kind == "ms" else "target"
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Settings:
     summary_field: str = "summary"
     source_lang: str | None = None
     target_lang: str | None = None
-    tasks: dict[str, TaskSettings] = field(default_factory=dict)
+    tasks: dict[str, Task] = field(default_factory=dict)
     cycle: list[list[str]] = field(default_factory=list)
     phases: list[Phase] = field(default_factory=list)
 

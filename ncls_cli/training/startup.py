@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -16,18 +16,28 @@ from ncls_cli.model.folder import load_config, load_vocabularies
 from ncls_cli.model.storage import Model, load_model
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.store import Store
-from ncls_cli.training.assembly import describe_model, make_datasets, make_vocabularies
-from ncls_cli.training.checkpoints import Checkpoints, claim_folder
+from ncls_cli.training.checkpoints import (
+    Checkpoints,
+    Progress,
+    SavedState,
+    claim_folder,
+    run_identity,
+    state_path,
+)
 from ncls_cli.training.corpus import Corpus, read_corpus, warn_of_mistakes, with_languages
-from ncls_cli.training.embeddings import adopt_embeddings, borrow_embeddings, set_output_priors
-from ncls_cli.training.inheritance import inherit, open_parent
-from ncls_cli.training.initialization import initialize
-from ncls_cli.training.lexicons import learn_lexicons
+from ncls_cli.training.dataset import make_datasets
+from ncls_cli.training.initialization.embeddings import (
+    adopt_embeddings,
+    borrow_embeddings,
+    set_output_priors,
+)
+from ncls_cli.training.initialization.finetuning import inherit, open_parent
+from ncls_cli.training.initialization.lexicons import learn_lexicons
+from ncls_cli.training.initialization.scratch import describe_model, initialize, make_vocabularies
 from ncls_cli.training.loop import Run
-from ncls_cli.training.plan import Plan, Task
+from ncls_cli.training.plan import Plan
 from ncls_cli.training.ranks import Ranks
-from ncls_cli.training.settings import Settings
-from ncls_cli.training.state import Progress, SavedState, run_identity, state_path
+from ncls_cli.training.settings import Settings, Task
 from ncls_cli.training.updates import Updater
 from ncls_cli.training.validation import Validator, affordable_records
 
@@ -95,11 +105,20 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
     if saved:
         saved.check(identity)
         log.info("resuming %s after step %d", folder, saved.progress.step)
-    tasks = {name: with_languages(name, task, corpus) for name, task in plan.tasks.items()}
-    if ranks.leads and not saved:
-        warn_of_mistakes(tasks, corpus)
+        # Its languages stay as they were recorded, however this version would identify them.
+        known = load_config(folder).tasks
+        tasks = {
+            name: replace(
+                t, source_lang=known[name].source_lang, target_lang=known[name].target_lang
+            )
+            for name, t in plan.tasks.items()
+        }
+    else:
+        tasks = {name: with_languages(name, task, corpus) for name, task in plan.tasks.items()}
+        if ranks.leads:
+            warn_of_mistakes(tasks, corpus)
     model = _new_model(settings, tasks, corpus, folder if saved else None)
-    datasets = list(make_datasets(model, tasks, corpus))
+    datasets = list(make_datasets(model.config, model.vocabularies, tasks, corpus))
     if settings.init_embeddings is not None:
         set_output_priors(model, datasets)
     if model.config.network.copy and ranks.leads and not saved:

@@ -15,19 +15,34 @@ from torch import Tensor
 
 from ncls_cli.errors import NclsError
 from ncls_cli.model.hardware import autocast
-from ncls_cli.model.kernels import Dropout
+from ncls_cli.model.kernels import NO_DROPOUT, Dropout
 from ncls_cli.model.storage import Model
+from ncls_cli.model.transformer import Transformer
 from ncls_cli.model.workers import Workers, count_workers
-from ncls_cli.training.batches import BatchStream, Selection
+from ncls_cli.training.batches import Batch, BatchStream, Selection, SoftmaxSampler
 from ncls_cli.training.dataset import Dataset
-from ncls_cli.training.loss import task_losses
 from ncls_cli.training.optimizers import Optimizers
 from ncls_cli.training.ranks import Ranks
 from ncls_cli.training.settings import Settings
-from ncls_cli.training.softmax_sampling import SoftmaxSampler
 
 # Each worker holds a gradient of its own, and a large network's products fill all cores anyway.
 _MOST_SHARED_PARAMETERS = 150_000_000
+
+
+def task_losses(
+    network: Transformer, batch: Batch, smoothing: float, dropout: Dropout = NO_DROPOUT
+) -> dict[str, tuple[Tensor, Tensor]]:
+    """The smoothed and the plain loss of each task, from one pass of the encoder."""
+    encoded = network.encoder(batch.source, dropout)
+    losses = {}
+    for name, target in batch.targets.items():
+        decoder = network.decoder(target.decoder)
+        states = decoder(target.inputs, encoded, dropout)
+        source = decoder.head.read(encoded.tokens, encoded.states)
+        losses[name] = decoder.head.loss(
+            states, source, target.places, target.labels, smoothing, target.sample
+        )
+    return losses
 
 
 @dataclass

@@ -17,12 +17,11 @@ from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.model.storage import Model
 from ncls_cli.records import Source
 from ncls_cli.text.script import script_of
-from ncls_cli.training.assembly import make_datasets
-from ncls_cli.training.batches import Selection, plan_batches
+from ncls_cli.training.batches import Selection, cut_into_batches
 from ncls_cli.training.corpus import Corpus
-from ncls_cli.training.loss import task_losses
-from ncls_cli.training.plan import Task
-from ncls_cli.training.settings import Settings
+from ncls_cli.training.dataset import make_datasets
+from ncls_cli.training.settings import Settings, Task
+from ncls_cli.training.updates import task_losses
 
 Samples = dict[str, list[tuple[str, str, str]]]  # by task: a source, its reference, the output
 
@@ -51,7 +50,7 @@ class Validator:
         self._dtype = dtype
         self._rouge = Rouge()
         self.samples: Samples = {}  # of the latest validation
-        datasets = make_datasets(model, tasks, corpus, valid=True)
+        datasets = make_datasets(model.config, model.vocabularies, tasks, corpus, valid=True)
         self._datasets = [each.spread(most_records or len(each)) for each in datasets]
         decoded = min(settings.valid_size, most_records or settings.valid_size)
         self._pairs: dict[str, list[tuple[str, str]]] = {}
@@ -63,7 +62,7 @@ class Validator:
                     self._score(name, [""] * len(self._pairs[name]))
                 except BadRecord as error:
                     raise NclsError(
-                        f'{Source(task.valid).name}: in "{task.target}", {error}'
+                        f'{Source(task.valid).name}: in "{task.target_field}", {error}'
                     ) from None
         leading = min((tasks[name].kind for name in self._pairs), key=KINDS.index)
         self._judged = [name for name in self._pairs if tasks[name].kind == leading]
@@ -96,7 +95,7 @@ class Validator:
         tokens: Counter[str] = Counter()
         for dataset in self._datasets:
             tasks = {name: self._model.config.tasks[name] for name in dataset.targets}
-            for rows in plan_batches(dataset, self._settings.batch_tokens):
+            for rows in cut_into_batches(dataset, self._settings.batch_tokens):
                 batch = Selection(dataset, rows, tasks).made(self._model.network.device)
                 for name, (_, loss) in task_losses(self._model.network, batch, 0.0).items():
                     sums[name] += loss.item()

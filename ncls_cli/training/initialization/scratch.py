@@ -1,30 +1,30 @@
-"""From settings and texts to vocabularies, an untrained model and tokenised data."""
+"""A new model: its vocabularies, its shape and the weights that training starts from."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import torch
+from torch import nn
+
 from ncls_cli.errors import require
 from ncls_cli.model.config import ModelConfig, NetworkConfig, TaskConfig
-from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
-from ncls_cli.model.storage import Model
-from ncls_cli.records import Source
+from ncls_cli.model.copying import Copier
+from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.model.transformer import CrossAttention, Transformer
 from ncls_cli.text.vocabulary import BOS, Tokenizer, Unit, Vocabulary
 from ncls_cli.text.vocabulary_builder import build_vocabulary
-from ncls_cli.training.corpus import Corpus, Paths
-from ncls_cli.training.dataset import Dataset, tokenise
-from ncls_cli.training.plan import Task
-from ncls_cli.training.sequences import Column
-from ncls_cli.training.settings import Settings
-from ncls_cli.training.texts import Texts
+from ncls_cli.training.corpus import Corpus, Paths, Texts
+from ncls_cli.training.settings import Settings, Task
 
 log = logging.getLogger(__name__)
 
 _LEARNED = "vocab.jsonl"
+_OPEN_GATE = 0.0
+_SHUT_GATE = -2.0  # for a network that is trained already, and should not be upset
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,8 @@ def make_vocabularies(
     files = vocabulary_files(settings)
     columns: dict[str, dict[tuple[Paths, str], None]] = defaultdict(dict)
     for task in tasks.values():
-        columns[files["source"]][task.data, task.source] = None
-        columns[files[task.side]][task.data, task.target] = None
+        columns[files["source"]][task.data, task.source_field] = None
+        columns[files[task.side]][task.data, task.target_field] = None
     recipes = {files[side]: recipe for side, recipe in _recipes(settings).items()}
     vocabularies: dict[str, Tokenizer] = {}
     for name, wanted in columns.items():
@@ -93,7 +93,6 @@ def describe_model(
             written.setdefault(task.decoder, file) == file,
             f'the decoder "{task.decoder}" would write two vocabularies; use one for both sides',
         )
-        assert task.source_lang and task.target_lang
         start = [len(vocabularies[file]) + prefixes.index(token) for token in task.prefix]
         described[name] = TaskConfig(
             kind=task.kind,
@@ -125,30 +124,46 @@ def describe_model(
     return ModelConfig(network, files["source"], described, prefixes)
 
 
-def make_datasets(
-    model: Model, tasks: dict[str, Task], corpus: Corpus, valid: bool = False
-) -> Iterator[Dataset]:
-    """Tasks that read the same source share a dataset, and so its batches and encoder passes."""
-    sharing: dict[tuple[Paths, str, int, bool, str], list[str]] = defaultdict(list)
-    for name, task in tasks.items():
-        own = model.config.tasks[name]
-        frame = str((own.source_start, own.source_end))
-        if paths := task.valid if valid else task.data:
-            sharing[paths, task.source, own.max_source_length, task.kind == "mt", frame].append(
-                name
-            )
-    config = model.config
-    positions = config.network.learned_positions or 2 * MAX_LENGTH
+@torch.no_grad()
+def initialize(network: Transformer, scheme: str) -> None:
+    width = network.config.width
+    for name, module in network.named_modules():
+        if isinstance(module, nn.Linear):
+            # A fused projection is several square ones, and Xavier's bound depends on the shape.
+            for matrix in module.weight.split(width) if "key_value" in name else [module.weight]:
+                nn.init.xavier_uniform_(matrix)
+            module.bias.zero_()
+        elif isinstance(module, nn.Embedding):
+            nn.init.xavier_uniform_(module.weight)
+    if scheme == "copying":
+        _start_as_a_copier(network, width)
+    for module in network.modules():
+        if isinstance(module, Copier):
+            initialize_copier(module, gate=_OPEN_GATE)
 
-    def column(paths: Paths, field: str, vocabulary: str, limit: int) -> Column:
-        texts = corpus.texts[paths][field]
-        return Column(field, texts, vocabulary, model.vocabularies[vocabulary], limit)
 
-    for (paths, field, limit, parallel, _), names in sharing.items():
-        targets = {}
-        for name in names:
-            task, own = tasks[name], config.tasks[name]
-            room = min(task.max_target_length, positions - len(own.start))
-            targets[name] = column(paths, task.target, own.vocabulary, room)
-        source = column(paths, field, config.source_vocabulary, limit)
-        yield tokenise(Source(paths).name, source, targets, parallel, corpus.store)
+@torch.no_grad()
+def initialize_copier(copier: Copier, gate: float = _SHUT_GATE) -> None:
+    """Its attention starts nearly even, and its gates at this logit."""
+    for projection in (copier.query, copier.key):
+        nn.init.xavier_uniform_(projection.weight, gain=0.5)
+        projection.bias.zero_()
+    copier.gates.weight.zero_()
+    copier.gates.bias.fill_(gate)
+
+
+def _start_as_a_copier(network: Transformer, width: int) -> None:
+    """Silence every sublayer but cross-attention, which passes on what it reads unchanged.
+
+    With a shared embedding, the decoder then favours the source's own tokens from the first
+    update. A short run would otherwise spend much of its budget on finding that path.
+    """
+    for name, module in network.named_modules():
+        if isinstance(module, nn.Embedding):
+            module.weight.normal_(std=0.5 * width**-0.5)
+        elif isinstance(module, nn.Linear) and name.endswith(".out"):
+            module.weight.zero_()
+    for module in network.modules():
+        if isinstance(module, CrossAttention):
+            nn.init.orthogonal_(module.out.weight)
+            module.key_value.weight[width:] = module.out.weight.T

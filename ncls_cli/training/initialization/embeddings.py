@@ -22,12 +22,10 @@ from ncls_cli.model.transformer import Transformer
 from ncls_cli.store import file_digest
 from ncls_cli.text.vocabulary import Tokenizer, Vocabulary
 from ncls_cli.text.vocabulary_pruning import Piece, prune_vocabulary
-from ncls_cli.training.assembly import vocabulary_files
-from ncls_cli.training.corpus import Corpus
+from ncls_cli.training.corpus import Corpus, Texts
 from ncls_cli.training.dataset import Dataset
-from ncls_cli.training.plan import Task
-from ncls_cli.training.settings import Settings
-from ncls_cli.training.texts import Texts
+from ncls_cli.training.initialization.scratch import vocabulary_files
+from ncls_cli.training.settings import Settings, Task
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +40,9 @@ def borrow_embeddings(
     assert settings.init_embeddings is not None
     name = locate(settings.init_embeddings)
     files = [find_file(name, file) for file in ("tokenizer.json", "model.safetensors")]
-    columns = (corpus.texts[t.data][f] for t in tasks.values() for f in (t.source, t.target))
+    columns = (
+        corpus.texts[t.data][f] for t in tasks.values() for f in (t.source_field, t.target_field)
+    )
     texts = {column.digest: column for column in columns}
     size, width = settings.source_vocab_size, settings.width
     made_from = [list(map(file_digest, files)), sorted(texts), size, width]

@@ -19,8 +19,7 @@ from ncls_cli.store import Store
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.lexicon import Ids, align
 from ncls_cli.text.vocabulary import EOS, Tokenizer
-from ncls_cli.training.dataset import Dataset
-from ncls_cli.training.sequences import Sequences, tokenizer_digests
+from ncls_cli.training.dataset import Dataset, Sequences, tokenizer_digests
 
 log = logging.getLogger(__name__)
 

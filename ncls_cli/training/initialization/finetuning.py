@@ -17,8 +17,8 @@ from ncls_cli.model.storage import Model, load_model
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import BOS
-from ncls_cli.training.initialization import initialize_copier
-from ncls_cli.training.plan import Task
+from ncls_cli.training.initialization.scratch import initialize_copier
+from ncls_cli.training.settings import Task
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,6 @@ def open_parent(name: str, tasks: dict[str, Task]) -> Model:
         raise NclsError(f"{name} cannot be fine-tuned here: {why}") from None
     crossing = next((task.target_lang for task in tasks.values() if task.kind != "ms"), None)
     for task_name, task in tasks.items():
-        assert task.source_lang
         written = None if task.kind == "ms" else task.target_lang
         if mismatch := pretrained.mismatch(task.source_lang, written):
             log.warning("%s, so its vocabulary may not suit the data", mismatch)
@@ -94,8 +93,8 @@ def inherit(parent: Model, tasks: dict[str, Task], dropout: float, copy: bool = 
 def _closest(parent: ModelConfig, name: str, task: Task) -> TaskConfig:
     def likeness(entry: tuple[str, TaskConfig]) -> tuple[bool, ...]:
         its_name, other = entry
-        source = base_language(other.source_lang) == base_language(task.source_lang or "")
-        target = base_language(other.target_lang) == base_language(task.target_lang or "")
+        source = base_language(other.source_lang) == base_language(task.source_lang)
+        target = base_language(other.target_lang) == base_language(task.target_lang)
         same_kind = other.kind == task.kind
         summarizes_alike = (other.kind == "mt") == (task.kind == "mt")
         itself = its_name == name and same_kind and source and (target or task.kind == "ms")
@@ -122,7 +121,6 @@ def _start(parent: ModelConfig, closest: TaskConfig, task: TaskConfig) -> list[i
 
 def _describe(parent: Model, closest: TaskConfig, task: Task, prefixes: list[str]) -> TaskConfig:
     old = parent.config
-    assert task.source_lang and task.target_lang
     new = replace(
         closest,
         kind=task.kind,

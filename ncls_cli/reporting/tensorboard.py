@@ -6,7 +6,6 @@ from pathlib import Path
 from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.text.vocabulary import without_surrogates
-from ncls_cli.training.validation import Samples
 
 _NOT_CURVES = {"step", "seconds", "best", "updates"}
 _SHOWN_CHARACTERS = 2000
@@ -33,7 +32,7 @@ class Board:
                 if isinstance(value, int | float) and key not in _NOT_CURVES:
                     self._writer.add_scalar(f"{group}/{key}", value, record["step"])
 
-    def sampled(self, step: int, samples: Samples) -> None:
+    def sampled(self, step: int, samples: dict[str, list[tuple[str, str, str]]]) -> None:
         for task, rows in samples.items():
             parts = [
                 f"**{label}**\n\n{_literal(text)}"
