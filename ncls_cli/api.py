@@ -8,7 +8,8 @@ from ncls_cli.backends.models import Models
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Connection, Job, Runtime
 from ncls_cli.errors import require
-from ncls_cli.metrics.names import METRICS
+from ncls_cli.metrics import METRICS
+from ncls_cli.metrics.metric import MetricOptions
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 from ncls_cli.metrics.scoring import Scorer
 from ncls_cli.model.search_options import SearchOptions
@@ -78,14 +79,18 @@ def score(
 ) -> dict[str, Any]:
     """The record that `ncls score` writes. Each of `references` has a text for every output."""
     require(bool(references), "give at least one list of references")
-    require(bool(metrics) and {*metrics} <= {*METRICS}, f"metrics must be a list from {METRICS}")
+    require(
+        bool(metrics) and {*metrics} <= {*METRICS}, f"metrics must be a list from {(*METRICS,)}"
+    )
     require(convention in CONVENTIONS, f"convention must be one of {CONVENTIONS}")
     warn_if_unknown(lang)
     columns = {"output": _strings(outputs, "outputs")}
     columns |= {f"reference {n}": _strings(each, "references") for n, each in enumerate(references)}
     counts = [len(column) for column in columns.values()]
     require(len(set(counts)) == 1, f"outputs and references differ in number: {counts}")
-    scorer = Scorer("output", list(columns)[1:], metrics, convention, lang, lowercase)
+    scorer = Scorer(
+        "output", list(columns)[1:], metrics, MetricOptions(convention, lang, lowercase)
+    )
     rows = zip(*columns.values(), strict=True)
     items = [scorer.read(dict(zip(columns, row, strict=True))) for row in rows]
     (result,) = scorer.compare_read(["outputs"], [items])

@@ -45,13 +45,13 @@ def modules_after(*arguments):
 def test_nothing_slow_is_imported_before_it_is_needed(arguments):
     modules = modules_after(*arguments)
     assert "click" in modules
-    assert not modules & {"torch", "jieba", "rouge_score", "nltk"}
+    assert not modules & {"torch", "jieba", "nltk"}
 
 
 @pytest.mark.parametrize("command", ["score", "report"])
 def test_rouge_needs_no_torch(command):
     modules = modules_after(command, "--field", "target", EN2ZH)
-    assert "rouge_score" in modules and "torch" not in modules
+    assert "nltk" in modules and "torch" not in modules
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])

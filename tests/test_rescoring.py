@@ -9,15 +9,15 @@ from statistics import fmean
 import numpy as np
 import pytest
 from nltk.translate import AlignedSent, IBMModel1
-from sacrebleu.metrics import CHRF
+from sacrebleu.metrics import BLEU, CHRF
 
+from ncls_cli.metrics.consensus import chrf_consensus, rouge_consensus
+from ncls_cli.metrics.metric import Item
 from ncls_cli.metrics.rouge import Rouge
-from ncls_cli.metrics.translation import make_metric
-from ncls_cli.rescoring.consensus import chrf_consensus, rouge_consensus
+from ncls_cli.metrics.translation import Bleu
 from ncls_cli.rescoring.features import model1_scores
 from ncls_cli.rescoring.language_model import ORDER, train_language_model
 from ncls_cli.rescoring.mert import best_step, chosen_score, fit_weights, oracle_choices
-from ncls_cli.rescoring.objective import bleu_of_sums
 from ncls_cli.text.lexicon import FLOOR, train_lexicon
 
 
@@ -97,7 +97,7 @@ def test_the_language_model_is_kneser_ney():
 )
 @pytest.mark.parametrize("limit", [5, 128])
 def test_consensus_is_the_mean_score_against_the_first_hypotheses(listed, limit, monkeypatch):
-    monkeypatch.setattr("ncls_cli.rescoring.consensus.MAX_REFERENCES", limit)
+    monkeypatch.setattr("ncls_cli.metrics.consensus.MAX_REFERENCES", limit)
     chrf, rouge, others = CHRF(), Rouge(), listed[:limit]
     expected = [fmean(chrf.sentence_score(t, [o]).score / 100 for o in others) for t in listed]
     assert chrf_consensus(listed) == pytest.approx(expected)
@@ -107,15 +107,18 @@ def test_consensus_is_the_mean_score_against_the_first_hypotheses(listed, limit,
 
 def bleu_statistics(lists, hypotheses, seed):
     lines = [" ".join(words) for words in texts(lists * (hypotheses + 1), seed, "abc")]
-    scored = [(line, [lines[place % lists]]) for place, line in enumerate(lines[lists:])]
-    rows = make_metric("bleu", "en", False, False).statistics(scored)
-    return np.array(rows, float).reshape(hypotheses, lists, -1).swapaxes(0, 1)
+    scored = [Item(line, [lines[place % lists]], "en") for place, line in enumerate(lines[lists:])]
+    return Bleu().statistics(scored).reshape(hypotheses, lists, -1).swapaxes(0, 1)
+
+
+def bleu_of_sums(sums):
+    return Bleu().scores(sums)[..., 0]
 
 
 def test_bleu_of_sums_is_sacrebleus():
     rows = bleu_statistics(100, 2, seed=1)
     sums = np.concatenate([rows[:, 0], rows.sum(axis=1), rows.sum(axis=0)])
-    expected = [make_metric("bleu", "en", False, False).score(row) for row in sums.tolist()]
+    expected = [BLEU()._compute_score_from_stats(row).score for row in sums.tolist()]
     assert bleu_of_sums(sums) == pytest.approx(expected)
 
 

@@ -1,11 +1,17 @@
 import math
 import random
 from statistics import fmean, stdev
+from typing import ClassVar
 
+import numpy as np
 import pytest
 import sacrebleu
 from conftest import EN2ZH, ZH2EN, ncls, read, real_data, write
 from nltk.translate.nist_score import corpus_nist
+
+from ncls_cli.metrics import METRICS
+from ncls_cli.metrics.metric import Metric
+from ncls_cli.metrics.scoring import Scorer
 
 ALL_METRICS = [word for name in ("rouge", "bleu", "chrf", "nist") for word in ("--metric", name)]
 
@@ -151,3 +157,24 @@ def test_a_missing_reference_names_its_flag():
 def test_published_wmt_scores(name, expected):
     (result,) = ncls("score", "--metric", "bleu", "--metric", "chrf", real_data(name)).records
     assert (result["bleu"], result["chrf"]) == expected
+
+
+def test_a_new_metric_is_one_class_and_one_line(monkeypatch):
+    class Compression(Metric):
+        labels: ClassVar = {"compression": "<kept>"}
+        needs_document, needs_references = True, False
+
+        def statistics(self, items):
+            return np.array([[100 * len(item.output) / len(item.document), 1] for item in items])
+
+        def signature(self, items):
+            return "unit:char"
+
+    monkeypatch.setattr("ncls_cli.metrics.rouge.Compression", Compression, raising=False)
+    monkeypatch.setitem(METRICS, "compression", "rouge.Compression")
+    scorer = Scorer(metrics=["compression"])
+    records = [scorer.read({"document": "abcd", "output": text}) for text in ("a", "abc")]
+    assert scorer.per_record(records) == [{"compression": 25}, {"compression": 75}]
+    (result,) = scorer.compare_read(["system"], [records])
+    assert (result["compression"], result["ci"]["compression"]) == (50, [25, 75])
+    assert result["signature"].startswith("compression(unit:char)|lang:auto=en|nrefs:0")

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import fields
-from typing import Any, TypeVar
 
 import click
 
@@ -12,6 +10,7 @@ from ncls_cli.backends.generator import nbest_entry
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Connection, Job, Runtime
+from ncls_cli.commands._options import from_flags
 from ncls_cli.commands._process import reuse_freed_memory
 from ncls_cli.commands._streams import look_ahead, write_results
 from ncls_cli.jsonl import Record
@@ -19,14 +18,6 @@ from ncls_cli.records import Pipe, Source, Text, in_shape_of, join_segments
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.sentences import as_segments
 from ncls_cli.warnings import Tally
-
-T = TypeVar("T")
-
-
-def from_flags(cls: type[T]) -> T:
-    """A dataclass, from those of the command's flags that are named as its fields are."""
-    flags: dict[str, Any] = click.get_current_context().params
-    return cls(**{f.name: flags[f.name] for f in fields(cls) if f.name in flags})  # type: ignore[arg-type]
 
 
 def models_from_flags() -> Models:

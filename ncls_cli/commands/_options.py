@@ -3,6 +3,7 @@
 import codecs
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from click.core import ParameterSource
 from ncls_cli.backends.settings import PRECISIONS, Connection
 from ncls_cli.text.languages import warn_if_unknown
 
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 INPUT_FILE = click.Path(allow_dash=True)  # one that cannot be read is bad input, not a wrong flag
@@ -193,3 +195,10 @@ def only_with(met: object, needs: str, *flags: str) -> None:
         given = context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
         if given and not met and (flag := option.opts[-1]) in flags:
             raise click.UsageError(f"{flag} goes with {needs}")
+
+
+def from_flags(cls: type[T], **others: Any) -> T:
+    """A dataclass, from those of the command's flags that are named as its fields are."""
+    flags = click.get_current_context().params
+    names = (field.name for field in fields(cls))  # type: ignore[arg-type]
+    return cls(**{name: flags[name] for name in names if name in flags} | others)

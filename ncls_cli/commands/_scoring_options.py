@@ -1,10 +1,15 @@
 """The settings of a `Scorer`, as `score` and `report` take them."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from ncls_cli.commands import _options as shared
-from ncls_cli.metrics.names import METRICS
+from ncls_cli.metrics import METRICS
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS
+
+if TYPE_CHECKING:
+    from ncls_cli.metrics.scoring import Scorer
 
 scoring_options = shared.together(
     click.option(
@@ -14,7 +19,7 @@ scoring_options = shared.together(
     click.option(
         "--metric",
         "metrics",
-        type=click.Choice(METRICS),
+        type=click.Choice(list(METRICS)),
         multiple=True,
         default=["rouge"],
         show_default=True,
@@ -42,3 +47,10 @@ scoring_options = shared.together(
     ),
     shared.seed_option,
 )
+
+
+def scorer_from_flags() -> "Scorer":
+    from ncls_cli.metrics.metric import MetricOptions  # --help starts without numpy
+    from ncls_cli.metrics.scoring import Scorer
+
+    return shared.from_flags(Scorer, options=shared.from_flags(MetricOptions))

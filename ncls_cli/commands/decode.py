@@ -5,7 +5,7 @@ import click
 from ncls_cli.backends.models import default_summarizer
 from ncls_cli.backends.runner import Runner
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._models import from_flags, job_from_flags, models_from_flags, run_model
+from ncls_cli.commands._models import job_from_flags, models_from_flags, run_model
 from ncls_cli.commands._streams import input_source
 from ncls_cli.model.config import CHECKPOINTS
 from ncls_cli.model.search_options import SearchOptions
@@ -47,7 +47,7 @@ def command(
 
     A search flag that is not given takes the model's own default. Lengths are in model tokens.
     """
-    source, search = input_source(files, skip_invalid), from_flags(SearchOptions)
+    source, search = input_source(files, skip_invalid), shared.from_flags(SearchOptions)
     models, name = models_from_flags(), default_summarizer() if model is None else model
     models.open_local(name)
     runner = Runner(models, name, job_from_flags(task), search, nbest)

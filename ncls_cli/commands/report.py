@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._scoring_options import scoring_options
+from ncls_cli.commands._scoring_options import scorer_from_flags, scoring_options
 from ncls_cli.commands._streams import input_source
 from ncls_cli.corpus.importers.reading import Files
 from ncls_cli.errors import require
@@ -48,20 +48,19 @@ def command(
     sheet: Path | None,
     ratings: tuple[str, ...],
     encoding: str,
-    **settings: Any,
+    **_flags: Any,
 ) -> None:
     """Compare systems on one HTML page: scores, learning curves and examples.
 
     Each file holds one system's outputs. Stdout gets their score records, with any mean ratings.
     --encoding is that of the filled sheets.
     """
-    from ncls_cli.metrics.scoring import Scorer
     from ncls_cli.reporting.curves import read_curves
     from ncls_cli.reporting.page import render_page
     from ncls_cli.reporting.ratings import blank_sheet, mean_ratings
     from ncls_cli.reporting.systems import compare, short_names
 
-    source, scorer = input_source(files, skip_invalid), Scorer(**settings)
+    source, scorer = input_source(files, skip_invalid), scorer_from_flags()
     inputs = Source([*(files or "-"), *logs, *ratings])
     require(not inputs.reads(out), f"--out would replace {out}, which is an input")
     if sheet:

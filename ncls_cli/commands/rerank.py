@@ -90,6 +90,7 @@ def command(
 
     With no weights, tuned or given, the choice is the consensus by chrF.
     """
+    from ncls_cli.metrics.metric import MetricOptions
     from ncls_cli.rescoring import stages
     from ncls_cli.rescoring.features import ReverseModel
     from ncls_cli.rescoring.objective import Objective
@@ -101,7 +102,9 @@ def command(
     shared.only_with(not (tune or oracle), "neither --tune nor --oracle", "--weight")
     shared.only_with(tune or not oracle, "weights, and not --oracle", "--reranker", "--reverse")
     source, file = input_source(files, skip_invalid), path or DEFAULT_FILE
-    objective = Objective(metric, references, target_lang, lowercase)
+    objective = Objective(
+        metric, references, MetricOptions(language=target_lang, lowercase=lowercase)
+    )
     if oracle and not tune:  # tuning reports the oracle anyway
         write_results([stages.choose_oracle(source, objective, to)], to if as_text else None)
         return

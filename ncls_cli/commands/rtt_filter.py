@@ -13,7 +13,7 @@ import click
 from ncls_cli.backends.names import is_endpoint
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
-from ncls_cli.commands._models import from_flags, job_from_flags, models_from_flags
+from ncls_cli.commands._models import job_from_flags, models_from_flags
 from ncls_cli.commands._streams import input_source, look_ahead, write_results
 from ncls_cli.corpus.round_trip import PARTS, T2, Judge, Trip, read_trip
 from ncls_cli.corpus.traveller import Traveller
@@ -98,7 +98,7 @@ def command(
     source = input_source(files, skip_invalid)
     if rejected and (source.reads(rejected) or (cache and cache.resolve() == rejected.resolve())):
         raise click.UsageError(f"--rejected would replace {rejected}, which is an input")
-    job, search = job_from_flags("mt", by_segment=True), from_flags(SearchOptions)
+    job, search = job_from_flags("mt", by_segment=True), shared.from_flags(SearchOptions)
     judge = Judge(t1, t2, min_kept, field, keep_all)
     traveller = Traveller(models_from_flags(), forward, backward, job, search)
     warnings = Tally()

@@ -6,11 +6,11 @@ import click
 
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
-from ncls_cli.commands._scoring_options import scoring_options
+from ncls_cli.commands._scoring_options import scorer_from_flags, scoring_options
 from ncls_cli.commands._streams import input_source
 from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
-from ncls_cli.metrics.names import DIAGNOSTICS, SCORES
+from ncls_cli.metrics.diagnostics import COLUMNS
 from ncls_cli.records import Pipe, Source, write_records
 
 if TYPE_CHECKING:
@@ -28,27 +28,24 @@ log = logging.getLogger(__name__)
 @shared.input_options
 @scoring_options
 @click.option("--per-record", is_flag=True, help="Add scores to each record, with no summary.")
-def command(files: tuple[str, ...], skip_invalid: bool, per_record: bool, **settings: Any) -> None:
+def command(files: tuple[str, ...], skip_invalid: bool, per_record: bool, **_flags: Any) -> None:
     """Score outputs against references, with 95% intervals.
 
     Writes one record a file. Each file after the first is tested against the first.
     """
-    from ncls_cli.metrics.scoring import Scorer
-
-    source, scorer = input_source(files, skip_invalid), Scorer(**settings)
+    source, scorer = input_source(files, skip_invalid), scorer_from_flags()
     if per_record:
         _annotate(source, scorer)
         return
     results = scorer.compare(source.by_file())
     write_records(results)
-    keys = [key for key in SCORES if key in results[0]]
     print_table(
-        ["", *(SCORES[key] for key in keys)],
-        ([result["file"], *(_cell(result, key) for key in keys)] for result in results),
+        ["", *scorer.labels.values()],
+        ([result["file"], *(_cell(result, key) for key in scorer.labels)] for result in results),
     )
     print_table(
-        ["", *("\n".join(name.split(maxsplit=1)) for name in DIAGNOSTICS.values())],
-        ([result["file"], *(str(result[key]) for key in DIAGNOSTICS)] for result in results),
+        ["", *("\n".join(name.split(maxsplit=1)) for name in COLUMNS.values())],
+        ([result["file"], *(str(result[key]) for key in COLUMNS)] for result in results),
     )
     log.info("%s", results[0]["signature"])
 
@@ -62,7 +59,7 @@ def _annotate(source: Source, scorer: "Scorer") -> None:
             Pipe(to=scorer.field).write(record, [item.output for item in items])
         return record, items
 
-    whole = "nist" in scorer.metrics
+    whole = any(metric.needs_all_records for metric in scorer.opened.values())
     mismatches: Counter[str] = Counter()
     total = 0
     for window in [list(source.read(parse))] if whole else source.windows(parse):

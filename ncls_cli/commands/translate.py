@@ -5,7 +5,7 @@ import click
 from ncls_cli.backends.names import is_endpoint, is_service
 from ncls_cli.backends.runner import Runner
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._models import from_flags, job_from_flags, models_from_flags, run_model
+from ncls_cli.commands._models import job_from_flags, models_from_flags, run_model
 from ncls_cli.commands._streams import input_source
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.records import Pipe
@@ -46,7 +46,7 @@ def command(
     if cost and is_service(model or ""):
         raise click.UsageError("--cost is for local models, since a service does not tell its own")
     shared.only_with(is_endpoint(model), "-m google or -m openai:MODEL", "--base-url")
-    source, search = input_source(files, skip_invalid), from_flags(SearchOptions)
+    source, search = input_source(files, skip_invalid), shared.from_flags(SearchOptions)
     listed = nbest or (1 if cost else None)
     runner = Runner(
         models_from_flags(), model, job_from_flags("mt", by_segment=True), search, listed

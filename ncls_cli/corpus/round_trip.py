@@ -1,13 +1,12 @@
 """The round-trip filter of Zhu et al. 2019: what a trip scores, and then what passes."""
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
+from ncls_cli.metrics.ngrams import f1, shared_ngrams
 from ncls_cli.records import Text, get_segments, in_shape_of, join_segments
 from ncls_cli.text.script import Script, choose_script
 from ncls_cli.text.sentences import as_segments
@@ -69,20 +68,8 @@ def _bare(text: Text) -> str:
 def overlap(original: str, returned: str) -> tuple[float, float | None]:
     """ROUGE-1 and ROUGE-2 F1, unstemmed. An original with no bigram has no ROUGE-2."""
     ours, theirs = plain_tokens(original), plain_tokens(returned)
-    bigrams = _f1(list(pairwise(ours)), list(pairwise(theirs))) if len(ours) > 1 else None
-    return _f1(ours, theirs), bigrams
-
-
-def _f1(one: Sequence[Hashable], other: Sequence[Hashable]) -> float:
-    # Counted here, because importing and calling rouge-score would be most of a corpus's time.
-    ones, others = set(one), set(other)
-    common = ones & others
-    if len(ones) == len(one) or len(others) == len(other):
-        hits = len(common)
-    else:
-        counts, other_counts = Counter(one), Counter(other)
-        hits = sum([min(counts[item], other_counts[item]) for item in common])
-    return 2 * hits / (len(one) + len(other)) if hits else 0.0
+    rouge1, rouge2 = (f1(*shared_ngrams(ours, theirs, order)) for order in (1, 2))
+    return rouge1, rouge2 if len(ours) > 1 else None
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """Scores of whole files: each metric with its interval, the signature, and paired comparison."""
 
+import dataclasses
 import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -14,32 +15,19 @@ from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics import diagnostics
 from ncls_cli.metrics.bootstrap import interval, p_value, resampled_sums
+from ncls_cli.metrics.metric import Item, Metric, MetricOptions, make_metric
 from ncls_cli.metrics.realignment import recut, reference_segments
-from ncls_cli.metrics.rouge import ROUGE_KEYS, Rouge
-from ncls_cli.metrics.rouge_tokens import Convention
-from ncls_cli.metrics.translation import CorpusMetric, make_metric
 from ncls_cli.records import Source, get_segments, get_text, join_segments
-from ncls_cli.text.languages import base_language
-from ncls_cli.text.script import Script, choose_script
+from ncls_cli.text.script import choose_script
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Item:
-    """One record, or one realigned segment, reduced to what scoring needs."""
-
-    id: object
-    output: str
-    references: list[str]
-    script: Script
-    rouge: list[float]
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: float
     resampled: np.ndarray
+    digits: int
 
 
 @dataclass(frozen=True)
@@ -47,16 +35,20 @@ class Scorer:
     field: str = "output"
     references: Sequence[str] = ("target",)
     metrics: Sequence[str] = ("rouge",)
-    convention: Convention = "standard"
-    language: str | None = None
-    lowercase: bool = False
+    options: MetricOptions = dataclasses.field(default_factory=MetricOptions)
     realign: bool = False
     samples: int = 1000
     seed: int = 1
 
     @cached_property
-    def _rouge(self) -> Rouge:
-        return Rouge(self.convention)
+    def opened(self) -> dict[str, Metric]:
+        names = sorted(dict.fromkeys(self.metrics), key=lambda name: name != "rouge")
+        return {name: make_metric(name, self.options) for name in names}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The keys of the scores, and what people call them."""
+        return {key: label for each in self.opened.values() for key, label in each.labels.items()}
 
     @cached_property
     def _unused_references(self) -> list[str]:
@@ -68,32 +60,32 @@ class Scorer:
             name = self._unused_references.pop()
             log.warning('"%s" is not used without --reference target --reference %s', name, name)
         output = get_text(record, self.field)
-        references = [get_segments(record, name, "--reference") for name in self.references]
+        metrics = self.opened.values()
+        names = self.references if any(metric.needs_references for metric in metrics) else ()
+        references = [get_segments(record, name, "--reference") for name in names]
+        needs_document = any(metric.needs_document for metric in metrics)
+        document = get_text(record, "document", "ncls import --map") if needs_document else ""
         whole = list(map(join_segments, references))
-        script = choose_script(self.language, *whole, output)
+        script = choose_script(self.options.language, *whole, output)
         pairs = [(output, whole)]
         if self.realign:
             segments = reference_segments(references)
             pairs = list(zip(recut(output, segments), segments, strict=True))
-        rouge = self._rouge.score if "rouge" in self.metrics else lambda *_: []
-        return [Item(record.get("id"), *pair, script, rouge(*pair, script)) for pair in pairs]
+        items = [Item(*pair, script, document, record.get("id")) for pair in pairs]
+        for metric, item in product(metrics, items):
+            metric.check(item)
+        return items
 
     def per_record(self, records: Sequence[list[Item]]) -> list[Record]:
-        """NIST weighs n-grams by all the references, so it must be given every record at once."""
-        results = []
-        for items in records:
-            means = 100 * np.mean([item.rouge for item in items], axis=0)
-            results.append(
-                {k: round(v, 2) for k, v in zip(ROUGE_KEYS, means.tolist(), strict=False)}
-            )
-        for script in {items[0].script for items in records}:
+        """A metric that `needs_all_records` must be given them at once."""
+        results: list[Record] = [{} for _ in records]
+        for metric, script in product(self.opened.values(), {items[0].script for items in records}):
             places = [place for place, items in enumerate(records) if items[0].script == script]
-            pairs = [(item.output, item.references) for place in places for item in records[place]]
-            for name, metric in self._corpus_metrics(script, one_record=True).items():
-                rows = iter(metric.statistics(pairs))
-                for place in places:
-                    sums = np.sum([next(rows) for _ in records[place]], axis=0).tolist()
-                    results[place][name] = round(metric.score(sums), _digits(name))
+            rows = iter(metric.statistics([item for place in places for item in records[place]]))
+            for place in places:
+                scores = metric.record_scores(np.sum([next(rows) for _ in records[place]], axis=0))
+                for key, score in zip(metric.labels, scores.tolist(), strict=True):
+                    results[place][key] = round(score, metric.digits)
         return results
 
     def compare(self, sources: Sequence[Source]) -> list[Record]:
@@ -114,12 +106,12 @@ class Scorer:
         for name, items in zip(names, systems, strict=True):
             estimates, signature = self._estimate(items)
             result: Record = {"file": name}
-            result |= {key: round(each.value, _digits(key)) for key, each in estimates.items()}
+            result |= {key: round(each.value, each.digits) for key, each in estimates.items()}
             result["count"] = len(records[0])
             if self.realign:
                 result["segments"] = len(items)
             result["ci"] = {
-                key: [round(end, _digits(key)) for end in interval(each.resampled)]
+                key: [round(end, each.digits) for end in interval(each.resampled)]
                 for key, each in estimates.items()
             }
             if baseline:
@@ -131,38 +123,19 @@ class Scorer:
         return results
 
     def _estimate(self, items: Sequence[Item]) -> tuple[dict[str, Estimate], str]:
-        scripts = Counter(item.script for item in items)
         estimates, parts = {}, []
-        if "rouge" in self.metrics:
-            rows = 100 * np.array([item.rouge for item in items])
-            means = np.array(list(resampled_sums(rows, self.samples, self.seed))) / len(rows)
-            for column, key in enumerate(ROUGE_KEYS):
-                estimates[key] = Estimate(float(rows[:, column].mean()), means[:, column])
-            parts.append(f"rouge({self._rouge.signature(sorted(scripts))})")
-        pairs = [(item.output, item.references) for item in items]
-        for name, metric in self._corpus_metrics(scripts.most_common(1)[0][0]).items():
-            rows = np.array(metric.statistics(pairs), dtype=float)
-            sums = resampled_sums(rows, self.samples, self.seed)
-            resampled = np.array([metric.score(each.tolist()) for each in sums])
-            estimates[name] = Estimate(metric.score(rows.sum(axis=0).tolist()), resampled)
-            parts.append(f"{name}({metric.signature()})")
-        language = self.language or "auto=" + "+".join(sorted(scripts))
-        parts += [f"lang:{language}", f"nrefs:{len(self.references)}"]
+        for name, metric in self.opened.items():
+            rows = metric.statistics(items)
+            values = metric.scores(rows.sum(axis=0)).tolist()
+            resampled = metric.scores(np.array([*resampled_sums(rows, self.samples, self.seed)]))
+            for key, value, column in zip(metric.labels, values, resampled.T, strict=True):
+                estimates[key] = Estimate(value, column, metric.digits)
+            parts.append(f"{name}({metric.signature(items)})")
+        language = self.options.language or "auto=" + "+".join(sorted({i.script for i in items}))
+        parts += [f"lang:{language}", f"nrefs:{len(items[0].references)}"]
         parts += ["realign:yes"] if self.realign else []
         parts += [f"bootstrap:{self.samples}", f"seed:{self.seed}", f"version:{__version__}"]
         return estimates, "|".join(parts)
-
-    def _corpus_metrics(self, script: Script, one_record: bool = False) -> dict[str, CorpusMetric]:
-        language = base_language(self.language or script)
-        return {
-            name: make_metric(name, language, self.lowercase, one_record)
-            for name in self.metrics
-            if name != "rouge"
-        }
-
-
-def _digits(key: str) -> int:
-    return 4 if key == "nist" else 2  # NIST runs to about 10, and the others to 100
 
 
 def _significance(baseline: Estimate, other: Estimate) -> float:
@@ -175,12 +148,13 @@ def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:
     warn_of_mismatches(name, count_mismatches(items), len(items))
     return {
         key: round(float(mean), 2)
-        for key, mean in zip(diagnostics.KEYS, rows.mean(axis=0), strict=True)
+        for key, mean in zip(diagnostics.LABELS, rows.mean(axis=0), strict=True)
     }
 
 
 def count_mismatches(items: Sequence[Item]) -> Counter[str]:
     """Signs that the wrong fields are being compared."""
+    items = [item for item in items if item.references]
     return Counter(
         {
             "have an output in a different script from the reference": sum(

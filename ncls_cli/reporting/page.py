@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 
 from ncls_cli.jsonl import Record
-from ncls_cli.metrics.names import DIAGNOSTICS, SCORES
+from ncls_cli.metrics.diagnostics import COLUMNS
 from ncls_cli.reporting.chart import line_chart
 from ncls_cli.reporting.curves import Curves
 from ncls_cli.reporting.overlap import matched_spans
@@ -46,7 +46,7 @@ def _table(header: Iterable[str], names: list[str], rows: Iterable[Iterable[str]
 
 def _scores(comparison: Comparison) -> Iterator[str]:
     names, results = comparison.names, comparison.results
-    best = {key: max(each[key] for each in results) for key in SCORES if key in results[0]}
+    best = {key: max(each[key] for each in results) for key in comparison.labels}
 
     def cell(result: Record, key: str) -> str:
         score, (low, high) = f"{result[key]:.2f}", result["ci"][key]
@@ -58,10 +58,12 @@ def _scores(comparison: Comparison) -> Iterator[str]:
     tested = " Each p is of a paired test against the first system." * (len(results) > 1)
     yield f'<p class="note">Under each score is its 95% interval.{tested}</p>'
     yield from _table(
-        (SCORES[k] for k in best), names, ([cell(r, k) for k in best] for r in results)
+        map(escape, comparison.labels.values()),
+        names,
+        ([cell(r, k) for k in best] for r in results),
     )
-    rows = ([format(r[k], "," if k == "count" else ".2f") for k in DIAGNOSTICS] for r in results)
-    yield from _table(DIAGNOSTICS.values(), names, rows)
+    rows = ([format(r[k], "," if k == "count" else ".2f") for k in COLUMNS] for r in results)
+    yield from _table(COLUMNS.values(), names, rows)
     yield f'<p class="note"><code>{escape(results[0]["signature"])}</code></p>'
 
 

@@ -7,7 +7,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ncls_cli.jsonl import Record
-from ncls_cli.metrics.scoring import Item, Scorer
+from ncls_cli.metrics.metric import Item
+from ncls_cli.metrics.scoring import Scorer
 from ncls_cli.records import Source, get_text
 from ncls_cli.text.script import Script
 
@@ -25,6 +26,7 @@ class Comparison:
     names: list[str]
     results: list[Record]  # as `score` writes them
     examples: list[Example]
+    labels: dict[str, str]  # of the scores, by their keys
 
     def sample(self, size: int, seed: int) -> list[Example]:
         drawn = random.Random(seed).sample(self.examples, min(size, len(self.examples)))
@@ -52,7 +54,7 @@ def compare(sources: Sequence[Source], scorer: Scorer) -> Comparison:
     results = scorer.compare_read([source.name for source in sources], records)
     for example, own in zip(examples, zip(*outputs, strict=True), strict=True):
         example.outputs.extend(own)
-    return Comparison(short_names(sources), results, examples)
+    return Comparison(short_names(sources), results, examples, scorer.labels)
 
 
 def short_names(sources: Sequence[Source]) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadRecord
-from ncls_cli.rescoring.consensus import chrf_consensus, rouge_consensus
+from ncls_cli.metrics.consensus import chrf_consensus, rouge_consensus
 from ncls_cli.rescoring.language_model import LanguageModel
 from ncls_cli.rescoring.lists import Candidates
 from ncls_cli.text.direction import Direction

@@ -10,7 +10,7 @@ from ncls_cli.backends.generator import generate_all
 from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
-from ncls_cli.metrics.rouge import ROUGE_KEYS, Rouge
+from ncls_cli.metrics.rouge import Rouge
 from ncls_cli.model.config import KINDS
 from ncls_cli.model.hardware import autocast
 from ncls_cli.model.search_options import SearchOptions
@@ -77,13 +77,14 @@ class Validator:
                 for name, loss in self._losses().items()
             }
         means = {
-            key: fmean(by_task[name][key] for name in self._judged) for key in ("loss", *ROUGE_KEYS)
+            key: fmean(by_task[name][key] for name in self._judged)
+            for key in ("loss", *Rouge.labels)
         }
         return {**_rounded(means), "tasks": {n: _rounded(each) for n, each in by_task.items()}}
 
     def merit(self, figures: Record) -> list[float]:
         """Higher is better. The loss settles ties, which ROUGE has many of early on."""
-        rouge = fmean(figures[key] for key in ROUGE_KEYS)
+        rouge = fmean(figures[key] for key in Rouge.labels)
         return (
             [rouge, -figures["loss"]]
             if self._settings.valid_metric == "rouge"
@@ -118,7 +119,7 @@ class Validator:
             for output, (_, reference) in zip(outputs, self._pairs[name], strict=True)
         ]
         columns = zip(*scores, strict=True)
-        return {key: 100 * fmean(column) for key, column in zip(ROUGE_KEYS, columns, strict=True)}
+        return {key: 100 * fmean(column) for key, column in zip(Rouge.labels, columns, strict=True)}
 
 
 def _rounded(figures: dict[str, float]) -> dict[str, float]:

@@ -1,0 +1,75 @@
+"""What every metric is: statistics for each output, which add up to the score of any set of them.
+
+Intervals, paired tests, per-record scores and tuning are all made from those sums.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import ClassVar
+
+import numpy as np
+
+from ncls_cli.metrics import METRICS
+from ncls_cli.metrics.rouge_tokens import Convention
+from ncls_cli.text.languages import base_language
+from ncls_cli.text.script import Script
+
+
+@dataclass(frozen=True)
+class Item:
+    """One record, or one realigned segment, reduced to what scoring needs."""
+
+    output: str
+    references: Sequence[str]
+    script: Script
+    document: str = ""  # only for a metric that `needs_document`
+    id: object = None
+
+
+@dataclass(frozen=True)
+class MetricOptions:
+    convention: Convention = "standard"
+    language: str | None = None
+    lowercase: bool = False
+
+
+class Metric(ABC):
+    labels: ClassVar[dict[str, str]]  # the keys that it adds to a record, and what people call them
+    digits: ClassVar = 2
+    needs_references: ClassVar = True
+    needs_document: ClassVar = False
+    needs_all_records: ClassVar = False  # one item's statistics depend on the others
+
+    def __init__(self, options: MetricOptions | None = None) -> None:
+        self.options = options or MetricOptions()
+
+    def check(self, item: Item) -> None:  # noqa: B027
+        """Raise BadRecord for an item that cannot be scored, while its line is still known."""
+
+    @abstractmethod
+    def statistics(self, items: Sequence[Item]) -> np.ndarray:
+        """(items, statistics). For a mean of scores: each item's scores in percent, and then 1."""
+
+    def scores(self, sums: np.ndarray) -> np.ndarray:
+        """(..., labels) from (..., statistics), each the sum of some items' rows."""
+        return sums[..., :-1] / sums[..., -1:]
+
+    def record_scores(self, sums: np.ndarray) -> np.ndarray:
+        """The same for one record, where that has a formula of its own."""
+        return self.scores(sums)
+
+    @abstractmethod
+    def signature(self, items: Sequence[Item]) -> str:
+        """Every setting that can change these items' score, as name:value|name:value."""
+
+    def language_of(self, items: Sequence[Item]) -> str:
+        commonest = Counter(item.script for item in items).most_common(1)[0][0]
+        return base_language(self.options.language or commonest)
+
+
+def make_metric(name: str, options: MetricOptions) -> Metric:
+    module, _, class_name = METRICS[name].partition(".")
+    return getattr(import_module(f"{__package__}.{module}"), class_name)(options)
