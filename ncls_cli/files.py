@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import xz
+
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -41,7 +43,11 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
 
 def open_by_suffix(path: Path, mode: str, named_as: Path | None = None) -> IO[bytes]:
     """Open in binary, through the compression that the name calls for."""
-    return _OPENERS.get((named_as or path).suffix.lower(), open)(path, mode)
+    suffix = (named_as or path).suffix.lower()
+    # Python's own reader ends without a word at a padded or damaged stream that follows the first.
+    exact = suffix == ".xz" and mode == "rb" and path.is_file()
+    opener: Any = xz.open if exact else _OPENERS.get(suffix, open)
+    return opener(path, mode)
 
 
 @contextmanager

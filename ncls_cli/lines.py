@@ -10,6 +10,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import xz
+
 from ncls_cli.errors import NclsError
 from ncls_cli.files import open_by_suffix
 
@@ -42,7 +44,7 @@ def opened(path: str) -> Iterator[Any]:
             else open_by_suffix(Path(path), "rb") as stream
         ):
             yield stream
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, lzma.LZMAError, xz.XZError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise NclsError(f"{display_name(path)}: cannot be read: {cause}") from None
 
@@ -53,7 +55,7 @@ def _split(stream: io.BufferedIOBase, max_bytes: int) -> Iterator[bytes | None]:
     while True:
         if _would_wait(stream):
             yield None
-        chunk = stream.read1(_CHUNK_BYTES)
+        chunk = (stream.read if stream.seekable() else stream.read1)(_CHUNK_BYTES)
         if not chunk:
             break
         *ended, rest = chunk.split(b"\n")

@@ -201,3 +201,12 @@ def test_an_endless_line_is_refused_before_it_ends():
             for _ in range(2 * MAX_RECORD_BYTES // 4096):
                 process.stdin.raw.write(b"a" * 4096)
         assert process.wait() == 1 and b"over 16 MiB" in process.stderr.read()
+
+
+@pytest.mark.parametrize("command", [["segment"], ["import", "--format", "jsonl"]])
+def test_every_stream_of_an_xz_file_is_read_or_refused(command, tmp_path):
+    first, second = (lzma.compress(jsonl(part)) for part in (RECORDS[:1], RECORDS[1:]))
+    (tmp_path / "padded.xz").write_bytes(first + bytes(4) + second + bytes(8))
+    assert ncls(*command, "padded.xz") == ncls(*command, stdin=CLEAN)
+    (tmp_path / "bad.xz").write_bytes(first + second[:30] + bytes(4) + second[34:])
+    assert "bad.xz: cannot be read" in ncls(*command, "bad.xz", status=1).stderr

@@ -1,17 +1,18 @@
-from collections.abc import Callable, Iterator
+from typing import Any
 
 import click
 
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._streams import input_source
-from ncls_cli.corpus.importers import plain, stories, tagged
-from ncls_cli.corpus.importers.reading import Entry, Files
+from ncls_cli.corpus.importers import FORMATS
+from ncls_cli.corpus.importers.reading import Files
 from ncls_cli.corpus.importers.reshaping import Reshaper
-from ncls_cli.corpus.importers.table import Table
 from ncls_cli.lines import STDIN
 from ncls_cli.records import write_records
 
-_FORMATS = ("ncls", "lcsts", "story", "msmo", "csv", "json", "jsonl", "text", "parallel")
+_HELP = "Turn files in another format into records.\n\n\b\n" + "\n".join(
+    f"{name:10}{each.help}" for name, each in FORMATS.items()
+)
 
 
 def _rename(text: str) -> tuple[str, str]:
@@ -29,10 +30,12 @@ def _delimiter(text: str) -> str:
 
 
 @click.command(
-    "import", epilog=shared.example("ncls import --format text --unwrap examples/README.md")
+    "import",
+    help=_HELP,
+    epilog=shared.example("ncls import --format text --unwrap examples/README.md"),
 )
 @shared.input_options
-@click.option("--format", "layout", type=click.Choice(_FORMATS), required=True)
+@click.option("--format", "layout", type=click.Choice(list(FORMATS)), required=True)
 @shared.encoding_option
 @click.option(
     "--map",
@@ -67,43 +70,15 @@ def command(
     renames: tuple[tuple[str, str], ...],
     group_by: str | None,
     unwrap: bool,
-    delimiter: str | None,
-    no_quotes: bool,
-    lcsts: str | None,
-    min_label: int | None,
-    urls: str | None,
+    **options: Any,
 ) -> None:
-    """Turn a corpus in another format into records.
-
-    \b
-    ncls      En2ZhSum and Zh2EnSum
-    lcsts     LCSTS
-    story     CNN/DailyMail .story files, or folders of them
-    msmo      MSMO articles, or folders of them
-    csv       CSV or TSV, with a header
-    json      a JSON array of objects
-    jsonl     records whose fields or encoding need changing
-    text      a document a file, or folders of .txt files
-    parallel  line-aligned files: document, target, target_2, ...
-    """
-    shared.only_with(layout == "csv", "--format csv", "--delimiter", "--no-quotes")
-    shared.only_with(layout == "ncls", "--format ncls", "--lcsts")
-    shared.only_with(layout == "lcsts", "--format lcsts", "--min-label")
-    shared.only_with(layout in ("story", "msmo"), "--format story or msmo", "--urls")
+    for option in options:
+        takers = [name for name, each in FORMATS.items() if option in each.options]
+        flag = f"--{option.replace('_', '-')}"
+        shared.only_with(layout in takers, f"--format {' or '.join(takers)}", flag)
     if len(dict(renames)) < len(renames):
         raise click.UsageError("--map gives two fields the same name")
     inputs = Files(input_source(files, skip_invalid).paths or [STDIN], encoding)
-    readers: dict[str, Callable[[], Iterator[Entry]]] = {
-        "ncls": lambda: tagged.read_ncls(inputs, lcsts),
-        "lcsts": lambda: tagged.read_lcsts(inputs, min_label),
-        "story": lambda: stories.read_stories(inputs, "story", urls),
-        "msmo": lambda: stories.read_stories(inputs, "msmo", urls),
-        "csv": lambda: Table([old for _, old in renames], delimiter, not no_quotes).read(inputs),
-        "json": lambda: plain.read_json(inputs),
-        "jsonl": lambda: plain.read_jsonl(inputs),
-        "text": lambda: plain.read_text(inputs),
-        "parallel": lambda: plain.read_parallel(inputs),
-    }
-    reshaper = Reshaper(dict(renames), unwrap, group_by, skip_invalid)
-    for record in reshaper.records(readers[layout]()):
+    entries = FORMATS[layout].read(inputs, **options, wanted=[old for _, old in renames])
+    for record in Reshaper(dict(renames), unwrap, group_by, skip_invalid).records(entries):
         write_records([record])

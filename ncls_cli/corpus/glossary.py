@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ncls_cli.corpus.importers.reading import FileFault, Files, bare_name
-from ncls_cli.corpus.importers.table import Table
+from ncls_cli.corpus.importers.table import read_csv
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Source
@@ -31,7 +31,7 @@ def read_glossary(path: str) -> Glossary:
 
 def _rows(path: str) -> Iterator[Record]:
     try:
-        for row in Table().read(Files([path])):
+        for row in read_csv(Files([path])):
             if isinstance(row.content, BadRecord):
                 raise NclsError(f"{row.place}: {row.content}")
             yield row.content

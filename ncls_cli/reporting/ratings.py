@@ -17,7 +17,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from ncls_cli.corpus.importers.reading import Entry, Files
-from ncls_cli.corpus.importers.table import Table
+from ncls_cli.corpus.importers.table import read_csv
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Skipper
@@ -72,7 +72,7 @@ def mean_ratings(comparison: Comparison, sheets: Files, skip_invalid: bool) -> l
             authors[_code(example, output)].add(system)
     rows: list[list[dict[str, int]]] = [[] for _ in comparison.names]
     skipper, blanks = Skipper(skip_invalid), 0
-    for entry in Table().read(sheets):
+    for entry in read_csv(sheets):
         try:
             code, ratings = _read_row(entry)
             if code not in authors:

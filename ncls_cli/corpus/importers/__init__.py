@@ -1,1 +1,35 @@
-"""Corpora in their own formats, read as streams of records."""
+"""Files in other formats, read as records. A format is a function, and a line of this table."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from ncls_cli.corpus.importers.reading import Entry, Files
+
+
+class Format(NamedTuple):
+    reader: str  # its module and function. The module is imported only when it is needed.
+    help: str
+    options: tuple[str, ...] = ()  # the flags of `import` that the function takes after the files
+
+    def read(self, files: Files, **options: Any) -> Iterator[Entry]:
+        module, _, function = self.reader.partition(".")
+        own = {name: options[name] for name in self.options if name in options}
+        return getattr(import_module(f"{__name__}.{module}"), function)(files, **own)
+
+
+FORMATS = {
+    "ncls": Format("tagged.read_ncls", "En2ZhSum and Zh2EnSum", ("lcsts",)),
+    "lcsts": Format("tagged.read_lcsts", "LCSTS", ("min_label",)),
+    "story": Format("stories.read_stories", "CNN/DailyMail .story files, or folders", ("urls",)),
+    "msmo": Format("stories.read_msmo", "MSMO articles, or folders of them", ("urls",)),
+    "csv": Format(
+        "table.read_csv", "CSV or TSV with a header", ("delimiter", "no_quotes", "wanted")
+    ),
+    "json": Format("plain.read_json", "a JSON array of objects"),
+    "jsonl": Format("plain.read_jsonl", "records whose fields or encoding need changing"),
+    "text": Format("plain.read_text", "a document a file, or folders of .txt files"),
+    "parallel": Format(
+        "plain.read_parallel", "line-aligned files: document, target, target_2, ..."
+    ),
+}

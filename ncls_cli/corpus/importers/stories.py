@@ -16,7 +16,11 @@ _MARKERS = {
 }
 
 
-def read_stories(files: Files, layout: str, urls: str | None) -> Iterator[Entry]:
+def read_msmo(files: Files, urls: str | None = None) -> Iterator[Entry]:
+    return read_stories(files, urls, "msmo")
+
+
+def read_stories(files: Files, urls: str | None = None, layout: str = "story") -> Iterator[Entry]:
     """`urls` lists the articles of one split. A file is named for the SHA-1 of its URL."""
     paths = files.walk(_SUFFIXES[layout])
     if urls is None:

@@ -5,12 +5,17 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from itertools import chain, count, islice, zip_longest
 from typing import Any
 
 from ncls_cli.corpus.importers.reading import Entry, FileFault, Files
-from ncls_cli.corpus.importers.table_layout import DELIMITERS, filled, find_layout, read_rows
+from ncls_cli.corpus.importers.table_layout import (
+    DELIMITERS,
+    Layout,
+    filled,
+    find_layout,
+    read_rows,
+)
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import MAX_RECORD_BYTES, Record
 from ncls_cli.lines import display_name
@@ -18,55 +23,58 @@ from ncls_cli.records import TEXT_FIELDS
 
 log = logging.getLogger(__name__)
 
+Row = tuple[int, int, list[str] | str]  # its index, its first line, and its cells or its fault
+
 _SAMPLE_LINES = 50
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _NO_QUOTES = "if quotation marks in this file are only text, add --no-quotes"
 
 
-@dataclass(frozen=True)
-class Table:
-    wanted: Collection[str] = ()  # columns that the user named, which help to find the header
-    delimiter: str | None = None
-    quotes: bool = True
-
-    def read(self, files: Files) -> Iterator[Entry]:
-        csv.field_size_limit(MAX_RECORD_BYTES)
-        for path in files.paths:
-            yield from self._read_file(path, (line for _, line in files.lines(path)))
-
-    def _read_file(self, path: str, lines: Iterator[str]) -> Iterator[Entry]:
-        sample = list(islice(lines, _SAMPLE_LINES))
-        delimiter = self.delimiter
+def read_csv(
+    files: Files,
+    delimiter: str | None = None,
+    no_quotes: bool = False,
+    wanted: Collection[str] = (),
+) -> Iterator[Entry]:
+    """`wanted` are columns that the user named, which help to find the header."""
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    for path in files.paths:
+        lines = (line for _, line in files.lines(path))
+        sample, own = list(islice(lines, _SAMPLE_LINES)), delimiter
         if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
-            delimiter, sample[0] = delimiter or hint[1], "\n"
-        layout = find_layout(sample, delimiter or DELIMITERS, self.quotes, self.wanted)
-        reader = read_rows(chain(sample, lines), layout.delimiter, self.quotes, strict=True)
-        header: list[str] = []
-        doubts: dict[str, list[int]] = {}  # each with its first line and its count
-        for index, line, cells in _numbered(reader):
-            doubt = None
-            if index < layout.header_row:
-                doubt = "rows passed over, as a title above the header"
-            elif isinstance(cells, str):
-                if not header:
-                    raise FileFault(path, line, cells)
-                yield Entry(path, line, BadRecord(cells))
-            elif not header:
-                header = _names(cells, path, line)
-            else:
-                yield Entry(path, line, _record(header, cells))
-                if any(header[len(cells) :]):
-                    doubt = "rows with too few cells, filled with empty ones"
-                elif layout.delimiter == "\t" and any("\t" in c and "\n" in c for c in cells):
-                    doubt = f"rows that may have swallowed others ({_NO_QUOTES})"
-            if doubt:
-                doubts.setdefault(doubt, [line, 0])[1] += 1
-        for doubt, (line, total) in doubts.items():
-            log.warning("%s, from line %d: %s: %d", display_name(path), line, doubt, total)
+            own, sample[0] = own or hint[1], "\n"
+        layout = find_layout(sample, own or DELIMITERS, not no_quotes, wanted)
+        reader = read_rows(chain(sample, lines), layout.delimiter, not no_quotes, strict=True)
+        yield from _entries(path, _numbered(reader), layout)
 
 
-def _numbered(reader: Any) -> Iterator[tuple[int, int, list[str] | str]]:
-    """For each row that is not empty: its index, its first line, and its cells or its fault."""
+def _entries(path: str, rows: Iterator[Row], layout: Layout) -> Iterator[Entry]:
+    header: list[str] = []
+    doubts: dict[str, list[int]] = {}  # each with its first line and its count
+    for index, line, cells in rows:
+        doubt = None
+        if index < layout.header_row:
+            doubt = "rows passed over, as a title above the header"
+        elif isinstance(cells, str):
+            if not header:
+                raise FileFault(path, line, cells)
+            yield Entry(path, line, BadRecord(cells))
+        elif not header:
+            header = _names(cells, path, line)
+        else:
+            yield Entry(path, line, _record(header, cells))
+            if any(header[len(cells) :]):
+                doubt = "rows with too few cells, filled with empty ones"
+            elif layout.delimiter == "\t" and any("\t" in c and "\n" in c for c in cells):
+                doubt = f"rows that may have swallowed others ({_NO_QUOTES})"
+        if doubt:
+            doubts.setdefault(doubt, [line, 0])[1] += 1
+    for doubt, (line, total) in doubts.items():
+        log.warning("%s, from line %d: %s: %d", display_name(path), line, doubt, total)
+
+
+def _numbered(reader: Any) -> Iterator[Row]:
+    """The rows that are not empty."""
     for index in count():
         line = reader.line_num + 1
         try:

@@ -35,7 +35,7 @@ def read_lcsts(files: Files, min_label: int | None = None) -> Iterator[Entry]:
     return _entries(files, convert)
 
 
-def read_ncls(files: Files, lcsts: str | None) -> Iterator[Entry]:
+def read_ncls(files: Files, lcsts: str | None = None) -> Iterator[Entry]:
     """Zh2EnSum holds only English. Its Chinese is joined by id from LCSTS, indexed on disk."""
     with closing(sqlite3.connect("")) as index:
         index.execute("CREATE TABLE lcsts (id TEXT PRIMARY KEY, document, summary)")
