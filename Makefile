@@ -37,7 +37,8 @@ test-wheel:
 	bash tests/wheel.sh $(PYTHON)
 
 test-pretrained: $(READY)
-	NCLS_TEST_DOWNLOADS=1 $(BIN)/python -m pytest -q -rs tests/test_real_checkpoints.py -k '$(ONLY)'
+	NCLS_TEST_DOWNLOADS=1 $(BIN)/python -m pytest -q -rs tests/test_real_checkpoints.py \
+	  tests/test_chat.py::test_smollm_writes_as_transformers_at_any_batch_size -k '$(ONLY)'
 
 check: $(READY)
 	$(BIN)/ruff check .

@@ -1,22 +1,78 @@
-"""`decode`, `translate` and `score` for Python callers. Arguments are named as the flags are."""
+"""The main commands, for Python callers. Arguments are named as the flags are."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Connection, Job, Runtime
+from ncls_cli.corpus.glossary import read_glossary
+from ncls_cli.corpus.importers.reading import Files
 from ncls_cli.errors import require
 from ncls_cli.metrics import METRICS
 from ncls_cli.metrics.metric import MetricOptions
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 from ncls_cli.metrics.scoring import Scorer
 from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.records import Failures, join_segments
 from ncls_cli.schema import from_table
+from ncls_cli.summarizing.draft import Length
+from ncls_cli.summarizing.pipeline import Pipeline
 from ncls_cli.text.direction import Direction
+from ncls_cli.text.glossary import Glossary
 from ncls_cli.text.languages import warn_if_unknown
 from ncls_cli.warnings import Tally
+
+Name = str | os.PathLike[str]
+
+
+def summarize(
+    inputs: Name | Iterable[Name | Mapping[str, Any]],
+    *,
+    model: Name | None = None,
+    translator: Name | None = None,
+    sentences: int | None = None,
+    max_length: int | None = None,
+    source_lang: str | None = None,
+    target_lang: str | None = None,
+    glossary: Name | None = None,
+    context: int | None = None,
+    prompt: str | None = None,
+    encoding: str = "utf-8",
+    skip_invalid: bool = False,
+    base_url: str | None = None,
+    request: Mapping[str, object] | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+) -> list[dict[str, Any]]:
+    """The records that `ncls summarize` writes, for paths of files and folders, or for records."""
+    sizes = sentences, max_length, context
+    require(all(size is None or size > 0 for size in sizes), "a length must be above 0")
+    connection = Connection(base_url, skip_invalid=skip_invalid, request=request or {})
+    pipeline = Pipeline(
+        Models(Runtime(device, precision), connection),
+        _direction(source_lang, target_lang),
+        Length(sentences, max_length),
+        None if model is None else os.fspath(model),
+        None if translator is None else os.fspath(translator),
+        context,
+        _glossary(glossary),
+        prompt,
+    )
+    records, failures = list[dict[str, Any]](), Failures()
+    for each in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
+        if isinstance(each, Mapping):
+            records.append(pipeline.admit(dict(each)))
+        else:
+            files = Files([os.fspath(each)], encoding)
+            records += chain(*pipeline.read(files, "auto", skip_invalid, failures))
+    if not skip_invalid:
+        failures.finish()
+    summaries = list(pipeline.summarize(records, tally := Tally()))
+    tally.report()
+    return summaries
 
 
 class Summarizer:
@@ -30,13 +86,17 @@ class Summarizer:
         source_lang: str | None = None,
         target_lang: str | None = None,
         prompt: str | None = None,
+        glossary: Name | None = None,
+        base_url: str | None = None,
+        request: Mapping[str, object] | None = None,
         device: str = "auto",
         precision: str = "auto",
         **search: float,
     ) -> None:
-        options, models = from_table(SearchOptions, search), Models(Runtime(device, precision))
-        job = Job(task, _direction(source_lang, target_lang), prompt)
-        models.open_local(os.fspath(model))
+        options = from_table(SearchOptions, search)
+        models = Models(Runtime(device, precision), Connection(base_url, request=request or {}))
+        job = Job(task, _direction(source_lang, target_lang), prompt, glossary=_glossary(glossary))
+        models.open_summarizer(os.fspath(model))
         self._runner = Runner(models, os.fspath(model), job, options)
         self._runner.check()
 
@@ -54,18 +114,22 @@ class Translator:
         source_lang: str | None = None,
         target_lang: str | None = None,
         prompt: str | None = None,
+        glossary: Name | None = None,
+        keep_layout: bool = False,
         base_url: str | None = None,
+        request: Mapping[str, object] | None = None,
         device: str = "auto",
         precision: str = "auto",
         **search: float,
     ) -> None:
-        models = Models(Runtime(device, precision), Connection(base_url))
-        job = Job("mt", _direction(source_lang, target_lang), prompt, by_segment=True)
+        models = Models(Runtime(device, precision), Connection(base_url, request=request or {}))
+        direction = _direction(source_lang, target_lang)
+        job = Job("mt", direction, prompt, True, keep_layout, _glossary(glossary))
         name = None if model is None else os.fspath(model)
         self._runner = Runner(models, name, job, from_table(SearchOptions, search))
 
     def translate(self, texts: Iterable[str]) -> list[str]:
-        """Each text comes back with a sentence a line."""
+        """Each text comes back with a sentence a line, unless its layout is kept."""
         return _run(self._runner, texts)
 
 
@@ -104,10 +168,14 @@ def _direction(source_lang: str | None, target_lang: str | None) -> Direction:
     return Direction(source_lang, target_lang)
 
 
+def _glossary(path: Name | None) -> Glossary | None:
+    return None if path is None else read_glossary(os.fspath(path))
+
+
 def _run(runner: Runner, texts: Iterable[str]) -> list[str]:
     results = list(runner.run(_strings(texts, "texts"), tally := Tally()))
     tally.report()
-    return ["\n".join(result.texts) for result in results if result]
+    return [join_segments(result.output) for result in results if result]
 
 
 def _strings(texts: Iterable[str], name: str) -> list[str]:

@@ -14,8 +14,8 @@ class NoModel(NclsError):
 
     def __str__(self) -> str:
         return (
-            f"{self.args[0]}. A model is a folder, a Hugging Face owner/name or starter (for "
-            "computer-science abstracts); translate also takes google, openai:MODEL and cmd:COMMAND"
+            f"{self.args[0]}. A model is a folder, a Hugging Face owner/name or starter (the "
+            "bundled one). Services are openai:MODEL and, to translate, google and cmd:COMMAND"
         )
 
 

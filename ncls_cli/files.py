@@ -3,6 +3,7 @@
 import gzip
 import lzma
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,7 +27,10 @@ def sync(*paths: Path) -> None:
 @contextmanager
 def replacing(*paths: Path) -> Iterator[list[Path]]:
     """Yield a stand-in to write for each path. Only when all are on disk do they take its place."""
-    partials = [path.with_name(f".{path.name}.partial") for path in paths]
+    # Two runs may write one path, and each must have a stand-in of its own.
+    partials = [
+        path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.partial") for path in paths
+    ]
     try:
         for path in paths:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,9 +40,14 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
             partial.replace(path)
         with suppress(OSError):  # not every file system can do this for a folder
             sync(*{path.parent for path in paths})
+    except OSError as error:
+        names = dict(zip(map(str, partials), paths, strict=True))
+        error.filename = names.get(str(error.filename), error.filename or paths[0])
+        raise
     finally:
         for partial in partials:
-            partial.unlink(missing_ok=True)
+            with suppress(OSError):
+                partial.unlink()
 
 
 def open_by_suffix(path: Path, mode: str, named_as: Path | None = None) -> IO[bytes]:
@@ -59,3 +68,11 @@ def open_for_writing(path: Path) -> Iterator[IO[bytes]]:
     else:
         with replacing(path.resolve()) as (partial,), open_by_suffix(partial, "wb", path) as stream:
             yield stream
+
+
+def is_stdout(path: Path) -> bool:
+    """Whether the shell has sent stdout into this very file."""
+    try:
+        return path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    except (OSError, ValueError):
+        return False

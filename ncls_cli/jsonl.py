@@ -6,6 +6,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from ncls_cli.errors import BadRecord
+from ncls_cli.lines import kind_of_binary
 
 Record = dict[str, Any]
 
@@ -14,7 +15,6 @@ MAX_DEPTH = 200
 TOO_LARGE = f"the record is over {MAX_RECORD_BYTES >> 20} MiB; split it into several"
 
 _BOM = b"\xef\xbb\xbf"
-_COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ")
 _ARRAY = "this is a JSON array, not one object a line; convert it with: ncls import --format json"
 _TOO_DEEP = f"the record is nested too deeply (over {MAX_DEPTH} levels)"
 
@@ -53,6 +53,8 @@ def parse_line(line: bytes) -> Record | None:
     line = line.removeprefix(_BOM)  # on any line, because `cat` leaves one for each file
     if len(line) > MAX_RECORD_BYTES:
         raise BadRecord(_ARRAY if line.startswith(b"[") else TOO_LARGE)
+    if not line.startswith(b"{") and (kind := kind_of_binary(line)):
+        raise BadRecord(kind)
     text = _as_text(line).strip()
     if not text:
         return None
@@ -95,8 +97,6 @@ def _as_text(line: bytes) -> str:
             return line.decode("utf-8")
     except UnicodeDecodeError:
         pass
-    if line.startswith(_COMPRESSED):
-        raise BadRecord("the data is compressed; give it as a file argument ending in .gz or .xz")
     raise BadRecord(
         "the text is not UTF-8; convert it with: ncls import --format jsonl --encoding NAME "
         "(often gbk or utf-16)"

@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import re
 import select
 import sys
 import zlib
@@ -19,6 +20,38 @@ STDIN = "-"
 
 _CHUNK_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.05
+_ESCAPE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]|\x1b[]P^_][^\a\x1b\n]*+(?:\a|\x1b\\)?"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+)
+_BINARY_KINDS = {
+    rb"\x1f\x8b|\xfd7zXZ": "the data is compressed; give it as a file that is named .gz or .xz",
+    rb"BZh[1-9]1AY": "the data is compressed by bzip2; pipe it in from bzcat",
+    rb"\x28\xb5\x2f\xfd": "the data is compressed by zstd; pipe it in from zstdcat",
+    rb"PK\x03\x04": "this is a workbook or a zip; unpack it, or use ncls import --format xlsx",
+    rb"\xd0\xcf\x11\xe0": "this is an old or encrypted Office file; save it as .xlsx, .docx or CSV",
+    rb"PAR1[\x00-\x1f]": "this is Parquet; use ncls import --format parquet",
+    rb"%PDF-\d": "this is a PDF; use ncls import --format pdf",
+    rb"\x80[\x02-\x05][\x95\]}(c)X]": "this is a pickle, which is never loaded: it can run code",
+}
+
+
+def kind_of_binary(start: bytes) -> str | None:
+    """What a file that is no text is, and what to do with it."""
+    return next((kind for magic, kind in _BINARY_KINDS.items() if re.match(magic, start)), None)
+
+
+def peek(stream: Any) -> bytes:
+    """The first few bytes, which stay to be read."""
+    if hasattr(stream, "peek"):
+        return stream.peek(8)[:8]
+    place, start = stream.tell(), stream.read(8)
+    stream.seek(place)
+    return start
+
+
+def stdin_has_paused() -> bool:
+    return _would_wait(sys.stdin.buffer)
 
 
 def display_name(path: str) -> str:
@@ -74,5 +107,10 @@ def _split(stream: io.BufferedIOBase, max_bytes: int) -> Iterator[bytes | None]:
         yield bytes(pending)
 
 
-def _would_wait(stream: io.BufferedIOBase) -> bool:
+def _would_wait(stream: Any) -> bool:
     return not stream.seekable() and not select.select([stream], [], [], _PAUSE_SECONDS)[0]
+
+
+def without_escapes(text: str) -> str:
+    """Nothing that would move a terminal's cursor, or change its colours or its title."""
+    return _ESCAPE.sub("", text)

@@ -5,14 +5,13 @@ import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, TypeVar
 
 import jsonlines
 
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import MAX_RECORD_BYTES, Record, format_record, parse_line
-from ncls_cli.lines import STDIN, display_name, read_lines
+from ncls_cli.lines import STDIN, display_name, read_lines, without_escapes
 
 T = TypeVar("T")
 Text = str | list[str]
@@ -98,6 +97,23 @@ class Skipper:
             log.warning("invalid records skipped: %d", self.skipped)
 
 
+@dataclass
+class Failures:
+    """Files that could not be done. Each is named at once, and the command fails at its end."""
+
+    count: int = 0
+    first: str = ""
+
+    def add(self, message: str) -> None:
+        self.count, self.first = self.count + 1, self.first or message
+        log.error("%s", message)
+
+    def finish(self) -> None:
+        if self.count:
+            name = self.first.partition(": ")[0]
+            raise NclsError(f"files that could not be read: {self.count}, beginning with {name}")
+
+
 @dataclass(frozen=True)
 class Source:
     """Files of records, read in order; stdin when there are none."""
@@ -108,10 +124,6 @@ class Source:
     @property
     def name(self) -> str:
         return ", ".join(map(display_name, self.paths or [STDIN]))
-
-    def reads(self, file: Path) -> bool:
-        paths = [Path("/dev/stdin" if path == STDIN else path) for path in self.paths or [STDIN]]
-        return file.is_file() and any(path.exists() and path.samefile(file) for path in paths)
 
     def by_file(self) -> list["Source"]:
         return [Source([path], self.skip_invalid) for path in self.paths or [STDIN]]
@@ -181,8 +193,11 @@ class TextPrinter:
         self._previous: str | None = None
 
     def write(self, texts: Iterable[Text]) -> None:
+        terminal = sys.stdout.isatty()
         for text in map(join_segments, texts):
             gap = "\n" if self._previous is not None and "\n" in self._previous + text else ""
-            sys.stdout.buffer.write(f"{gap}{text}\n".encode("utf-8", "replace"))
+            sys.stdout.buffer.write(
+                f"{gap}{without_escapes(text) if terminal else text}\n".encode("utf-8", "replace")
+            )
             self._previous = text
         sys.stdout.buffer.flush()

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from uuid import uuid4
@@ -13,7 +14,7 @@ from ncls_cli.files import sync
 
 FORMAT_VERSION = 1  # part of every name: raise it when the same input would give other contents
 
-_SIZES = "sizes.json"
+_CONTENTS = "contents.json"
 _OURS = re.compile(r"\.?[a-z]+-[0-9a-f]{32}")
 
 
@@ -23,7 +24,9 @@ def file_digest(path: Path) -> str:
 
 
 class Store:
-    def __init__(self, folder: Path, writable: bool = True) -> None:
+    def __init__(self, folder: Path, writable: bool = True, checksums: bool = True) -> None:
+        """Without `checksums` only sizes are compared, for files that carry their own."""
+        self._checksums = checksums
         self._folder = folder
         self._writable = writable
         self._used: set[Path] = set()
@@ -34,7 +37,7 @@ class Store:
         What cannot be known without making it, such as a pipe's contents, is `made_from` None.
         """
         path = self._path(kind, made_from)
-        if not _is_whole(path):
+        if not self._is_whole(path):
             if not self._writable:
                 raise NclsError(
                     f"what rank 0 prepared is not in {self._folder}. Every rank needs the same "
@@ -60,24 +63,31 @@ class Store:
         try:
             make(partial)
             files = sorted(partial.iterdir())
-            (partial / _SIZES).write_text(json.dumps({f.name: f.stat().st_size for f in files}))
+            contents = {file.name: self._describe(file) for file in files}
+            (partial / _CONTENTS).write_text(json.dumps(contents))
             sync(*partial.iterdir())
             path = self._path(kind, made_from or list(map(file_digest, files)))
-            if not _is_whole(path):  # another run may have been quicker
+            if not self._is_whole(path):  # another run may have been quicker
                 shutil.rmtree(path, ignore_errors=True)
                 try:
                     partial.replace(path)
                 except OSError:
-                    if not _is_whole(path):
+                    if not self._is_whole(path):
                         raise
             return path
         finally:
             shutil.rmtree(partial, ignore_errors=True)
 
+    def _is_whole(self, path: Path) -> bool:
+        try:
+            contents = json.loads((path / _CONTENTS).read_bytes())
+            return all(self._describe(path / name) == was for name, was in contents.items())
+        except (OSError, ValueError, AttributeError):
+            return False
 
-def _is_whole(path: Path) -> bool:
-    try:
-        sizes = json.loads((path / _SIZES).read_bytes())
-        return all((path / name).stat().st_size == size for name, size in sizes.items())
-    except (OSError, ValueError):
-        return False
+    def _describe(self, path: Path) -> list[int]:
+        checksum = 0
+        with path.open("rb") as file:
+            while self._checksums and (block := file.read(2**20)):
+                checksum = zlib.crc32(block, checksum)
+        return [path.stat().st_size, checksum]

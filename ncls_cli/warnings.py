@@ -24,16 +24,16 @@ def merged(groups: Iterable[Warnings]) -> Warnings:
 
 class Tally:
     def __init__(self) -> None:
-        self._total = 0
+        self.total = 0
         self._counts: Counter[str] = Counter()
 
     def add(self, warnings: Warnings) -> None:
         """Those of one more text."""
-        self._total += 1
+        self.total += 1
         lines = (each.counted or f"{{count}} of {{total}}: {each.detail}" for each in warnings)
         self._counts.update(list(dict.fromkeys(lines)))
 
     def report(self) -> None:
         for line, count in self._counts.items():
-            line = line.replace("{count}", str(count)).replace("{total}", str(self._total))
+            line = line.replace("{count}", str(count)).replace("{total}", str(self.total))
             log.warning("%s", line)

@@ -26,10 +26,11 @@ def save_checkpoint(family, folder, rough=True):
     folder.mkdir(parents=True)
     tokenizer, config, generation = _BUILDERS[family](folder)
     torch.manual_seed(0)
-    network = transformers.AutoModelForSeq2SeqLM.from_config(config)
+    network = _KINDS.get(family, transformers.AutoModelForSeq2SeqLM).from_config(config)
     if rough and family in FAMILIES:
         _roughen(network, tokenizer.eos_token_id)
-    network.generation_config.update(**generation)
+    if generation:
+        network.generation_config.update(**generation)
     network.save_pretrained(folder)
     if not family.startswith("mbart"):  # the real ones have only their SentencePiece file
         tokenizer.save_pretrained(folder)
@@ -138,7 +139,33 @@ def _nllb(folder):
     return tokenizer, config, {"max_length": 14}
 
 
+_LAYERS = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2}
+
+
+def _llama(folder):
+    tokenizer = _bart(folder)[0]
+    tokenizer.chat_template = (
+        "{% for m in messages %}<s>{{ m.role }}: {{ m.content }}</s>{% endfor %}<s>assistant:"
+    )
+    config = transformers.LlamaConfig(
+        **_LAYERS, num_attention_heads=4, vocab_size=len(tokenizer), initializer_range=0.3
+    )
+    return tokenizer, config, {"do_sample": True}
+
+
+def _bert(folder):
+    pieces = tokenizers.BertWordPieceTokenizer()
+    pieces.train_from_iterator(_ENGLISH + _CHINESE, 900, 1, show_progress=False)
+    pieces.save_model(str(folder))
+    tokenizer = transformers.BertTokenizer.from_pretrained(folder)
+    config = transformers.BertConfig(**_LAYERS, num_attention_heads=4, vocab_size=len(tokenizer))
+    return tokenizer, config, {}
+
+
+_KINDS = {"llama": transformers.AutoModelForCausalLM, "bert": transformers.AutoModel}
 _BUILDERS = {
+    "llama": _llama,
+    "bert": _bert,
     "marian": _marian,
     "bart": _bart,
     "mbart": _mbart,

@@ -15,6 +15,7 @@ class Reply:
     headers: dict = field(default_factory=dict)
     missing_bytes: int = 0
     hang: bool = False
+    trickle: bool = False  # send a space now and then, for ever
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Service(ThreadingHTTPServer):
         )
         self.meeting = None  # a barrier at which requests wait for one another
         self.active = self.most_active = 0
+        self.answer = str.upper
 
     @property
     def texts(self):
@@ -80,10 +82,14 @@ class _Handler(BaseHTTPRequestHandler):
             server.released.wait()
         with server.lock:
             server.active -= 1
-        right = (google_reply if "q" in body else openai_reply)(*map(str.upper, call.texts))
+        right = (google_reply if "q" in body else openai_reply)(*map(server.answer, call.texts))
         content = right if reply.body is None else reply.body
         data = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(reply.status)
+        if reply.trickle:
+            self.end_headers()
+            while not server.released.wait(0.02):
+                self.wfile.write(b" ")
         for name, value in {"content-length": len(data), **reply.headers}.items():
             self.send_header(name, value)
         self.end_headers()

@@ -38,6 +38,8 @@ def modules_after(*arguments):
         ["rtt-filter", "--backward", "cmd:cat", EN2ZH],
         ["split-pairs", "--target-field", "summary", EN2ZH],
         ["rerank", os.devnull],
+        ["check", "--field", "target", EN2ZH],
+        ["summarize", "--translator", "cmd:cat", EN2ZH],
         ["score", "--metric", "bleu", "--field", "target", EN2ZH],
     ],
     ids=lambda arguments: " ".join(map(str, arguments[:2]))[:20],
@@ -45,13 +47,13 @@ def modules_after(*arguments):
 def test_nothing_slow_is_imported_before_it_is_needed(arguments):
     modules = modules_after(*arguments)
     assert "click" in modules
-    assert not modules & {"torch", "jieba", "nltk"}
+    assert not modules & {"torch", "jieba", "nltk", "pdfminer", "trafilatura", "docx"}
 
 
 @pytest.mark.parametrize("command", ["score", "report"])
 def test_rouge_needs_no_torch(command):
     modules = modules_after(command, "--field", "target", EN2ZH)
-    assert "nltk" in modules and "torch" not in modules
+    assert "ncls_cli.metrics.rouge" in modules and "torch" not in modules
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])

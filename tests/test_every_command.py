@@ -22,6 +22,8 @@ FILTERS = [
 COMMANDS = [
     *FILTERS,
     "rtt-filter",
+    "check --field guess",
+    "summarize --translator cmd:cat",
     "split-pairs",
     "sample -n 2",
     "stats",

@@ -35,8 +35,8 @@ def assert_holds(old, new, where=""):
 
 
 def without_versions(signature):
-    fields = signature.replace(")", "|").split("|")
-    return [field for field in fields if not field.startswith(("version:", "sacrebleu:"))]
+    fields = signature.replace(")", "|").split("|")  # tok:2 is the version of ROUGE's tokens
+    return [field for field in fields if not field.startswith(("version:", "sacrebleu:", "tok:2"))]
 
 
 @released("flags")

@@ -23,11 +23,20 @@ Finished = dict[int, list[Hypothesis]]  # by the place of the text
 
 
 class Generator(Protocol):
+    instructed: bool = False  # it is an LLM, and is told its job and the glossary in words
+
     def check(self, job: Job) -> Warnings:
         """What is amiss for every text that has this job. BadSetting, if it cannot be done."""
 
-    def fits(self, text: str, job: Job) -> bool:
-        """Whether it would read the whole of this text."""
+    def window(self, job: Job) -> int:
+        """How many tokens of a text it reads."""
+
+    def count_tokens(self, text: str, job: Job) -> int:
+        """It may stop counting once it is past the window."""
+
+    def usage(self) -> tuple[int, int]:
+        """How many tokens an LLM has read and written so far."""
+        return 0, 0
 
     def generate(
         self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1

@@ -11,6 +11,7 @@ from ncls_cli.backends.settings import Job
 from ncls_cli.backends.tasks import Chooser
 from ncls_cli.model.config import TaskConfig
 from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
+from ncls_cli.text.chinese import to_script_of
 from ncls_cli.text.vocabulary import HIGH_UNKNOWN_RATE
 from ncls_cli.warnings import TextWarning, Warnings
 
@@ -26,6 +27,7 @@ _UNKNOWN_TOKENS = TextWarning(
     "much of the input is unknown to the model",
     "{count} of {total} inputs have many tokens that are unknown to the model",
 )
+_SAMPLE_TOKENS = 500
 _BATCH_SOURCE_TOKENS = 160  # for each input of a usual batch; longer inputs make a smaller one
 
 
@@ -43,9 +45,14 @@ class LocalGenerator(Generator, ABC):
     def check(self, job: Job) -> Warnings:
         return self._choose(job)[1]
 
-    def fits(self, text: str, job: Job) -> bool:
-        limit = self.task(job).max_source_length
-        return len(self._encode(text, limit)) <= limit
+    def window(self, job: Job) -> int:
+        return self.task(job).max_source_length
+
+    def count_tokens(self, text: str, job: Job) -> int:
+        return len(self._encode(self._in_own_script(text, self.task(job)), self.window(job)))
+
+    def can_read(self, text: str) -> bool:
+        return not self._is_unreadable(self._encode(text, _SAMPLE_TOKENS))
 
     @abstractmethod
     def log_probabilities(
@@ -59,11 +66,25 @@ class LocalGenerator(Generator, ABC):
         """The encoder's inputs, and what each has lost."""
         sources, losses = [], []
         for text in texts:
+            text = self._in_own_script(text, task)
             ids, lost = truncate(self._encode, text, task.max_source_length, "input")
-            unreadable = ids.count(self._unknown) > HIGH_UNKNOWN_RATE * len(ids)
             sources.append([*task.source_start, *ids, *task.source_end])
-            losses.append(lost + (_UNKNOWN_TOKENS,) * unreadable)
+            losses.append(lost + (_UNKNOWN_TOKENS,) * self._is_unreadable(ids))
         return sources, losses
+
+    def _is_unreadable(self, ids: list[int]) -> bool:
+        return ids.count(self._unknown) > HIGH_UNKNOWN_RATE * len(ids)
+
+    def _in_own_script(self, text: str, task: TaskConfig) -> str:
+        """A model that says only "zh" may have learned either script, and its tokens tell which."""
+        if (converted := to_script_of(task.source_lang, text)) == text:
+            return text
+
+        def cost(each: str) -> tuple[int, int]:
+            ids = self._encode(each[:_SAMPLE_TOKENS], 4 * _SAMPLE_TOKENS)
+            return ids.count(self._unknown), len(ids)
+
+        return min(converted, text, key=cost)
 
 
 def truncate(encode: Encode, text: str, limit: int, noun: str) -> tuple[list[int], Warnings]:

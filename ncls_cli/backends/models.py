@@ -11,7 +11,7 @@ from ncls_cli.backends.generator import Generator
 from ncls_cli.backends.local import LocalGenerator
 from ncls_cli.backends.names import OPUS_MT, STARTER, is_service, locate, version_of
 from ncls_cli.backends.settings import Connection, Runtime
-from ncls_cli.errors import require
+from ncls_cli.errors import NclsError, require
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.script import Script
@@ -44,24 +44,36 @@ class Models:
                 self.opened[name] = load_local(place, self.runtime)
         return self.opened[name]
 
-    def open_local(self, name: str) -> LocalGenerator:
+    def open_summarizer(self, name: str) -> Generator:
+        if is_service(name) and not name.startswith("openai:"):
+            raise NclsError(f'"{name}" is a service that only translates, and cannot summarize')
+        return self.open(name)
+
+    def open_sequence_to_sequence(self, name: str) -> LocalGenerator:
         locate(name)
-        generator = self.open(name)
-        assert isinstance(generator, LocalGenerator)
+        if not isinstance(generator := self.open(name), LocalGenerator):
+            raise NclsError(f"{name} is a chat model, and this needs a sequence-to-sequence one")
         return generator
+
+    def report_usage(self) -> None:
+        for name, generator in self.opened.items():
+            if any(usage := generator.usage()):
+                log.info("%s: %d prompt tokens and %d completion tokens", name, *usage)
 
 
 def default_summarizer() -> str:
     """$NCLS_MODEL, then ./model, then starter. Says which."""
     if name := os.environ.get("NCLS_MODEL"):
+        if is_service(name):
+            raise NclsError("$NCLS_MODEL names a service, which only -m may do")
         log.info("using %s, from $NCLS_MODEL", name)
         return name
     if Path("model").is_dir():
         log.info("using ./model")
         return "model"
     log.warning(
-        "using starter, a small model that knows only computer-science abstracts. "
-        "For general text, try: ncls lexrank -n 3 | ncls translate"
+        "using starter, a small model that writes a headline and can get facts wrong. "
+        "For a longer summary, try: ncls summarize"
     )
     return STARTER
 

@@ -28,7 +28,7 @@ def is_endpoint(name: str | None) -> bool:
 def locate(name: str) -> str:
     """A folder's path, or a name on the hub."""
     if is_service(name):
-        raise NclsError(f'"{name}" is a service, which only translate and rtt-filter take')
+        raise NclsError(f'"{name}" is a service, and this needs a model that runs here')
     if name == STARTER:
         return str(STARTER_FOLDER)
     # A missing runs/x beside an existing runs/ is a typing error, and no name for the hub.

@@ -3,43 +3,49 @@
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 
 from ncls_cli.backends.generator import Generator, Hypothesis, distinct
+from ncls_cli.backends.guard import Guard, in_script_of
+from ncls_cli.backends.instructions import directed
+from ncls_cli.backends.local import LocalGenerator
 from ncls_cli.backends.models import Models, default_translator
 from ncls_cli.backends.names import is_service
 from ncls_cli.backends.pieces import cut_to_fit, rejoin
 from ncls_cli.backends.settings import Job
 from ncls_cli.errors import NclsError
 from ncls_cli.model.search_options import SearchOptions
-from ncls_cli.records import Text, join_segments
+from ncls_cli.records import Text, in_shape_of, join_segments
 from ncls_cli.text.direction import Direction
+from ncls_cli.text.layout import Segment, layout_of, segments_of, without_code
+from ncls_cli.text.normalization import normalize
+from ncls_cli.text.placeholders import PLACEHOLDER, mask
 from ncls_cli.text.script import Script
-from ncls_cli.text.sentences import as_segments
 from ncls_cli.text.words import has_words
 from ncls_cli.warnings import Tally, TextWarning, Warnings, merged
 
 log = logging.getLogger(__name__)
 
-Segment = tuple[str, bool]  # a text, and whether the sentence splitter made it
 Lists = dict[str, list[Hypothesis]]  # by text
 
 _UNCHANGED = TextWarning(
     "note",
-    "the text was left as it was, being Chinese already",
-    "texts left as they were, being Chinese already (or give --source-lang): {count}",
+    "the text was not translated, being Chinese already",
+    "texts not translated, being Chinese already (or give --source-lang): {count}",
 )
-_SKIPPED = TextWarning(
-    "empty", "there was no usable reply", "records skipped for want of a translation: {count}"
+SKIPPED = TextWarning(
+    "empty", "there was no usable reply", "records skipped for want of a usable reply: {count}"
 )
 _STORED_FIELDS = ("text", "score", "features", "cost")
 
 
 @dataclass(frozen=True)
 class Result:
+    output: Text  # a string for a string, and a translated list for a list
+    sources: list[str]  # the segments
     lists: list[list[Hypothesis]]  # for each segment, the best first
     warnings: Warnings = ()
 
@@ -60,7 +66,7 @@ class Runner:
     model: str | None
     job: Job
     search: SearchOptions = field(default_factory=SearchOptions)
-    nbest: int | None = None  # without it, the cache keeps texts and no scores
+    nbest: int | None = None  # without it, the cache keeps a translation's text and no scores
 
     def __post_init__(self) -> None:
         if self.model and is_service(self.model):
@@ -76,9 +82,17 @@ class Runner:
 
     def direction_of(self, text: Text) -> Direction:
         """The whole text decides, since one sentence may be only a Latin name."""
-        direction = self.job.direction.of(join_segments(text))
+        direction = self.job.direction.of(without_code(join_segments(text)))
         letterless = self.job.by_segment and not direction.language
         return replace(direction, script=Script.SPACED) if letterless else direction
+
+    def written_language(self, direction: Direction) -> str:
+        job = replace(self.job, direction=direction)
+        if job.by_segment and self.model is None:
+            return direction.target
+        if isinstance(generator := self._open(job)[1], LocalGenerator):
+            return direction.target_lang or generator.task(job).target_lang
+        return directed(job).direction.target
 
     def run(
         self, texts: Sequence[Text], tally: Tally, directions: Sequence[Direction] | None = None
@@ -88,22 +102,20 @@ class Runner:
         A failure is raised after the texts that were finished before it.
         """
         directions = directions or list(map(self.direction_of, texts))
-        documents = list(map(self._segments, texts))
+        documents = list(map(self._cut, texts))
         wanted: dict[Direction, dict[Segment, None]] = defaultdict(dict)
-        needs_work = has_words if self.job.by_segment else str.strip
-        for segments, direction in zip(documents, directions, strict=True):
+        for (segments, _), direction in zip(documents, directions, strict=True):
             if not self._leaves(direction):
-                wanted[direction] |= {each: None for each in segments if needs_work(each[0])}
+                wanted[direction] |= dict.fromkeys(filter(self._needs_work, segments))
         made: dict[Direction, dict[Segment, list[Hypothesis]]] = defaultdict(dict)
         failure = None
         try:
             for direction in filter(wanted.get, wanted):
-                self._make(
-                    wanted[direction], replace(self.job, direction=direction), made[direction]
-                )
+                job = replace(self.job, direction=direction)
+                self._make(wanted[direction], job, made[direction])
         except NclsError as error:
             failure = error
-        for segments, direction in zip(documents, directions, strict=True):
+        for (segments, join), direction in zip(documents, directions, strict=True):
             own, asked = made[direction], [each for each in segments if each in wanted[direction]]
             if all(each in own for each in asked):
                 warnings = merged(own[each][0].warnings for each in asked)
@@ -111,21 +123,37 @@ class Runner:
                 warnings += (_UNCHANGED,) * self._leaves(direction)
                 if asked or warnings:
                     tally.add(warnings)
-                lists = [own.get(each) or [Hypothesis(each[0].strip())] for each in segments]
-                yield Result(lists, warnings)
+                lists = [own.get(each) or [self._as_it_is(each, direction)] for each in segments]
+                output = join([best.text for best, *_ in lists])
+                yield Result(output, [each.text for each in segments], lists, warnings)
             elif failure:
                 raise failure
             else:
-                tally.add((_SKIPPED,))
+                tally.add((SKIPPED,))
                 yield None
 
-    def _segments(self, text: Text) -> list[Segment]:
+    def _cut(self, text: Text) -> tuple[list[Segment], Callable[[list[str]], Text]]:
+        """The segments, and how to put their results together."""
         if not self.job.by_segment:
-            return [(join_segments(text), False)]
-        return [(segment.strip(), isinstance(text, str)) for segment in as_segments(text)]
+            return [Segment(join_segments(text))], join_segments
+        if self.job.keep_layout and isinstance(text, str):
+            layout = layout_of(text)
+            return [Segment(sentence, True) for sentence in layout.sentences], layout.filled
+        return segments_of(text), partial(in_shape_of, text)
+
+    def _needs_work(self, segment: Segment) -> bool:
+        if not self.job.by_segment:
+            return bool(normalize(segment.text).strip())
+        return not segment.is_code and mask(segment.text, markup=self.job.keep_layout).has_words
 
     def _leaves(self, direction: Direction) -> bool:
         return self.job.by_segment and direction.is_chinese_already
+
+    def _as_it_is(self, segment: Segment, direction: Direction) -> Hypothesis:
+        if segment.is_code:
+            return Hypothesis(segment.text)
+        text = segment.text.strip()
+        return Hypothesis(in_script_of(direction.target, text) if self._leaves(direction) else text)
 
     def _open(self, job: Job) -> tuple[str, Generator]:
         name = default_translator(job.direction) if self.model is None else self.model
@@ -139,12 +167,21 @@ class Runner:
         """Fills `made` with all that is finished, even if the rest fails."""
         name, generator = self._open(job)
         generator.check(job)
-        pieces = {segment: [segment[0]] for segment in segments}
-        if job.by_segment and not is_service(name):
-            fits = partial(generator.fits, job=job)
-            pieces = {segment: cut_to_fit(segment[0], fits, segment[1]) for segment in pieces}
+        written = self.written_language(job.direction)
+        guard = Guard(job, written, generator.instructed)
+        masks = {segment: guard.before(segment.text) for segment in segments}
+        pieces = {segment: [masked.text] for segment, masked in masks.items()}
+        if job.by_segment and isinstance(generator, LocalGenerator):
+            window = generator.window(job)
+
+            def fits(text: str) -> bool:
+                return generator.count_tokens(text, job) <= window
+
+            pieces = {each: cut_to_fit(masks[each].text, fits, each.is_sentence) for each in masks}
         texts = dict.fromkeys(chain.from_iterable(pieces.values()))
         found = self._recall(name, job, texts)
+        if job.by_segment:  # such as a segment that is one term of the glossary
+            found |= {t: [Hypothesis(t)] for t in texts if not has_words(PLACEHOLDER.sub("", t))}
         missing = [text for text in texts if text not in found]
         batches = generator.generate(missing, job, self.search, self.nbest or 1) if missing else ()
         tidy = _on_one_line if job.by_segment else list
@@ -156,21 +193,40 @@ class Runner:
         finally:
             for segment, own in pieces.items():
                 if all(piece in found for piece in own):
-                    made[segment] = rejoin([found[piece] for piece in own], self.nbest or 1)
+                    joined = rejoin([found[piece] for piece in own], self.nbest or 1)
+                    restored = (guard.after(masks[segment], each) for each in joined)
+                    made[segment] = distinct(restored, len(joined))
+
+    @property
+    def _stores_lists(self) -> bool:
+        return bool(self.nbest) or not self.job.by_segment
 
     def _recall(self, name: str, job: Job, texts: Iterable[str]) -> Lists:
-        stored = self.models.cache.get(self._setup(name, job), texts) if self.models.cache else {}
-        if not self.nbest:
-            return {text: [Hypothesis(output)] for text, output in stored.items()}
-        return {text: [Hypothesis(**h) for h in json.loads(each)] for text, each in stored.items()}
+        def read(stored: str) -> list[Hypothesis]:
+            if not self._stores_lists:
+                return [Hypothesis(stored)]
+            return [
+                Hypothesis(**h | {"warnings": tuple(starmap(TextWarning, h.get("warnings", ())))})
+                for h in json.loads(stored)
+            ]
+
+        found = self.models.cache.get(self._setup(name, job), texts) if self.models.cache else {}
+        return {text: read(stored) for text, stored in found.items()}
 
     def _remember(self, name: str, job: Job, lists: Lists) -> None:
-        def stored(found: list[Hypothesis]) -> str:
-            listed = [{key: getattr(each, key) for key in _STORED_FIELDS} for each in found]
-            return json.dumps(listed) if self.nbest else found[0].text
+        def listed(each: Hypothesis) -> dict[str, object]:
+            warnings = {"warnings": list(map(astuple, each.warnings))}
+            fields = {key: getattr(each, key) for key in _STORED_FIELDS}
+            return fields if job.by_segment else fields | warnings
 
         if cache := self.models.cache:
-            cache.put(self._setup(name, job), {text: stored(each) for text, each in lists.items()})
+            rows = {
+                text: json.dumps(list(map(listed, found))) if self._stores_lists else found[0].text
+                for text, found in lists.items()
+                # A translation is stored without its warnings, so one that has any is made again.
+                if not (job.by_segment and found[0].warnings)
+            }
+            cache.put(self._setup(name, job), rows)
 
     def _setup(self, name: str, job: Job) -> str:
         """All but the text that decides what is written. Old caches hit only if this stays."""
@@ -178,12 +234,18 @@ class Runner:
         setup: list[object] = [direction.source, direction.target, job.prompt]
         if self.nbest:
             setup.append(self.nbest)
+        if not job.by_segment:
+            named = direction.source_lang, direction.target_lang
+            setup.append([job.task, *named, job.length, self.models.runtime.checkpoint])
+        if job.glossary and self.models.open(name).instructed:
+            setup.append({"glossary": job.glossary.digest})
         if is_service(name):
+            if request := self.models.connection.request:
+                setup.append({"request": json.dumps(request, sort_keys=True)})
             return json.dumps([*setup, name, self.models.connection.base_url])
         search = {key: value for key, value in asdict(self.search).items() if value is not None}
-        return json.dumps(
-            [*setup, self.models.version(name), self.models.runtime.precision, search]
-        )
+        precision = self.models.runtime.precision
+        return json.dumps([*setup, self.models.version(name), precision, search])
 
 
 def _on_one_line(found: list[Hypothesis]) -> list[Hypothesis]:

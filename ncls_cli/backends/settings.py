@@ -1,9 +1,11 @@
 """What a model is asked to do, and apart from that, how it is run or reached."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ncls_cli.errors import require
 from ncls_cli.text.direction import Direction
+from ncls_cli.text.glossary import Glossary, Terms
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 
@@ -16,6 +18,18 @@ class Job:
     direction: Direction = field(default_factory=Direction)
     prompt: str | None = None
     by_segment: bool = False  # a text is translated a sentence at a time, and not read whole
+    keep_layout: bool = False  # and all that stands between its sentences is kept
+    glossary: Glossary | None = None
+    length: str = ""  # of a summary, in words that an LLM understands, such as "3 sentences"
+
+    @property
+    def translates(self) -> bool:
+        return self.task == "mt"
+
+    @property
+    def terms(self) -> Terms:
+        source, target = self.direction.source, self.direction.target
+        return self.glossary.terms(source, target) if self.glossary else Terms([])
 
 
 @dataclass(frozen=True)
@@ -40,3 +54,4 @@ class Connection:
     retries: int = 7  # enough back-off to outlast a quota by the minute
     timeout: float | None = None
     skip_invalid: bool = False  # leave out a text whose reply is unusable, and go on
+    request: Mapping[str, object] = field(default_factory=dict)  # more fields for each one's body

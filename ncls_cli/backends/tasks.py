@@ -29,7 +29,11 @@ def choose_trained_task(config: ModelConfig, job: Job) -> tuple[TaskConfig, Warn
             f"{name} ({each.kind}, {each.source_lang} to {each.target_lang})"
             for name, each in config.tasks.items()
         )
-        raise BadSetting(f"no task fits what was asked; the model has {offered}")
+        translates = any(each.kind == "mt" for each in config.tasks.values())
+        cause = "no task fits what was asked"
+        if job.translates and not translates:
+            cause = "the model was not trained to translate"
+        raise BadSetting(f"{cause}; it has the tasks {offered}")
     # Cross-lingual comes first. A translator never stands in for a summarizer unasked.
     matching.sort(key=lambda task: KINDS.index(task.kind))
     task = max(

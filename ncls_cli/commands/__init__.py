@@ -10,10 +10,11 @@ from typing import Any
 import click
 
 from ncls_cli import __version__
-from ncls_cli.commands._console import ConsoleHandler, discard_stdout
+from ncls_cli.commands._console import ConsoleHandler, buffer_stdout, discard_stdout
 from ncls_cli.errors import BadSetting, NclsError
 
 COMMANDS = (
+    "check",
     "decode",
     "import",
     "lexrank",
@@ -25,6 +26,7 @@ COMMANDS = (
     "segment",
     "split-pairs",
     "stats",
+    "summarize",
     "train",
     "translate",
     "vocab",
@@ -44,7 +46,10 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Turn each fault that a user can mend into one line and an exit status."""
         try:
-            return super().invoke(ctx)
+            buffer_stdout()
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
         except BadSetting as error:
             raise click.UsageError(str(error)) from None
         except NclsError as error:
@@ -54,6 +59,11 @@ class _Commands(click.Group):
             sys.exit(0)
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
+            try:
+                sys.stdout.flush()
+            except OSError:
+                where = "stdout: "
+                discard_stdout()
             raise click.ClickException(f"{where}{error.strerror or error}") from None
         except KeyboardInterrupt:
             sys.exit(128 + signal.SIGINT)
@@ -62,7 +72,7 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog="\b\nExample:\n  ncls decode --beam 4 < examples/en2zh.jsonl | ncls score",
+    epilog="\b\nExample:\n  ncls summarize examples/news.jsonl",
 )
 @click.version_option(__version__, prog_name="ncls")
 def main() -> None:

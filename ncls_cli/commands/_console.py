@@ -1,5 +1,6 @@
 """Messages, tables and progress bars, all on stderr. rich is imported only when one is due."""
 
+import io
 import logging
 import os
 import sys
@@ -7,6 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
+
+from ncls_cli.errors import NclsError
+from ncls_cli.lines import without_escapes
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -23,7 +27,8 @@ def console() -> "Console":
 class ConsoleHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warning = record.levelno >= logging.WARNING
-        message = f"{'warning: ' if warning else ''}{record.getMessage()}"
+        label = "Error: " if record.levelno >= logging.ERROR else "warning: " * warning
+        message = label + without_escapes(record.getMessage())
         console().print(message, style="yellow" if warning else None, soft_wrap=True)
 
 
@@ -72,6 +77,14 @@ def clear_progress_bar() -> None:
         sys.stderr.flush()
 
 
+def buffer_stdout() -> None:
+    """With PYTHONUNBUFFERED, a write to a full disk may store only a part, and say nothing."""
+    if sys.stdout is None:
+        raise NclsError("stdout is closed")
+    if isinstance(sys.stdout.buffer, io.RawIOBase):
+        sys.stdout = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
+
+
 def discard_stdout() -> None:
-    """Once its pipe has closed. Else Python would complain again at its last flush."""
+    """Once it cannot be written. Else Python would complain again at its last flush."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,7 @@
 """From a command's flags to its models, and from its records through them to its output."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 import click
@@ -8,50 +9,93 @@ import click
 from ncls_cli.backends.cache import Cache
 from ncls_cli.backends.generator import nbest_entry
 from ncls_cli.backends.models import Models
+from ncls_cli.backends.names import is_endpoint, is_service
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Connection, Job, Runtime
-from ncls_cli.commands._options import from_flags
-from ncls_cli.commands._process import reuse_freed_memory
+from ncls_cli.checking.checker import Checker, Pair, as_field, earlier_warnings
+from ncls_cli.commands._options import from_flags, given_flags
+from ncls_cli.commands._process import exit_when_told_to, reuse_freed_memory
 from ncls_cli.commands._streams import look_ahead, write_results
+from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.jsonl import Record
-from ncls_cli.records import Pipe, Source, Text, in_shape_of, join_segments
+from ncls_cli.records import Pipe, Source, Text, join_segments
 from ncls_cli.text.direction import Direction
-from ncls_cli.text.sentences import as_segments
+from ncls_cli.text.glossary import Glossary
 from ncls_cli.warnings import Tally
 
+log = logging.getLogger(__name__)
 
-def models_from_flags() -> Models:
+
+def models_from_flags(*names: str | None) -> Models:
+    """`names` are the models that the command was given, with None for a default one."""
     context = click.get_current_context()
     reuse_freed_memory()
+    if any(name and name.startswith("cmd:") for name in names):
+        exit_when_told_to()
+    _warn_of_idle_flags(names)
     path = context.params.get("cache")
     cache = context.with_resource(closing(Cache(path))) if path else None
-    return Models(from_flags(Runtime), from_flags(Connection), cache)
+    models = Models(from_flags(Runtime), from_flags(Connection), cache)
+    context.call_on_close(models.report_usage)  # what a failed run cost is worth knowing too
+    return models
+
+
+def _warn_of_idle_flags(names: Sequence[str | None]) -> None:
+    """Scripts may pass them whatever the model, so they are no error."""
+    services = [name for name in names if name and is_service(name)]
+    local, endpoint = len(services) < len(names), any(map(is_endpoint, services))
+    for needed, what, *flags in (
+        (local, "a local model", "--device", "--precision", "--checkpoint"),
+        (local or not all(map(is_endpoint, services)), "a local model or cmd:", "--batch-size"),
+        (endpoint, "google or openai:MODEL", "--jobs", "--retries", "--request"),
+        (services, "a service or cmd:", "--timeout"),
+    ):
+        for flag in () if needed else given_flags(*flags):
+            log.warning("%s does nothing here, because it is for %s", flag, what)
+
+
+def glossary_from_flags() -> Glossary | None:
+    if not (path := click.get_current_context().params.get("glossary")):
+        return None
+    return read_glossary(path)
 
 
 def job_from_flags(task: str | None, by_segment: bool = False) -> Job:
-    prompt = click.get_current_context().params["prompt"]
-    return Job(task, from_flags(Direction), prompt, by_segment)
+    direction, glossary = from_flags(Direction), glossary_from_flags()
+    return from_flags(Job, task=task, direction=direction, by_segment=by_segment, glossary=glossary)
 
 
 def run_model(
-    runner: Runner, source: Source, pipe: Pipe, as_text: bool, nbest: bool, cost: bool
+    runner: Runner, source: Source, pipe: Pipe, as_text: bool, nbest: bool, cost: bool, check: bool
 ) -> None:
-    tally, by_segment = Tally(), runner.job.by_segment
+    tally, findings = Tally(), Tally()
+
+    def parse(record: Record) -> tuple[Record, Text]:
+        if check:
+            earlier_warnings(record)
+        return record, pipe.read(record)
 
     def answered(window: list[tuple[Record, Text]]) -> Iterator[Record]:
-        results = runner.run([text for _, text in window], tally)
-        for (record, text), result in zip(window, results, strict=True):
+        texts = [text for _, text in window]
+        directions = list(map(runner.direction_of, texts))
+        results = runner.run(texts, tally, directions)
+        for (record, text), direction, result in zip(window, directions, results, strict=True):
             if result is None:
                 continue
-            pipe.write(record, in_shape_of(text, result.texts) if by_segment else result.texts[0])
+            pipe.write(record, result.output)
             if nbest:
-                segments = as_segments(text) if by_segment else [join_segments(text)]
-                record["nbest"] = list(map(nbest_entry, segments, result.lists))
+                record["nbest"] = list(map(nbest_entry, result.sources, result.lists))
             if cost:
                 record["search_cost"] = result.cost
+            if check:
+                written = runner.written_language(direction)
+                pair = Pair(join_segments(result.output), join_segments(text), written)
+                (found,) = Checker(runner.job.glossary).check([pair])
+                findings.add(found)
+                record["warnings"] = as_field(result.warnings + found, earlier_warnings(record))
             yield record
 
-    size = look_ahead(runner.models.runtime.batch_size)
-    windows = source.windows(lambda record: (record, pipe.read(record)), size)
+    windows = source.windows(parse, look_ahead(runner.models.runtime.batch_size))
     write_results(map(answered, windows), pipe.to if as_text else None)
     tally.report()
+    findings.report()

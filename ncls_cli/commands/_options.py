@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import codecs
+import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields
@@ -36,7 +37,21 @@ def _encoding(name: str) -> str:
         "".encode(name)
     except LookupError:
         raise ValueError(f'there is no encoding "{name}"') from None
-    return codecs.lookup(name).name
+    name = codecs.lookup(name).name
+    return (
+        "gb18030" if name in ("gbk", "gb2312") else name
+    )  # it holds both, and is what people mean
+
+
+def _request_field(text: str) -> tuple[str, object]:
+    key, equals, value = text.partition("=")
+    try:
+        if key and equals:
+            json.dumps(parsed := json.loads(value), allow_nan=False)
+            return key, parsed
+    except (ValueError, RecursionError):
+        pass
+    raise ValueError("""give KEY=JSON, such as temperature=0 or 'reasoning_effort="none"'""")
 
 
 def example(line: str) -> str:
@@ -151,17 +166,32 @@ listing_options = together(
     click.option("--cost", is_flag=True, help="Count the hypotheses generated, in search_cost."),
 )
 
-translation_options = together(
-    source_language_option,
-    language("--target-lang", help="The other language.  [default: zh for English, else en]"),
+glossary_option = click.option(
+    "--glossary",
+    type=INPUT_FILE,
+    metavar="FILE",
+    help="Terms to render as given: CSV or TSV, with language codes as its header.",
+)
+
+check_option = click.option("--check", is_flag=True, help="Add warnings, as ncls check does.")
+
+service_options = together(
     click.option(
         "--cache",
         type=OUTPUT_FILE,
-        help="An SQLite file that keeps each translation, so that none is made twice.",
+        help="An SQLite file that keeps each result, so that none is made or paid for twice.",
     ),
     click.option(
         "--prompt",
         help="An LLM's instruction, or a task prefix. {source} and {target} name the languages.",
+    ),
+    click.option(
+        "--request",
+        type=_request_field,
+        multiple=True,
+        metavar="KEY=JSON",
+        callback=lambda _context, _option, fields: dict(fields),
+        help="Add a field to each request, such as temperature=0; repeatable.",
     ),
     click.option("--base-url", metavar="URL", help="Where the service is."),
     click.option(
@@ -181,8 +211,15 @@ translation_options = together(
     click.option(
         "--timeout",
         type=_Number(0, 86_400, min_open=True),
-        help="Seconds to wait for a reply.  [default: 60, and no limit for cmd:]",
+        help="Seconds that a whole request may take.  [default: 60, and no limit for cmd:]",
     ),
+)
+
+translation_options = together(
+    source_language_option,
+    language("--target-lang", help="The other language.  [default: zh for English, else en]"),
+    glossary_option,
+    service_options,
     search_options,
     hardware_options,
 )
@@ -190,11 +227,18 @@ translation_options = together(
 
 def only_with(met: object, needs: str, *flags: str) -> None:
     """Refuse a flag that would do nothing."""
+    for flag in () if met else given_flags(*flags):
+        raise click.UsageError(f"{flag} goes with {needs}")
+
+
+def given_flags(*flags: str) -> list[str]:
     context = click.get_current_context()
-    for option in context.command.params:
-        given = context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
-        if given and not met and (flag := option.opts[-1]) in flags:
-            raise click.UsageError(f"{flag} goes with {needs}")
+    return [
+        option.opts[-1]
+        for option in context.command.params
+        if option.opts[-1] in flags
+        and context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
+    ]
 
 
 def from_flags(cls: type[T], **others: Any) -> T:

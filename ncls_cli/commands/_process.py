@@ -2,6 +2,8 @@
 
 import ctypes
 import platform
+import signal
+import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
@@ -12,3 +14,10 @@ def reuse_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it accepts
         mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+def exit_when_told_to() -> None:
+    """Python's default is to die at once, and leave the programs of cmd: running."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _frame: sys.exit(128 + number))

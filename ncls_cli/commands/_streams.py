@@ -2,11 +2,16 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 import click
 
 from ncls_cli.commands._console import clear_progress_bar, progress_bar
+from ncls_cli.commands._options import INPUT_FILE, OUTPUT_FILE
+from ncls_cli.errors import NclsError
+from ncls_cli.files import is_stdout
 from ncls_cli.jsonl import Record
+from ncls_cli.lines import STDIN, display_name
 from ncls_cli.records import Pipe, Source, Text, TextPrinter, write_records
 
 _LOOK_AHEAD_BATCHES = 16
@@ -14,9 +19,46 @@ _USUAL_BATCH = 64
 
 
 def input_source(files: Sequence[str], skip_invalid: bool) -> Source:
+    if STDIN in (files or [STDIN]) and sys.stdin is None:
+        raise NclsError("stdin is closed; give a FILE of records, or pipe them in")
     if not files and sys.stdin.isatty():
         raise click.UsageError("give a FILE of records, or pipe them in")
+    _refuse_overlaps(files or [STDIN])
     return Source(files, skip_invalid)
+
+
+def _refuse_overlaps(files: Sequence[str]) -> None:
+    """No file may be both read and written, or written twice, by any of its names."""
+    context = click.get_current_context()
+    inputs, outputs = list(files), dict[str, Path]()
+    for option in context.command.params:
+        value = context.params.get(option.name or "")
+        if value and option.type is INPUT_FILE:
+            inputs += [value] if isinstance(value, str) else value
+        elif value and option.type is OUTPUT_FILE:
+            outputs[option.opts[-1]] = Path(value)
+    read = {name: Path("/dev/stdin" if name == STDIN else name) for name in inputs}
+    for name, path in read.items():
+        if is_stdout(path):
+            raise click.UsageError(
+                f"stdout is also the input {display_name(name)}; write to another file"
+            )
+    for place, (flag, path) in enumerate(outputs.items()):
+        if is_stdout(path):
+            raise click.UsageError(f"stdout is also the file of {flag}; give each its own")
+        if any(_is_same_file(path, each) for each in read.values()):
+            raise click.UsageError(f"{flag} would replace {path}, which is an input")
+        for other, earlier in list(outputs.items())[:place]:
+            if _is_same_file(path, earlier) or (
+                not path.exists() and path.resolve() == earlier.resolve()
+            ):
+                raise click.UsageError(
+                    f"{other} and {flag} name one file; give each a file of its own"
+                )
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    return one.is_file() and other.exists() and one.samefile(other)
 
 
 def look_ahead(batch_size: int | None) -> int:

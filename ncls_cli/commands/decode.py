@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from ncls_cli.backends.models import default_summarizer
+from ncls_cli.backends.names import is_endpoint
 from ncls_cli.backends.runner import Runner
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._models import job_from_flags, models_from_flags, run_model
@@ -19,14 +20,16 @@ from ncls_cli.records import Pipe
 @click.option(
     "-m",
     "--model",
-    help="A folder, a Hugging Face owner/name, or starter.  "
+    help="A folder, a Hugging Face owner/name, starter or openai:MODEL.  "
     "[default: $NCLS_MODEL, ./model, starter]",
 )
 @click.option("--task", help="cls, ms, mt, or a task's name.  [default: the first of those it has]")
 @shared.source_language_option
 @shared.language("--target-lang", help="The language to write.")
 @click.option("--checkpoint", type=click.Choice(CHECKPOINTS), help="Use other weights of the run.")
-@click.option("--prompt", help="A task prefix for a pretrained model, such as T5's summarize:")
+@shared.glossary_option
+@shared.service_options
+@shared.check_option
 @shared.search_options
 @shared.listing_options
 @shared.hardware_options
@@ -38,6 +41,7 @@ def command(
     task: str | None,
     nbest: int | None,
     cost: bool,
+    check: bool,
     field: str | None,
     to: str,
     as_text: bool,
@@ -48,8 +52,10 @@ def command(
     A search flag that is not given takes the model's own default. Lengths are in model tokens.
     """
     source, search = input_source(files, skip_invalid), shared.from_flags(SearchOptions)
-    models, name = models_from_flags(), default_summarizer() if model is None else model
-    models.open_local(name)
+    shared.only_with(is_endpoint(model), "-m openai:MODEL", "--base-url")
+    name = default_summarizer() if model is None else model
+    models = models_from_flags(name)
+    models.open_summarizer(name)
     runner = Runner(models, name, job_from_flags(task), search, nbest)
     runner.check()
-    run_model(runner, source, Pipe(field, to), as_text, bool(nbest), cost)
+    run_model(runner, source, Pipe(field, to), as_text, bool(nbest), cost, check)

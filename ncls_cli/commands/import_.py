@@ -53,6 +53,7 @@ def _delimiter(text: str) -> str:
     "--delimiter", type=_delimiter, metavar="C", help="csv.  [default: found from the header]"
 )
 @click.option("--no-quotes", is_flag=True, help="csv: quotation marks are only text.")
+@click.option("--sheet", metavar="NAME", help="xlsx.  [default: the one that was open]")
 @click.option(
     "--lcsts", type=shared.INPUT_FILE, metavar="FILE", help="ncls: PART_I.txt, for Zh2EnSum."
 )

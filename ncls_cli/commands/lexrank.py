@@ -27,7 +27,8 @@ _DEFAULT_SENTENCES = 3
     type=click.Choice(METHODS),
     default="lexrank",
     show_default=True,
-    help="LexRank with a threshold, LexRank with weighted edges, or the first sentences.",
+    help="LexRank with a threshold, LexRank with weighted edges, the first sentences, or "
+    "centrality and position together, as summarize chooses.",
 )
 @click.option(
     "--threshold",

@@ -61,11 +61,9 @@ def command(
     from ncls_cli.reporting.systems import compare, short_names
 
     source, scorer = input_source(files, skip_invalid), scorer_from_flags()
-    inputs = Source([*(files or "-"), *logs, *ratings])
-    require(not inputs.reads(out), f"--out would replace {out}, which is an input")
     if sheet:
         require(not sheet.is_file(), f"{sheet} exists, and may hold ratings; name another --sheet")
-        require(size > 0 and sheet != out, "--sheet needs a file of its own, and -n above 0")
+        require(size > 0, "--sheet needs -n above 0")
     runs = [Source([path], skip_invalid) for path in logs]
     curves = read_curves(runs, short_names(runs))
     comparison = compare(source.by_file(), scorer)

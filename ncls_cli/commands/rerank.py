@@ -115,7 +115,7 @@ def command(
     reverse_model = None
     if mix.reverse_model:
         way_back = Direction(mix.target_lang, mix.source_lang)
-        reverse_model = ReverseModel(mix.reverse_model, models_from_flags(), way_back)
+        reverse_model = ReverseModel(mix.reverse_model, models_from_flags(None), way_back)
 
     if tune:
         if train:

@@ -78,7 +78,6 @@ def command(
     rejected: Path | None,
     forward: str | None,
     backward: str | None,
-    cache: Path | None,
     source_lang: str | None,
     batch_size: int | None,
     **_flags: Any,
@@ -96,19 +95,19 @@ def command(
     # With two, one service would be sent the other's key.
     shared.only_with(len(services) == 1, "one service, google or openai:MODEL", "--base-url")
     source = input_source(files, skip_invalid)
-    if rejected and (source.reads(rejected) or (cache and cache.resolve() == rejected.resolve())):
-        raise click.UsageError(f"--rejected would replace {rejected}, which is an input")
     job, search = job_from_flags("mt", by_segment=True), shared.from_flags(SearchOptions)
     judge = Judge(t1, t2, min_kept, field, keep_all)
-    traveller = Traveller(models_from_flags(), forward, backward, job, search)
-    warnings = Tally()
+    traveller = Traveller(models_from_flags(forward, backward), forward, backward, job, search)
+    warnings, copied = Tally(), 0
     tally: Counter[tuple[int, bool]] = Counter()
 
     def judged(trips: list[Trip]) -> Iterator[Record]:
+        nonlocal copied
         failed = []
         try:
             for trip in traveller.complete(trips, warnings):
                 kept = judge.judge(trip)
+                copied += any("reason" in each for each in trip.record["rtt"]["sentences"])
                 worded = trip.record["rtt"]["sentences"]
                 length = text_length(" ".join(trip.summary), trip.script) if worded else 0
                 tally[bisect_left(_LENGTH_BOUNDS, length), kept] += 1
@@ -128,6 +127,8 @@ def command(
     with open_by_suffix(rejected, "wb") if rejected else nullcontext() as failures:
         write_results(map(judged, chain(first, windows)))
     warnings.report()
+    if copied:
+        log.warning("records in which the target is only a copy, and so failed: %d", copied)
     if tally:
         _report(tally)
 

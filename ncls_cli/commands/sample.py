@@ -64,8 +64,6 @@ def command(
         raise click.UsageError("give -n or --fraction" + ("" if rest else ", or --exclude"))
     shared.only_with(exclude, "--exclude", "--field")
     source = input_source(files, skip_invalid)
-    if rest and any(Source(paths).reads(rest) for paths in (files, exclude or files)):
-        raise click.UsageError(f"--rest would replace {rest}, which is an input")
     exclusion = Exclusion(Source(exclude, skip_invalid), fields) if exclude else None
 
     def admitted(record: Record) -> Record | None:

@@ -25,6 +25,10 @@ from ncls_cli.records import Pipe
     "[default: OPUS-MT for the languages]",
 )
 @shared.translation_options
+@click.option(
+    "--keep-layout", is_flag=True, help="Keep the lines and markup of Markdown or subtitles."
+)
+@shared.check_option
 @shared.listing_options
 @shared.pipe_options
 def command(
@@ -33,6 +37,7 @@ def command(
     model: str | None,
     nbest: int | None,
     cost: bool,
+    check: bool,
     field: str | None,
     to: str,
     as_text: bool,
@@ -41,7 +46,8 @@ def command(
     """Translate each text, segment by segment.
 
     A list gives a list of the same length. A string is split into sentences, and comes back one a
-    line. Services read their keys from $GOOGLE_API_KEY and $OPENAI_API_KEY.
+    line, unless --keep-layout is given. Addresses, code and emoji come back as they were.
+    Services read their keys from $GOOGLE_API_KEY and $OPENAI_API_KEY.
     """
     if cost and is_service(model or ""):
         raise click.UsageError("--cost is for local models, since a service does not tell its own")
@@ -49,6 +55,6 @@ def command(
     source, search = input_source(files, skip_invalid), shared.from_flags(SearchOptions)
     listed = nbest or (1 if cost else None)
     runner = Runner(
-        models_from_flags(), model, job_from_flags("mt", by_segment=True), search, listed
+        models_from_flags(model), model, job_from_flags("mt", by_segment=True), search, listed
     )
-    run_model(runner, source, Pipe(field, to), as_text, bool(nbest), cost)
+    run_model(runner, source, Pipe(field, to), as_text, bool(nbest), cost, check)

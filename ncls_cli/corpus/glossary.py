@@ -1,32 +1,29 @@
-"""Terms and their translations, from JSONL or a spreadsheet whose field names are languages."""
+"""Reading a glossary, from JSONL or a spreadsheet whose field names are languages."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ncls_cli.corpus.importers.reading import FileFault, Files, bare_name
 from ncls_cli.corpus.importers.table import read_csv
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Source
-from ncls_cli.text.languages import base_language
+from ncls_cli.text.glossary import Glossary, column_of
+from ncls_cli.text.languages import is_language
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-
-
-@dataclass(frozen=True)
-class Glossary:
-    name: str
-    entries: list[dict[str, str]]  # each by language
-
-    def pairs(self, source_lang: str, target_lang: str) -> list[tuple[str, str]]:
-        source, target = base_language(source_lang), base_language(target_lang)
-        return [(e[source], e[target]) for e in self.entries if source in e and target in e]
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 def read_glossary(path: str) -> Glossary:
     if bare_name(path).suffix.lower() in _TABLE_SUFFIXES:
-        return Glossary(path, list(map(_entry, _rows(path))))
-    return Glossary(path, list(Source([path]).read(_entry)))
+        entries = list(map(_entry, _rows(path)))
+    else:
+        entries = list(Source([path]).read(_entry))
+    if entries and sum(map(is_language, {key for entry in entries for key in entry})) < 2:
+        raise NclsError(
+            f"{path} has no terms in two languages; its keys, or its header, must be language "
+            "codes, such as en,zh"
+        )
+    return Glossary(path, entries)
 
 
 def _rows(path: str) -> Iterator[Record]:
@@ -36,10 +33,9 @@ def _rows(path: str) -> Iterator[Record]:
                 raise NclsError(f"{row.place}: {row.content}")
             yield row.content
     except FileFault as fault:
-        # Its advice names flags of import, so say where those are.
-        raise NclsError(f"{fault} (ncls import --format csv has these flags)") from None
+        raise NclsError(f"{fault}; save it as UTF-8, or convert it with ncls import") from None
 
 
 def _entry(record: Record) -> dict[str, str]:
-    terms = {base_language(key): value for key, value in record.items() if isinstance(value, str)}
+    terms = {column_of(key): value for key, value in record.items() if isinstance(value, str)}
     return {language: term.strip() for language, term in terms.items() if term.strip()}

@@ -8,8 +8,9 @@ from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.ngrams import f1, shared_ngrams
 from ncls_cli.records import Text, get_segments, in_shape_of, join_segments
-from ncls_cli.text.script import Script, choose_script
+from ncls_cli.text.script import Script, choose_script, has_han
 from ncls_cli.text.sentences import as_segments
+from ncls_cli.text.verbatim import without_addresses
 from ncls_cli.text.words import has_words, plain_tokens
 
 PARTS = ("summary", "target", "back_translation")
@@ -65,6 +66,14 @@ def _bare(text: Text) -> str:
     return "".join(join_segments(text).split())
 
 
+def _is_copy(summary: str, target: str) -> bool:
+    """A bare name or address, such as "iPhone 15", is rightly the same in both languages."""
+    if summary.replace(" ", "").rstrip(".。") != target.replace(" ", "").rstrip(".。"):
+        return False
+    words = [word.strip(".,!?") for word in without_addresses(summary).split()]
+    return has_han(summary) or len(words) > 3 or any(w.isalpha() and w.islower() for w in words)
+
+
 def overlap(original: str, returned: str) -> tuple[float, float | None]:
     """ROUGE-1 and ROUGE-2 F1, unstemmed. An original with no bigram has no ROUGE-2."""
     ours, theirs = plain_tokens(original), plain_tokens(returned)
@@ -106,11 +115,14 @@ class Judge:
     def _judge_sentence(self, t1: float, summary: str, target: str, back: str) -> Record:
         rouge1, rouge2 = overlap(summary, back)
         alike = rouge1 + _SLACK >= t1 and (rouge2 is None or rouge2 + _SLACK >= self.t2)
+        copied = _is_copy(summary, target)
         return {
             "summary": summary,
             "target": target,
             "back_translation": back,
             "rouge1": round(rouge1, 4),
             "rouge2": rouge2 and round(rouge2, 4),
-            "passed": alike and bool(target.strip()),
-        }
+            "passed": alike and bool(target.strip()) and not copied,
+        } | (
+            {"reason": "the target is a copy of the summary, and no translation"} if copied else {}
+        )

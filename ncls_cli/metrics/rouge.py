@@ -17,6 +17,7 @@ from ncls_cli.text.script import Script
 MAX_TOKENS = 20_000
 MAX_SENTENCES = 1000
 _MAX_CHARACTERS = 25 * MAX_TOKENS
+_TOKENIZATION = 2  # raise it when any text would get other tokens or sentences
 
 
 class Rouge(Metric):
@@ -45,7 +46,9 @@ class Rouge(Metric):
         units = "+".join("char" if script == Script.HAN else "word" for script in scripts)
         stemmer = {"standard": "porter", "paper": "porter-martin"}[convention]
         stem = stemmer if Script.SPACED in scripts else "no"
-        return f"convention:{convention}|unit:{units}|stem:{stem}|lcs:union|multiref:max"
+        # Only the paper's Chinese rests on neither our tokens nor our sentence splitter.
+        rules = "" if (convention, scripts) == ("paper", [Script.HAN]) else f"|tok:{_TOKENIZATION}"
+        return f"convention:{convention}|unit:{units}|stem:{stem}|lcs:union|multiref:max{rules}"
 
     def _against(self, output: Sentences, reference: Sentences) -> list[float]:
         ours, theirs = list(chain(*output)), list(chain(*reference))

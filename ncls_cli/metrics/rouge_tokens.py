@@ -1,14 +1,13 @@
 """What ROUGE counts as a token and as a sentence, in each convention and language."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import Literal, get_args
 
 from ncls_cli.text.script import Script
 from ncls_cli.text.sentences import split_sentences
-from ncls_cli.text.words import plain_tokens
+from ncls_cli.text.words import fold_width, plain_tokens
 
 Convention = Literal["standard", "paper"]
 CONVENTIONS: tuple[Convention, ...] = get_args(Convention)
@@ -24,8 +23,7 @@ _PAPER_CHINESE_TOKEN = re.compile(r"[A-Za-z]+|-?[0-9,]{1,100}\.?[0-9]+|\S")
 def tokenize(text: str, script: Script, convention: Convention, is_output: bool) -> Sentences:
     sentences: Iterable[list[str]]
     if convention == "standard" and script == Script.HAN:
-        folded = unicodedata.normalize("NFKC", text)
-        sentences = map(plain_tokens, _CHINESE_SENTENCE_END.split(folded))
+        sentences = map(plain_tokens, _CHINESE_SENTENCE_END.split(fold_width(text)))
     elif convention == "standard":
         lines = text.split("\n") if "\n" in text.strip() else split_sentences(text)
         stem = _stemmer("NLTK_EXTENSIONS")

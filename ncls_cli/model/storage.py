@@ -2,8 +2,11 @@
 
 import json
 import shutil
+import zlib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -27,6 +30,8 @@ from ncls_cli.model.packing import Packer
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.text.vocabulary import Tokenizer
 
+_CHECKSUMS = "crc32"
+
 
 @dataclass
 class Model:
@@ -36,12 +41,39 @@ class Model:
 
 
 def weights_bytes(weights: dict[str, Tensor], dtype: torch.dtype = torch.float32) -> bytes:
-    return save(
-        {
-            name: tensor.to("cpu", dtype if tensor.is_floating_point() else tensor.dtype)
-            for name, tensor in weights.items()
-        }
-    )
+    stored = {
+        name: tensor.to("cpu", dtype if tensor.is_floating_point() else tensor.dtype)
+        for name, tensor in weights.items()
+    }
+    return save(stored, checksums(stored))
+
+
+def checksums(tensors: dict[str, Tensor]) -> dict[str, str]:
+    """Metadata for a safetensors file. Older files have none, and are taken on trust."""
+    return {_CHECKSUMS: json.dumps({name: _checksum(tensors[name]) for name in sorted(tensors)})}
+
+
+def checked_reader(file: Any) -> Callable[[str], Tensor]:
+    """Reads a tensor of an open safetensors file. ValueError, if it is not as it was written."""
+    expected = json.loads((file.metadata() or {}).get(_CHECKSUMS, "{}"))
+
+    def read(name: str) -> Tensor:
+        tensor = file.get_tensor(name)
+        if name in expected and _checksum(tensor) != expected[name]:
+            raise ValueError(f"the checksum of {name} does not match")
+        return tensor
+
+    return read
+
+
+def load_checked(path: Path) -> dict[str, Tensor]:
+    with safe_open(path, "pt", backend="pread") as file:
+        read = checked_reader(file)
+        return {name: read(name) for name in file.offset_keys()}
+
+
+def _checksum(tensor: Tensor) -> int:
+    return zlib.crc32(tensor.detach().cpu().flatten().view(torch.uint8).numpy().data)
 
 
 def save_model(
@@ -99,10 +131,11 @@ def load_network(config: NetworkConfig, path: Path, pack: Packer | None = None) 
     try:
         with safe_open(path, "pt", backend="pread") as file:
             network.check_shapes({n: file.get_slice(n).get_shape() for n in file.offset_keys()})
+            read = checked_reader(file)
             for name in list(network.weights()):
                 place, _, kind = name.rpartition(".")
                 layer = network.get_submodule(place)
-                getattr(layer, kind).data = file.get_tensor(name).to(getattr(layer, kind).dtype)
+                getattr(layer, kind).data = read(name).to(getattr(layer, kind).dtype)
                 if pack and isinstance(layer, nn.Linear) and kind == "bias":  # it comes second
                     network.set_submodule(place, pack(layer.weight.data, layer.bias.data))
     except (OSError, SafetensorError, ValueError) as error:

@@ -4,9 +4,7 @@ A row is known by a digest of its document and summary. So the sheet names no sy
 key, its rows can be sorted, and a summary that two systems wrote is rated once for both.
 """
 
-import csv
 import hashlib
-import io
 import json
 import logging
 import random
@@ -14,6 +12,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import fmean
 
 from ncls_cli.corpus.importers.reading import Entry, Files
@@ -21,47 +20,36 @@ from ncls_cli.corpus.importers.table import read_csv
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Skipper
+from ncls_cli.reporting.spreadsheet import BOM, CELL_CHARACTERS, as_cell, csv_bytes
 from ncls_cli.reporting.systems import Comparison, Example
 
 log = logging.getLogger(__name__)
 
 CRITERIA = ("informativeness", "conciseness", "fluency")
 
-_CELL_CHARACTERS = 16_000  # Excel's limit is 32,767, in which some characters count twice
 _RATING = re.compile(r"([1-5])(?:[.,]0+)?")
-# Where a semicolon is the delimiter, a spreadsheet would start a cell after it.
-_INNER_FORMULA = re.compile(r';(?=[ "]*+[-=+@＝＋－＠])')
 
 
 def blank_sheet(examples: Sequence[Example], seed: int) -> bytes:
-    """CSV, with the byte order mark by which Excel knows UTF-8."""
     if not any(example.document for example in examples):
         raise NclsError('a rating sheet needs a "document" in the records of the first file')
-    rng, text = random.Random(seed), io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(["code", "sample", "document", "summary", *CRITERIA])
+    rng = random.Random(seed)
+    rows: list[list[object]] = [["code", "sample", "document", "summary", *CRITERIA]]
     for sample, example in enumerate(rng.sample(examples, len(examples)), 1):
         outputs = sorted(set(example.outputs))
         for output in rng.sample(outputs, len(outputs)):
-            texts = _as_text(example.document), _as_text(output)
-            writer.writerow([_code(example, output), sample, *texts, *[""] * len(CRITERIA)])
+            texts = as_cell(example.document), as_cell(output)
+            rows.append([_code(example, output), sample, *texts, *[""] * len(CRITERIA)])
     if cut := sum(
-        len(text) > _CELL_CHARACTERS for e in examples for text in (e.document, *e.outputs)
+        len(text) > CELL_CHARACTERS for e in examples for text in (e.document, *e.outputs)
     ):
-        log.warning("texts cut to the %d characters that fit in a cell: %d", _CELL_CHARACTERS, cut)
-    return text.getvalue().encode("utf-8-sig", "replace")
+        log.warning("texts cut to the %d characters that fit in a cell: %d", CELL_CHARACTERS, cut)
+    return BOM + csv_bytes(rows)
 
 
 def _code(example: Example, output: str) -> str:
     digest = hashlib.sha256(json.dumps([example.document, output]).encode()).hexdigest()
     return f"s{digest[:12]}"  # the letter keeps 12e345 from becoming a number
-
-
-def _as_text(text: str) -> str:
-    """After an apostrophe, nothing is taken for a formula, a number or a date."""
-    cell = " ".join(text[:_CELL_CHARACTERS].replace("\0", " ").split())
-    cell = _INNER_FORMULA.sub(";'", cell) + "…" * (len(text) > _CELL_CHARACTERS)
-    return f"'{cell}" if cell and not cell[0].isalpha() else cell
 
 
 def mean_ratings(comparison: Comparison, sheets: Files, skip_invalid: bool) -> list[Record]:
@@ -71,7 +59,8 @@ def mean_ratings(comparison: Comparison, sheets: Files, skip_invalid: bool) -> l
         for system, output in enumerate(example.outputs):
             authors[_code(example, output)].add(system)
     rows: list[list[dict[str, int]]] = [[] for _ in comparison.names]
-    skipper, blanks = Skipper(skip_invalid), 0
+    skipper, blanks, repeats = Skipper(skip_invalid), 0, 0
+    counted: dict[tuple[Path, str], dict[str, int]] = {}  # by sheet and code
     for entry in read_csv(sheets):
         try:
             code, ratings = _read_row(entry)
@@ -80,12 +69,22 @@ def mean_ratings(comparison: Comparison, sheets: Files, skip_invalid: bool) -> l
         except BadRecord as error:
             skipper.refuse(f"{entry.place}: {error}")
             continue
+        key = Path(entry.path).resolve(), code
+        if key in counted and counted[key] == ratings:
+            repeats += 1
+            continue
+        if ratings and counted.get(key):
+            skipper.refuse(f"{entry.place}: this summary is rated otherwise in an earlier row")
+            continue
+        counted[key] = ratings or counted.get(key, {})
         blanks += len(CRITERIA) - len(ratings)
         for system in authors[code] if ratings else ():
             rows[system].append(ratings)
     skipper.report()
     if not any(rows):
         raise NclsError(f"{', '.join(sheets.paths)}: no rating has been filled in")
+    if repeats:
+        log.warning("rows that were given twice, and are counted once: %d", repeats)
     if blanks:
         log.warning("blank ratings, left out of the means: %d", blanks)
     return list(map(_means, rows))

@@ -20,8 +20,8 @@ LENGTH_CRITERIA = ("fixed", "punct-len", "punct-max")
 
 NO_MARK, WEAK, STRONG = range(3)
 _MARKS = {
-    **dict.fromkeys(".!?。！？．｡", STRONG),
-    **dict.fromkeys(",;:-–—，；：、－", WEAK),
+    **dict.fromkeys(".!?。！？．｡।॥؟۔։።፧။។", STRONG),
+    **dict.fromkeys(",;:-–—，；：、－،؛", WEAK),
 }
 _CLOSING_WORDS = {*CLOSERS, "''", "-rrb-", "-RRB-"}
 _ALPHANUMERIC = re.compile(r"[^\W_]")

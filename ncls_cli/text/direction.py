@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ncls_cli.text.identification import identify_language
-from ncls_cli.text.languages import base_language, is_simplified
+from ncls_cli.text.languages import base_language, is_traditional
 from ncls_cli.text.script import Script, detect_script, script_of
 
 
@@ -47,4 +47,14 @@ class Direction:
 
     @property
     def is_chinese_already(self) -> bool:
-        return self.identified == "zh" and is_simplified(self.target_lang or "")
+        """Then at most its script has to change."""
+        if base_language(self.target_lang or "") != "zh":
+            return False
+        if base_language(self.source_lang or "") == "zh":
+            return is_traditional(self.source_lang or "") != is_traditional(self.target)
+        return self.identified == "zh"
+
+    def for_reader(self) -> "Direction":
+        """For a summary: by default, English goes into Chinese and all else into English."""
+        english = base_language(self.language or "en") == "en"
+        return replace(self, target_lang=self.target_lang or ("zh" if english else "en"))

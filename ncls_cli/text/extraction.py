@@ -8,10 +8,10 @@ from typing import Literal, get_args
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.text.script import Script, choose_script, text_length
-from ncls_cli.text.sentences import sentence_spans
+from ncls_cli.text.sentences import sentence_spans, split_sentences
 from ncls_cli.text.words import plain_tokens
 
-Method = Literal["lexrank", "continuous", "lead"]
+Method = Literal["lexrank", "continuous", "lead", "salience"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
 THRESHOLD = 0.1  # Erkan and Radev's best
@@ -29,15 +29,15 @@ class Extractor:
 
     def summarize(self, text: str) -> str:
         """The chosen sentences in the document's order, one a line, none twice."""
-        sentences = (text[start:end].strip() for start, end in sentence_spans(text))
-        ranked: Iterable[tuple[int, str]] = enumerate(sentences)
-        if self.method != "lead":
-            ranked = self._by_centrality(list(islice(sentences, MAX_SENTENCES + 1)))
+        return "\n".join(sentence for _, sentence in sorted(self.choose(text)))
+
+    def choose(self, text: str) -> list[tuple[int, str]]:
+        """Each chosen sentence with its place, the best first."""
         script = choose_script(self.language, text) if self.max_length else Script.SPACED
         chosen: dict[str, int] = {}
-        room, best = self.max_length or len(text), ""
-        for place, sentence in ranked:
-            best = best or sentence
+        room, best = self.max_length or len(text), (0, "")
+        for place, sentence in self._ranked(text):
+            best = best if best[1] else (place, sentence)
             if len(chosen) == self.sentences:
                 break
             if sentence in chosen:
@@ -45,13 +45,23 @@ class Extractor:
             if (length := text_length(sentence, script)) <= room:
                 chosen[sentence] = place
                 room -= length
-            elif self.method == "lead":
-                break
-        if best and not chosen:
+            elif self.method == "lead" or (self.method == "salience" and chosen):
+                break  # what little would still fit is mostly headings and scraps
+        if best[1] and not chosen:
             self.cut += 1
-            units = re.finditer(r"\S" if script == Script.HAN else r"\S+", best)
-            return best[: next(islice(units, room - 1, None)).end()]
-        return "\n".join(sorted(chosen, key=chosen.__getitem__))
+            return [(best[0], cut_to_length(best[1], room, script))]
+        return [(place, sentence) for sentence, place in chosen.items()]
+
+    def _ranked(self, text: str) -> Iterable[tuple[int, str]]:
+        if self.method == "salience":
+            from ncls_cli.text.salience import by_salience
+
+            distinct = list(dict.fromkeys(split_sentences(text)))
+            return ((place, distinct[place]) for place in by_salience(distinct))
+        sentences = (text[start:end].strip() for start, end in sentence_spans(text))
+        if self.method == "lead":
+            return enumerate(sentences)
+        return self._by_centrality(list(islice(sentences, MAX_SENTENCES + 1)))
 
     def _by_centrality(self, sentences: list[str]) -> list[tuple[int, str]]:
         from ncls_cli.text.lexrank import rank  # the lead baseline starts without numpy
@@ -59,10 +69,16 @@ class Extractor:
         if len(sentences) > MAX_SENTENCES:
             raise BadRecord(
                 f"the text is over LexRank's limit of {MAX_SENTENCES:,} sentences; "
-                "split it, or use --method lead"
+                "split it, or use --method salience or lead"
             )
         if not sentences:
             return []
         threshold = None if self.method == "continuous" else self.threshold
         order = rank([plain_tokens(sentence) for sentence in sentences], threshold)
         return [(place, sentences[place]) for place in order]
+
+
+def cut_to_length(text: str, length: int, script: Script) -> str:
+    units = re.finditer(r"\S" if script == Script.HAN else r"\S+", text)
+    last = next(islice(units, length - 1, None), None)
+    return text[: last.end()] if last else text

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from ncls_cli.text.script import HAN, Script, detect_script
+from ncls_cli.text.verbatim import without_addresses
 from ncls_cli.text.vocabulary import without_surrogates
 
 _SAMPLE_CHARACTERS = 600
@@ -24,7 +25,7 @@ _TAKEN_FOR_ENGLISH = ("pcm", "zxx")  # Nigerian Pidgin, and "no language"
 
 def identify_language(text: str) -> str | None:
     """A code, or None for text with no letters. Latin script that is too short to tell is "en"."""
-    sample = without_surrogates(text.lstrip()[:_SAMPLE_CHARACTERS])
+    sample = without_addresses(without_surrogates(text.lstrip()[:_SAMPLE_CHARACTERS]))
     if (script := detect_script(text)) is None:
         return None
     if script == Script.HAN:

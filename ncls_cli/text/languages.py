@@ -39,8 +39,12 @@ def base_language(spelling: str) -> str:
     return (language and language.language) or first
 
 
+def is_language(spelling: str) -> bool:
+    return spelling in ("en", "zh") or _parse(base_language(spelling)) is not None
+
+
 def warn_if_unknown(spelling: str | None) -> None:
-    if spelling and spelling not in ("en", "zh") and not _parse(base_language(spelling)):
+    if spelling and not is_language(spelling):
         message = 'the language "%s" is unknown, and is taken to have spaces between its words; '
         log.warning(message + "give a code such as zh, zh-TW or de", spelling)
 
@@ -50,8 +54,8 @@ def is_traditional(code: str) -> bool:
     return language is not None and language.maximize().script == "Hant"
 
 
-def is_simplified(code: str) -> bool:
-    return base_language(code) == "zh" and not is_traditional(code)
+def region_of(code: str) -> str:
+    return ((language := _parse(code)) and language.territory) or ""
 
 
 def language_name(code: str) -> str:
@@ -80,6 +84,4 @@ def language_token(code: str, tokens: Collection[str]) -> str:
         raise BadSetting(f'the model has no language "{code}"; it has: {", ".join(bare)}')
     script = "Hant" if is_traditional(code) else "Hans"
     name = min(same, key=lambda name: (not name.endswith(script), len(name)))
-    if is_traditional(code) and not is_traditional(name):
-        log.warning("the model has no Traditional Chinese, so it is told %s", name)
     return bare[name]

@@ -7,38 +7,45 @@ import numpy as np
 
 DAMPING = 0.85
 
-_TERMS_AT_ONCE = 2048  # bounds the dense (sentences, terms) block
+_COMMON_SHARE = 50  # a term that is in more than one in so many sentences gets a dense column
 
 
-def similarities(sentences: Sequence[Sequence[str]]) -> np.ndarray:
-    """(sentences, sentences) cosines of TF-IDF vectors, with IDF over these sentences."""
+def tf_idf(sentences: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each sentence's unit vector, with IDF over these sentences, as terms, rows and weights.
+
+    There is one entry for each term of each sentence, in the order of the terms.
+    """
     count = len(sentences)
     tokens = list(chain.from_iterable(sentences))
     ids = {token: index for index, token in enumerate(dict.fromkeys(tokens))}
     token_terms = np.fromiter(map(ids.__getitem__, tokens), np.int64, len(tokens))
     token_rows = np.repeat(np.arange(count), list(map(len, sentences)))
-    # One entry for each term of each sentence, in the order of the terms.
     cells, frequency = np.unique(token_terms * count + token_rows, return_counts=True)
     terms, rows = np.divmod(cells, count)
-    spread = np.bincount(terms)
     # Without the added 1, a word that is in every sentence of a short text would weigh nothing.
-    raw = frequency * np.log((count + 1) / spread)[terms]
-    weights = raw / np.sqrt(np.bincount(rows, raw**2))[rows]
+    raw = frequency * np.log((count + 1) / np.bincount(terms))[terms]
+    return terms, rows, raw / np.sqrt(np.bincount(rows, raw**2))[rows]
 
+
+def similarities(sentences: Sequence[Sequence[str]]) -> np.ndarray:
+    """(sentences, sentences) cosines of their TF-IDF vectors."""
+    count, (terms, rows, weights) = len(sentences), tf_idf(sentences)
+    spread = np.bincount(terms)
     # A term that one sentence has adds to its norm, and to no product.
-    shared = spread[terms] > 1
-    columns, rows, weights = (
-        (np.cumsum(spread > 1) - 1)[terms[shared]],
-        rows[shared],
-        weights[shared],
-    )
     cosines = np.zeros((count, count))
-    width = int((spread > 1).sum())
-    for start in range(0, width, _TERMS_AT_ONCE):
-        part = slice(*np.searchsorted(columns, [start, start + _TERMS_AT_ONCE]))
-        block = np.zeros((count, min(_TERMS_AT_ONCE, width - start)))
-        block[rows[part], columns[part] - start] = weights[part]
+    common = spread > max(1, count // _COMMON_SHARE)
+    if common.any():
+        block, own = np.zeros((count, common.sum())), common[terms]
+        block[rows[own], (np.cumsum(common) - 1)[terms[own]]] = weights[own]
         cosines += block @ block.T
+    # A rarer term's entries are neighbours, so each is paired with the one so many places on.
+    places, gap = np.flatnonzero(~common[terms]), 1
+    while len(places := places[places + gap < len(terms)]):
+        places = places[terms[places + gap] == terms[places]]
+        products = weights[places] * weights[places + gap]
+        np.add.at(cosines, (rows[places], rows[places + gap]), products)
+        np.add.at(cosines, (rows[places + gap], rows[places]), products)
+        gap += 1
     np.fill_diagonal(cosines, 1.0)
     return cosines
 

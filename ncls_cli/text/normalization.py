@@ -1,8 +1,9 @@
-"""The normal form of text, which `starter` was trained on.
+"""The normal form of text: what every model reads and is trained on, and what words are counted in.
 
 It undoes only what a reader cannot see. NFKC would do more: it turns ， into a comma, and ² into 2.
 """
 
+import re
 import unicodedata
 
 # Joiners stay, because emoji and some scripts are spelled with them.
@@ -24,7 +25,10 @@ _TABLE = {
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in _COMPATIBLE},
     **dict(zip(map(ord, _RADICALS[::2]), _RADICALS[1::2], strict=True)),
 }
+_ANY = re.compile(f"[{''.join(map(chr, _TABLE))}]")  # far quicker than translating
 
 
 def normalize(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_TABLE))
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text.translate(_TABLE) if _ANY.search(text) else text)

@@ -1,6 +1,162 @@
-"""Marks that stand in for what must not be translated, such as a URL or a glossary's term.
+"""Marks that stand in for what a model must carry over, such as a URL or a glossary's term.
 
 They have the form that software's own messages use, which translators of every kind have met.
 """
 
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ncls_cli.text.normalization import normalize
+from ncls_cli.text.script import has_han
+from ncls_cli.text.verbatim import ADDRESS, EMOJI, VERBATIM
+
 PLACEHOLDERS = tuple(f"{{{digit}}}" for digit in range(10))
+PLACEHOLDER = re.compile(r"[{｛] ?(\d{1,4}) ?[}｝]")  # as a model may write one
+
+# Inline Markdown, HTML tags and a subtitle's styles.
+_MARKUP = re.compile(
+    r"!?\[(?=[^][\n]{0,400}\][(\[])|\](?:\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)|\[[^][\n]{0,99}\])"
+    r"|\[\^?\w{1,20}\]|</?[A-Za-z][^<>\n]{0,400}>|\{\\[^{}\n]{1,99}\}|&#?\w{1,10};"
+    r"|(?<![\s*])\*{1,3}+|\*{1,3}+(?!\s)|~~|(?<!\w)_{1,3}+(?!\s)|(?<![\s_])_{1,3}+(?!\w)"
+)
+_END_OF_SENTENCE = re.compile(r"[.!?。！？]?[”’\"']?$")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    text: str  # what is to stand for it in the output
+    kind: Literal["verbatim", "markup", "term"]
+
+
+@dataclass(frozen=True)
+class Masked:
+    original: str
+    text: str  # as a model is to read it
+    spans: list[Span]  # by the number of their placeholder
+    before: str = ""  # what stands at either end, and needs no model to find its place
+    after: str = ""
+
+    @property
+    def has_words(self) -> bool:
+        return any(map(str.isalnum, PLACEHOLDER.sub("", self.text)))
+
+    def restore(self, output: str, every: bool = True) -> tuple[str, list[Span]]:
+        """The output with each span in it exactly once, and those that the model had dropped.
+
+        A summary may leave one out, or name one twice, so for that `every` is false.
+        """
+        if not self.spans:
+            return self.before + output + self.after, []
+        dropped = []
+        if every:
+            output, dropped = self._completed(output)
+        # A tag closes only after it opens, so markup keeps its order wherever the words went.
+        markup = (span for span in self.spans if span.kind == "markup")
+        restored, *parts = PLACEHOLDER.split(output)
+        seen = set()
+        for number, following in zip(map(int, parts[::2]), parts[1::2], strict=True):
+            if number < len(self.spans) and not (every and number in seen):
+                seen.add(number)
+                span = self.spans[number]
+                restored = self._joined(
+                    restored, next(markup) if span.kind == "markup" else span, following
+                )
+            else:
+                restored += following.removeprefix(" ") if restored.endswith(" ") else following
+        return self.before + restored.strip() + self.after, dropped
+
+    def _completed(self, output: str) -> tuple[str, list[Span]]:
+        dropped, present = [], {int(number) for number in PLACEHOLDER.findall(output)}
+        words = PLACEHOLDER.sub(" ", self.text)
+        for number in sorted(set(range(len(self.spans))) - present):
+            mark = f"{{{number}}}"
+            # A vocabulary with no braces leaves the bare digit, and a weak model loses one brace.
+            bare = re.compile(rf"[{{｛]?(?<![\d.,]){number}(?![\d%]|[.,]\d)[}}｝]?")
+            broken = [
+                m for m in bare.finditer(output) if m[0] != str(number) or not bare.search(words)
+            ]
+            if broken:
+                output = output[: broken[0].start()] + mark + output[broken[0].end() :]
+                continue
+            dropped.append(self.spans[number])
+            ending = _END_OF_SENTENCE.search(output)
+            place = 0 if self.text.startswith(mark) or not ending else ending.start()
+            output = output[:place] + mark + output[place:]
+        return output, dropped
+
+    def _joined(self, left: str, span: Span, right: str) -> str:
+        if span.kind == "markup":  # a space inside ** or [ ] would undo it
+            left = left if self.original[span.start - 1].isspace() else left.rstrip()
+            right = right if self.original[span.end : span.end + 1].isspace() else right.lstrip()
+            opens = span.text.endswith("[") or self.original[span.start - 1].isspace()
+            gaps = (opens and _is_latin(left[-1:]), not opens and _is_latin(right[:1]))
+        elif ADDRESS.fullmatch(span.text):  # else whatever follows would become part of the link
+            gaps = left[-1:].isalnum(), right[:1].isalnum()
+        elif has_han(span.text):
+            left = left.rstrip() if has_han(left.rstrip()[-1:]) else left
+            right = right.lstrip() if has_han(right.lstrip()[:1]) else right
+            gaps = False, False
+        else:
+            gaps = _is_latin(left[-1:]), _is_latin(right[:1])
+        return left + " " * gaps[0] + span.text + " " * gaps[1] + right
+
+
+def _is_latin(character: str) -> bool:
+    return character.isalnum() and not has_han(character)
+
+
+def mask(text: str, terms: Iterable[Span] = (), markup: bool = False) -> Masked:
+    """The text in its normal form, with a placeholder for each span that must come through."""
+    found = [Span(*m.span(), m[0], "verbatim") for m in VERBATIM.finditer(text)]
+    found += [Span(*m.span(), m[0], "verbatim") for m in PLACEHOLDER.finditer(text)]
+    found += [Span(*m.span(), m[0], "markup") for m in _MARKUP.finditer(text)] if markup else []
+    spans = _apart([*found, *terms])
+    start, end = 0, len(text)
+    while spans and _is_decoration(spans[0]) and not text[start : spans[0].start].strip():
+        start = spans.pop(0).end
+    while spans and _is_decoration(spans[-1]) and not text[spans[-1].end : end].strip():
+        end = spans.pop().start
+    inner = text[start:end]
+    start, end = (
+        end - len(inner.lstrip()),
+        max(end - len(inner.lstrip()), start + len(inner.rstrip())),
+    )
+    return Masked(text, _with_marks(text, start, end, spans), spans, text[:start], text[end:])
+
+
+def mask_terms(text: str, terms: Iterable[Span]) -> Masked:
+    """For a text that is read whole. Each of its first ten terms has one placeholder."""
+    numbers: dict[str, int] = {}
+    firsts, pieces, done = [], [], 0
+    for span in () if PLACEHOLDER.search(text) else terms:
+        if span.text not in numbers and len(numbers) < len(PLACEHOLDERS):
+            numbers[span.text] = len(firsts)
+            firsts.append(span)
+        if span.text in numbers:
+            pieces += [text[done : span.start], PLACEHOLDERS[numbers[span.text]]]
+            done = span.end
+    return Masked(text, normalize("".join(pieces) + text[done:]), firsts)
+
+
+def _apart(spans: list[Span]) -> list[Span]:
+    """Of two that overlap, the earlier, and then the longer."""
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if not kept or kept[-1].end <= span.start:
+            kept.append(span)
+    return kept
+
+
+def _is_decoration(span: Span) -> bool:
+    return span.kind == "markup" or EMOJI.fullmatch(span.text) is not None
+
+
+def _with_marks(text: str, start: int, end: int, spans: list[Span]) -> str:
+    pieces = []
+    for number, span in enumerate(spans):
+        pieces += [text[start : span.start], f"{{{number}}}"]
+        start = span.end
+    return normalize("".join(pieces) + text[start:end]).strip()

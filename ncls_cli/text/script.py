@@ -4,16 +4,25 @@ import re
 from enum import StrEnum
 
 from ncls_cli.text.languages import base_language
+from ncls_cli.text.verbatim import without_addresses
 
 # Bodies of regular-expression character classes.
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 WIDE_PUNCTUATION = "\u3001-\u3006\u3008-\u301f\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
+
+CHARACTERS_A_WORD = 1.7  # of Chinese, for each word of an English translation
 
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _OTHER_WORD = re.compile(rf"[^\W\d_{HAN}]+")
 _CHINESE = f"[{HAN}{WIDE_PUNCTUATION}]"
 _SPACE_IN_CHINESE = re.compile(
     f" (?:(?<={_CHINESE} )(?={_CHINESE}|[“”‘’…—])|(?<=[“”‘’…—] )(?={_CHINESE}))"
+)
+_LETTER = re.compile(r"[^\W\d_]")
+_HAN_RUN = re.compile(f"[{HAN}]+")
+_CHINESE_IN_A_WORD = re.compile(f"[A-Za-z0-9][{HAN}]|[{HAN}][A-Za-z0-9]|[，。！？]")
+_ENGLISH_WORD = re.compile(
+    r"\b(?:[Tt]he|[Hh]e|[Ss]he|[Ww]e|[Tt]hey|I|is|was|are|at|in|of|to|for)\b"
 )
 _SAMPLE_CHARACTERS = 2000
 
@@ -35,10 +44,22 @@ def detect_script(text: str) -> Script | None:
     A Han character weighs as much as a word, so Chinese that is full of Latin names is Han.
     """
     sample = text.lstrip()[:_SAMPLE_CHARACTERS]
+    sample = prose if _LETTER.search(prose := without_addresses(sample)) else sample
     han, words = len(_HAN_CHARACTER.findall(sample)), len(_OTHER_WORD.findall(sample))
     if not han and not words:
         return None
-    return Script.HAN if han >= words else Script.SPACED
+    return Script.HAN if han >= words and not _quotes_chinese(sample, words) else Script.SPACED
+
+
+def _quotes_chinese(text: str, words: int) -> bool:
+    """English that has a Chinese name or two, set off by spaces or brackets."""
+    return bool(
+        words > 2
+        and _ENGLISH_WORD.search(text)
+        and text.rstrip()[-1].isascii()
+        and words > 2 * len(_HAN_RUN.findall(text))
+        and not _CHINESE_IN_A_WORD.search(text)
+    )
 
 
 def script_of(language: str) -> Script:
@@ -62,3 +83,8 @@ def text_length(text: str, script: Script) -> int:
     """Space-separated words, or for Han all characters but white space."""
     words = text.split()
     return sum(map(len, words)) if script == Script.HAN else len(words)
+
+
+def length_in_words(text: str) -> float:
+    """About what it would be in English, so that texts in two scripts can be compared."""
+    return len(_OTHER_WORD.findall(text)) + len(_HAN_CHARACTER.findall(text)) / CHARACTERS_A_WORD

@@ -1,9 +1,11 @@
-"""The toolkit's one sentence splitter, for English and Chinese, raw or tokenised."""
+"""The toolkit's one sentence splitter, for raw or tokenised text."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from ncls_cli.text.script import has_han
+from ncls_cli.text.verbatim import VERBATIM
 
 OPENERS = "\"'`“‘«([{（【「『《〈"
 CLOSERS = "”’»)]}）】」』》〉"
@@ -16,14 +18,19 @@ def _words(text: str) -> frozenset[str]:
 # Abbreviations that lead into what follows, and so never end a sentence.
 _LEADING = _words(
     "mr mrs ms messrs dr prof rev hon fr st mt ft gen col lt maj capt cmdr sgt cpl adm det insp "
-    "supt sen rep gov pres e.g i.e cf vs v viz approx resp w.r.t"
+    "supt sen rep gov pres e.g i.e cf vs v viz approx resp w.r.t "
+    "bzw bspw ggf evtl vgl inkl sog hr z.b d.h mme mlle sra srta"
 )
 # These lead into a number, and are otherwise ordinary words.
-_BEFORE_NUMBER = _words("no nos fig figs eq eqs sec ch vol p pp art tab ref ca est")
+_BEFORE_NUMBER = _words("no nos fig figs eq eqs sec ch vol p pp art tab ref ca est nr abs")
 # These, like initials and dotted forms (U.S.), end a sentence only before a likely first word.
 _AMBIGUOUS = _words(
     "etc al inc ltd co corp bros jr sr dept univ ave blvd rd calif fla jan feb mar apr jun jul "
-    "aug sep sept oct nov dec"
+    "aug sep sept oct nov dec usw mio mrd"
+)
+# After these German words, "3." is an ordinal.
+_BEFORE_ORDINAL = _words(
+    "am im vom zum zur beim ins der die das den dem des ab bis seit seinem ihrem"
 )
 _FIRST_WORDS = _words(
     "A After All Also Although An And As At Because Before But By Despite For From Further "
@@ -32,17 +39,26 @@ _FIRST_WORDS = _words(
     "When While With Yet You"
 )
 
+_OTHER_MARKS = "।॥؟۔։።፧။។"  # of Indic scripts, Arabic, Urdu, Armenian, Ethiopic, Burmese, Khmer
+_INVISIBLE = "\u200b-\u200f\u202a-\u202e\u2060\ufeff\u00ad"
+
 # Possessive quantifiers keep every pattern linear on long runs of marks.
 _MARKS = re.compile(
-    rf"(?P<marks>[.!?。！？｡．]++)(?:[\"'{re.escape(CLOSERS)}]"
+    rf"(?P<marks>[.!?。！？｡．{_OTHER_MARKS}]++)(?:[\"'{re.escape(CLOSERS)}]"
+    # Footnotes, the end of Markdown's emphasis, and what cannot be seen.
+    rf"|\[\^?(?:\d{{1,3}}(?:[-–,] ?\d{{1,3}})*+|[a-z]|(?:note|注) ?\d+|citation needed)\](?!\()"
+    rf"|[*_~]++(?!\w)|[¹²³⁰⁴-⁹{_INVISIBLE}]"
     # In tokenised text a closer stands apart from its sentence.
     rf"| (?:''|-rrb-|-RRB-|[{re.escape(CLOSERS)}])(?!\S)| [\"']\s*+$)*+"
 )
 _CHINESE_MARK = re.compile("[。！？｡]")
 _WORD_BEFORE = re.compile(r"[^\W_]++(?:\.[^\W_]++)*+$")
 _DOTTED = re.compile(r"(?:[a-z]{1,2}\.)+[a-z]")
-_NEXT = re.compile(rf"\s*+[{re.escape(OPENERS)}]{{0,4}}+(?P<word>\w{{1,20}}|.?)(?P<dot>\.?)")
+_NEXT = re.compile(
+    rf"[\s{_INVISIBLE}]*+[*_{re.escape(OPENERS)}]{{0,4}}+(?P<word>\w{{1,20}}|.?)(?P<dot>\.?)"
+)
 _ALPHANUMERIC = re.compile(r"[^\W_]")
+_ENDS_UNSEEN = re.compile(f"[{_INVISIBLE}]++$")
 _LINE = re.compile(r"[^\n]+")
 _LOOK_BACK = 16
 
@@ -75,12 +91,14 @@ def _sentence_ends(line: str) -> Iterator[int]:
     if first is None or first.end() == len(line):
         return  # most lines are one sentence, and this spares them the rest
     caseless = line.lower() == line
+    has_verbatim = "`" in line or "://" in line
+    verbatim = [end for m in VERBATIM.finditer(line) for end in m.span()] if has_verbatim else []
     word = _ALPHANUMERIC.search(line)
     straight_quotes = counted = 0
     for match in _MARKS.finditer(line):
         if word is None:
             return
-        if word.start() > match.start():
+        if word.start() > match.start() or _is_inside(verbatim, match.start()):
             continue
         end = match.end()
         if _CHINESE_MARK.search(match["marks"]):
@@ -96,6 +114,10 @@ def _sentence_ends(line: str) -> Iterator[int]:
             word = _ALPHANUMERIC.search(line, end)
             if word is not None:
                 yield end
+
+
+def _is_inside(starts_and_ends: list[int], place: int) -> bool:
+    return bisect_right(starts_and_ends, place) % 2 == 1
 
 
 def _following(line: str, match: re.Match[str]) -> re.Match[str]:
@@ -120,7 +142,7 @@ def _ends_spaced(line: str, match: re.Match[str], caseless: bool) -> bool:
         return False
     if has_han(before[-1:]) and marks[:2] != ".." and (has_han(word[0]) or marks[-1] in "!?"):
         return _ends_chinese(line, match)  # Chinese typed with ASCII marks
-    if not line[end].isspace():
+    if not line[end].isspace() and not _ENDS_UNSEEN.search(match[0]):
         return False
     if before[-1:].isspace():
         return marks[:2] != ".." and before[-2:] != ". "  # tokenised, and no ellipsis
@@ -129,13 +151,29 @@ def _ends_spaced(line: str, match: re.Match[str], caseless: bool) -> bool:
     if marks != ".":
         return marks[-1] != "." or word in _FIRST_WORDS
     previous = _WORD_BEFORE.search(before)
-    if previous is None or match[0] != ".":
+    if previous is None or _ENDS_UNSEEN.sub("", match[0]) != ".":
         return True
     stem = previous[0].lower()
     if stem in _LEADING or (stem in _BEFORE_NUMBER and word[0].isdigit()):
         return False
     if stem.isdigit():
-        return len(stem) > 2 or before.strip() != stem  # "1. " opens a list item
+        rest = before[: previous.start()]
+        if (
+            len(stem) < 4
+            and word not in _FIRST_WORDS
+            and _BEFORE_ORDINAL & {*rest.lower().split()[-1:]}
+        ):
+            return False
+        return len(stem) > 2 or bool(
+            rest.strip(" \t#>*_+-")
+        )  # "1. " opens a list item or a heading
+    if (
+        len(stem) == len(word) == 1
+        and following["dot"]
+        and previous[0].islower()
+        and word.isalpha()
+    ):
+        return False  # z. B.
     initial = len(stem) == 1 and previous[0].isupper() and not before[:-1].endswith(("'", "’"))
     if initial or stem in _AMBIGUOUS or _DOTTED.fullmatch(stem):
         return word in _FIRST_WORDS and not following["dot"]

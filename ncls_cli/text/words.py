@@ -8,12 +8,19 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
+from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import HAN, WIDE_PUNCTUATION, Script, script_of
 
 # Python's \w leaves out combining marks: accents, and the vowel signs of many scripts.
-_MARKS = (
-    "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e3a"
+_MARKS = "".join(
+    chr(code)
+    for code in (*range(0x300, 0x1E00), 0x3099, 0x309A)
+    if unicodedata.category(chr(code)) in ("Mn", "Mc")
 )
+_KANA = "\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3005"
+# The letters of Thai, Lao, Burmese and Khmer, in which spaces between words are optional.
+_LOOSE = "\u0e01-\u0e46\u0e81-\u0ec6\u1000-\u103f\u1780-\u17b3"
+_LONGEST_MEAN_WORD = 6  # letters; where runs are longer, the spaces are between phrases
 _LETTERS = rf"(?:[^\W{HAN}]++|[{_MARKS}]++)++"
 _CLITIC = "(?:n't|'(?:s|m|d|re|ve|ll))"  # words of their own in tokenised English
 # Classes as large as HAN compile slowly, so these two patterns are left for their first use.
@@ -25,7 +32,9 @@ _WORD = (
     r"|-[lrLR][rR][bB]-|\.{2,}|-{2,}|…+|—+|''|``"
     r"|\S"
 )
-_PLAIN_TOKEN = rf"[{HAN}]|[^\W_{HAN}](?:[^\W_{HAN}]++|[{_MARKS}]++)*+"
+_SINGLE = f"{HAN}{_KANA}"
+_PLAIN_TOKEN = rf"[{_SINGLE}]|[^\W_{_SINGLE}](?:[^\W_{_SINGLE}]++|[{_MARKS}]++)*+"
+_LOOSE_LETTER = re.compile(f"[{_LOOSE}]")
 _ASCII_FOLD = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _SPACED_HAN = re.compile(f"[{HAN}] +(?=[{HAN}{WIDE_PUNCTUATION}])")
@@ -78,10 +87,24 @@ def has_words(text: str) -> bool:
 
 
 def plain_tokens(text: str) -> list[str]:
-    """Han characters and runs of other letters or digits, with case and width folded."""
+    """Han characters, kana and runs of other letters or digits, with case and width folded."""
     if text.isascii():
         return text.translate(_ASCII_FOLD).split()
-    return _compiled(_PLAIN_TOKEN).findall(unicodedata.normalize("NFKC", text).lower())
+    tokens = _compiled(_PLAIN_TOKEN).findall(fold_width(text).lower())
+    return _by_letter_unless_spaced(tokens) if _LOOSE_LETTER.search(text) else tokens
+
+
+def fold_width(text: str) -> str:
+    return unicodedata.normalize("NFKC", normalize(text))
+
+
+def _by_letter_unless_spaced(tokens: list[str]) -> list[str]:
+    letters = _compiled(rf"[{_LOOSE}][{_MARKS}]*+|[^{_LOOSE}]++")
+    runs = {token: letters.findall(token) for token in tokens if _LOOSE_LETTER.search(token)}
+    lengths = [len(runs[token]) for token in tokens if token in runs]
+    if len(lengths) > 1 and sum(lengths) <= _LONGEST_MEAN_WORD * len(lengths):
+        return tokens
+    return [letter for token in tokens for letter in runs.get(token, [token])]
 
 
 def plain_spans(text: str) -> Iterator[tuple[int, int]]:

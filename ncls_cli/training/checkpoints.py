@@ -1,9 +1,7 @@
 """What a run writes: the weights that its folder offers or keeps, and the state to resume from."""
 
-import fcntl
 import hashlib
 import json
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +9,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import save
 from torch import Tensor
 
 from ncls_cli.errors import NclsError
@@ -20,7 +19,14 @@ from ncls_cli.files import replacing
 from ncls_cli.jsonl import Record
 from ncls_cli.model.config import CHECKPOINTS
 from ncls_cli.model.folder import CONFIG_FILE, checkpoint_path
-from ncls_cli.model.storage import Model, replace_model, save_model, weights_bytes
+from ncls_cli.model.storage import (
+    Model,
+    checksums,
+    load_checked,
+    replace_model,
+    save_model,
+    weights_bytes,
+)
 from ncls_cli.store import file_digest
 from ncls_cli.text.vocabulary import Vocabulary
 from ncls_cli.training.corpus import Corpus
@@ -39,6 +45,7 @@ Weights = dict[str, Tensor]
 
 # The model is written before the state. Until both are, this file lets the next run start again.
 _FIRST_SAVE = "state/first-save"
+_LOCK = "state/lock"
 
 
 @dataclass
@@ -89,7 +96,7 @@ def save_state(folder: Path, identity: Record, progress: Progress, updater: Upda
         "batches_taken": [stream.taken for stream in updater.streams],
     }
     with replacing(state_path(folder)) as (partial,):
-        partial.write_bytes(save(tensors, {"ncls": json.dumps(header)}))
+        partial.write_bytes(save(tensors, {"ncls": json.dumps(header)} | checksums(tensors)))
 
 
 class SavedState:
@@ -124,9 +131,9 @@ class SavedState:
     def restore(self, updater: Updater) -> None:
         groups: dict[str, dict[str, Tensor]] = {"weights": {}, "optimizer": {}}
         try:
-            for key, tensor in load_file(state_path(self._folder)).items():
+            for key, tensor in load_checked(state_path(self._folder)).items():
                 group, name = key.split("/")
-                groups[group][name] = tensor.clone()  # the file is mapped, and will be replaced
+                groups[group][name] = tensor
             updater.model.network.load_weights(groups["weights"])
             updater.optimizers.load_tensors(groups["optimizer"])
         except (SafetensorError, KeyError, ValueError) as error:
@@ -154,13 +161,12 @@ def _describe_change(key: str, before: object, now: object) -> str:
 def claim_folder(folder: Path, overwrite: bool) -> Iterator[bool]:
     """Hold the folder against other runs, and yield whether it has a run to resume."""
     created = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
+    (folder / _LOCK).parent.mkdir(parents=True, exist_ok=True)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise NclsError(f"another ncls train is writing {folder}") from None
+        held = FileLock(folder / _LOCK).acquire(timeout=0)
+    except Timeout:
+        raise NclsError(f"another ncls train is writing {folder}") from None
+    with held:
         resumable = state_path(folder).exists()
         unfinished = (folder / _FIRST_SAVE).exists()
         if (folder / CONFIG_FILE).exists() and not (resumable or overwrite or unfinished):
@@ -175,8 +181,6 @@ def claim_folder(folder: Path, overwrite: bool) -> Iterator[bool]:
             if created and {path.name for path in folder.iterdir()} <= {"state"}:
                 shutil.rmtree(folder)
             raise
-    finally:
-        os.close(descriptor)
 
 
 class Checkpoints:
@@ -201,8 +205,8 @@ class Checkpoints:
 
     def load(self, step: int) -> Weights:
         try:
-            return load_file(self._step_path(step))
-        except (OSError, SafetensorError) as error:
+            return load_checked(self._step_path(step))
+        except (OSError, SafetensorError, ValueError) as error:
             raise NclsError(f"{self._step_path(step)} is damaged: {error}") from None
 
     def average(self, steps: list[int]) -> Weights:
@@ -215,7 +219,7 @@ class Checkpoints:
 
     def prune(self, progress: Progress) -> None:
         """Remove what the saved state no longer names, and what a crash left half written."""
-        for path in [self._folder / _FIRST_SAVE, *self._folder.glob("state/.*.partial")]:
+        for path in [self._folder / _FIRST_SAVE, *self._folder.glob("**/.*.*.*.partial")]:
             path.unlink(missing_ok=True)
         wanted = [*progress.recent_steps, progress.best_step or 0]
         for path in set(self._step_paths()) - set(map(self._step_path, wanted)):

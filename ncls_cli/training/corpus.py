@@ -19,7 +19,9 @@ from ncls_cli.errors import NclsError
 from ncls_cli.lines import STDIN
 from ncls_cli.records import Skipper, Source, get_text
 from ncls_cli.store import Store, file_digest
+from ncls_cli.text.chinese import looks_traditional
 from ncls_cli.text.identification import identify_language
+from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import detect_script, script_of, text_length
 from ncls_cli.training.plan import Plan
 from ncls_cli.training.settings import Task
@@ -65,7 +67,7 @@ class Texts:
         with self.path.open("rb") as file:
             for start, end in zip(*offsets[[places, places + 1]].tolist(), strict=True):
                 file.seek(start)
-                texts.append(file.read(end - start).decode("utf-8", "surrogatepass"))
+                texts.append(normalize(file.read(end - start).decode("utf-8", "surrogatepass")))
         return texts
 
     def spread(self, count: int) -> list[str]:
@@ -185,7 +187,9 @@ def with_languages(name: str, task: Task, corpus: Corpus) -> Task:
 
 def _commonest_language(texts: Sequence[str]) -> str:
     counts = Counter(filter(None, map(identify_language, texts)))
-    return counts.most_common(1)[0][0] if counts else "en"
+    language = counts.most_common(1)[0][0] if counts else "en"
+    traditional = language == "zh" and sum(map(looks_traditional, texts)) > len(texts) / 2
+    return "zh-Hant" if traditional else language
 
 
 def warn_of_mistakes(tasks: dict[str, Task], corpus: Corpus) -> None:

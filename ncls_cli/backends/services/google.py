@@ -1,9 +1,8 @@
 """Google Cloud Translation, Basic edition (v2)."""
 
-import httpx
-
-from ncls_cli.backends.services.http import Endpoint, is_transient, read_key, with_path
-from ncls_cli.backends.services.pool import BadReply
+from ncls_cli.backends.instructions import BadReply
+from ncls_cli.backends.services.http import Endpoint, Reply, read_key, with_path
+from ncls_cli.backends.services.pool import Service
 from ncls_cli.backends.settings import Connection, Job
 from ncls_cli.text.languages import base_language, is_traditional
 
@@ -12,7 +11,7 @@ _PATH = "/language/translate/v2"
 _MAX_TEXT_BYTES = 90_000  # a request may have 100K
 
 
-class Google:
+class Google(Service):
     name = "google"
     max_texts = 128
     max_characters = 5000  # what Google recommends
@@ -25,7 +24,7 @@ class Google:
             self.name, url, {"x-goog-api-key": key}, key, connection, _may_retry
         )
 
-    def translate(self, texts: list[str], job: Job) -> list[str]:
+    def answer(self, texts: list[str], job: Job) -> list[str]:
         if len(texts[0].encode()) > _MAX_TEXT_BYTES:
             raise BadReply(f"takes no segment over {_MAX_TEXT_BYTES:,} bytes; use ncls segment")
         direction = job.direction
@@ -36,7 +35,8 @@ class Google:
             body["source"] = _code(direction.source)
         reply = self._endpoint.post(body)
         try:
-            return [entry["translatedText"].strip() for entry in reply["data"]["translations"]]
+            found = (entry["translatedText"] for entry in reply["data"]["translations"])
+            return [self._endpoint.cleaned(text, " ".join(texts)) for text in found]
         except (AttributeError, LookupError, TypeError):
             raise BadReply("sent a reply with no translations") from None
 
@@ -48,8 +48,6 @@ def _code(language: str) -> str:
     return language if language.startswith(f"{base}-") else base
 
 
-def _may_retry(response: httpx.Response) -> bool:
+def _may_retry(reply: Reply) -> bool:
     """Both quotas answer 403. That of the minute passes, and that of the day does not."""
-    return is_transient(response) or (
-        response.status_code == 403 and "rate limit" in response.text.lower()
-    )
+    return reply.is_transient or (reply.status == 403 and "rate limit" in reply.text.lower())

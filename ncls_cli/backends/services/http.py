@@ -1,26 +1,54 @@
 """POSTing JSON with time-outs, back-off and Retry-After, and the key kept out of messages."""
 
+import json
 import logging
+import math
 import os
 import random
 import re
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 
-from ncls_cli.backends.services.pool import BadReply
+from ncls_cli.backends.instructions import BadReply
 from ncls_cli.backends.settings import Connection
 from ncls_cli.errors import NclsError, require
+from ncls_cli.lines import without_escapes
 
 log = logging.getLogger(__name__)
 
 _TIMEOUT_SECONDS = 60.0
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 1.0, 60.0
 _LONGEST_RETRY_AFTER_SECONDS = 3600
-_OF_ONE_TEXT = ("content_filter", "context_length_exceeded")  # other texts may still pass
+_MAX_REPLY_BYTES = 16 * 2**20
+# What OpenAI, DeepSeek, Qwen, llama.cpp and vLLM say of one text. Other texts may still pass.
+_OF_ONE_TEXT = re.compile(
+    "content_filter|context_length_exceeded|content exists risk|data_?inspection_?failed"
+    "|range of input length|exceed_context_size_error|maximum (?:context|model) length",
+    re.IGNORECASE,
+)
+
+
+class Reply(NamedTuple):
+    status: int
+    text: str
+    retry_after: str
+
+    @property
+    def is_transient(self) -> bool:
+        return self.status in (408, 429) or self.status >= 500
+
+    @property
+    def message(self) -> str:
+        try:
+            return str(json.loads(self.text)["error"]["message"])
+        except (ValueError, LookupError, TypeError, RecursionError):
+            return self.text or httpx.codes.get_reason_phrase(self.status)
 
 
 def read_key(variable: str, required: bool) -> str:
@@ -38,10 +66,6 @@ def with_path(base_url: str, path: str) -> str:
     return address.rstrip("/").removesuffix(path) + path + mark + query
 
 
-def is_transient(response: httpx.Response) -> bool:
-    return response.status_code in (408, 429) or response.status_code >= 500
-
-
 class Endpoint:
     def __init__(
         self,
@@ -50,16 +74,14 @@ class Endpoint:
         headers: dict[str, str],
         key: str,
         connection: Connection,
-        may_retry: Callable[[httpx.Response], bool],
+        may_retry: Callable[[Reply], bool],
     ) -> None:
         require(bool(re.match(r"https?://[^\s/]\S*$", url)), "--base-url must be an http(s) URL")
         self._name, self._url, self._key = name, url, key
         self._retries, self._may_retry = connection.retries, may_retry
-        self._client = httpx.Client(
-            headers=headers,
-            timeout=connection.timeout or _TIMEOUT_SECONDS,
-            limits=httpx.Limits(max_connections=connection.jobs),
-        )
+        self._timeout = connection.timeout or _TIMEOUT_SECONDS
+        self._more_fields = connection.request
+        self._client = httpx.Client(headers=headers, timeout=self._timeout)
         self._not_before = 0.0  # shared, because Retry-After speaks to every worker
 
     def post(self, body: dict[str, Any]) -> Any:
@@ -68,29 +90,60 @@ class Endpoint:
                 time.sleep(wait)
             asked = None
             try:
-                response = self._client.post(self._url, json=body)
-                if response.is_success:
-                    return response.json()
+                reply = self._send({**body, **self._more_fields})
+                if reply.status < 300:
+                    return json.loads(reply.text)
             except httpx.InvalidURL:
                 raise NclsError("--base-url is not a valid URL") from None
-            except httpx.TimeoutException:
+            except (httpx.TimeoutException, TimeoutError):
                 fault = "timed out"
             except httpx.HTTPError as error:
-                fault = f"could not be reached, or broke off ({self._safe(str(error))})"
-            except ValueError:
+                fault = f"could not be reached, or broke off ({self._quoted(str(error))})"
+            except (ValueError, RecursionError):
                 fault = "sent a reply that is not whole JSON"
             else:
-                fault = f"answered {response.status_code}: {self._safe(_message(response))}"
-                if response.status_code == 404:
-                    fault += f" (at {self._safe(response.url.path)}; is --base-url right?)"
-                if response.status_code == 400 and _error(response, "code") in _OF_ONE_TEXT:
+                fault = f"answered {reply.status}: {self._quoted(reply.message)}"
+                if reply.status == 404:
+                    fault += (
+                        f" (at {self._quoted(httpx.URL(self._url).path)}; is --base-url right?)"
+                    )
+                if reply.status == 413 or (reply.status == 400 and _OF_ONE_TEXT.search(reply.text)):
                     raise BadReply(fault)
-                asked = _retry_after(response.headers.get("retry-after", ""))
-                if not self._may_retry(response) or (asked or 0) > _LONGEST_RETRY_AFTER_SECONDS:
+                asked = _retry_after(reply.retry_after)
+                if not self._may_retry(reply) or (asked or 0) > _LONGEST_RETRY_AFTER_SECONDS:
                     raise NclsError(f"{self._name} {fault}")
             if attempt < self._retries:
                 self._back_off(fault, attempt, asked)
         raise NclsError(f"{self._name} {fault} (tries: {self._retries + 1})")
+
+    def cleaned(self, text: str, sent: str) -> str:
+        """Without the key, unless that is a mere word, as "ollama" is for a local server."""
+        text = without_escapes(text)
+        is_word = self._key.isalpha() and len(self._key) < 12
+        return text if is_word or len(self._key) < 5 or self._key in sent else self._blanked(text)
+
+    def _send(self, body: dict[str, Any]) -> Reply:
+        """httpx limits each wait, and a server that sends a byte now and then never meets that."""
+        deadline, result = time.monotonic() + self._timeout, Future[Reply]()
+
+        def receive() -> None:
+            try:
+                with self._client.stream("POST", self._url, json=body) as response:
+                    content = bytearray()
+                    for piece in response.iter_bytes():
+                        content += piece
+                        if time.monotonic() > deadline:
+                            raise TimeoutError
+                        if len(content) > _MAX_REPLY_BYTES:
+                            raise BadReply(f"sent a reply of over {_MAX_REPLY_BYTES >> 20} MiB")
+                text = content.decode("utf-8-sig", "strict" if response.is_success else "replace")
+                asked = response.headers.get("retry-after", "")
+                result.set_result(Reply(response.status_code, text, asked))
+            except Exception as error:  # raised again in the caller's thread
+                result.set_exception(error)
+
+        threading.Thread(target=receive, daemon=True).start()
+        return result.result(self._timeout)
 
     def _back_off(self, fault: str, attempt: int, asked: float | None) -> None:
         usual = min(_FIRST_WAIT_SECONDS * 2**attempt, _LONGEST_WAIT_SECONDS) * random.uniform(
@@ -103,26 +156,20 @@ class Endpoint:
         else:
             self._not_before = max(self._not_before, time.monotonic() + wait)
 
-    def _safe(self, text: str) -> str:
+    def _quoted(self, text: str) -> str:
         """Some services quote the key that they refuse."""
-        text = text.replace(self._key, "[key]") if self._key else text
-        return " ".join(text.split())[:200]
+        return " ".join(self._blanked(without_escapes(text)).split())[:200]
 
-
-def _message(response: httpx.Response) -> str:
-    return _error(response, "message") or response.text or response.reason_phrase
-
-
-def _error(response: httpx.Response, key: str) -> str:
-    try:
-        return str(response.json()["error"][key])
-    except (ValueError, LookupError, TypeError):
-        return ""
+    def _blanked(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if self._key else text
 
 
 def _retry_after(value: str) -> float | None:
     """RFC 9110 allows a number of seconds or a date."""
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
         return float(value)
-    date = parsedate_tz(value)
-    return max(0.0, mktime_tz(date) - time.time()) if date else None
+    try:
+        date = parsedate_tz(value)
+        return max(0.0, mktime_tz(date) - time.time()) if date else None
+    except (ValueError, OverflowError):
+        return math.inf

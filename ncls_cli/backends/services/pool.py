@@ -1,13 +1,15 @@
 """Running a service's requests a few at a time, and checking every reply."""
 
 import logging
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from queue import SimpleQueue
 from typing import Protocol
 
-from ncls_cli.backends.generator import Finished, Hypothesis
+from ncls_cli.backends.generator import Finished, Generator, Hypothesis
+from ncls_cli.backends.instructions import BadReply, directed
 from ncls_cli.backends.settings import Job
 from ncls_cli.errors import NclsError
 from ncls_cli.model.search_options import SearchOptions
@@ -17,21 +19,23 @@ from ncls_cli.warnings import Warnings
 log = logging.getLogger(__name__)
 
 
-class BadReply(NclsError):
-    """The service works, but gave no usable translation of these texts."""
+_USUAL_WINDOW = 8000  # tokens. A service does not tell its own.
 
 
 class Service(Protocol):
     name: str
     max_texts: int  # in one request
     max_characters: int  # the same, though a longer text may go alone
+    instructed: bool = False
+    usage: tuple[int, int] = 0, 0
 
-    def translate(self, texts: list[str], job: Job) -> list[str]: ...
+    def answer(self, texts: list[str], job: Job) -> list[str]: ...
 
 
-class ServiceGenerator:
+class ServiceGenerator(Generator):
     def __init__(self, service: Service, jobs: int, skip_invalid: bool) -> None:
         self._service = service
+        self.instructed = service.instructed
         self._jobs = jobs
         self._skip_invalid = skip_invalid
 
@@ -41,7 +45,8 @@ class ServiceGenerator:
         """A request starts only once the caller has dealt with the reply whose place it takes, so
         no reply waits unsaved. After a failure none starts, and those under way are delivered.
         """
-        lines = [" ".join(without_surrogates(text).split()) for text in texts]
+        lines = [" ".join(text.split()) if job.by_segment else text for text in texts]
+        lines = list(map(without_surrogates, lines))
         results: SimpleQueue[Finished | Exception] = SimpleQueue()
 
         def work(places: range) -> None:
@@ -68,10 +73,18 @@ class ServiceGenerator:
             raise failures[0]
 
     def check(self, job: Job) -> Warnings:
+        directed(job)
         return ()
 
-    def fits(self, text: str, job: Job) -> bool:
-        return True  # or else the service refuses it
+    def window(self, job: Job) -> int:
+        return _USUAL_WINDOW
+
+    def count_tokens(self, text: str, job: Job) -> int:
+        """An estimate: one for a Chinese character, and one for three Latin letters."""
+        return math.ceil(len(text.encode("utf-8", "replace")) / 3)
+
+    def usage(self) -> tuple[int, int]:
+        return self._service.usage
 
     def _batches(self, lines: list[str]) -> Iterator[range]:
         start = characters = 0
@@ -87,14 +100,15 @@ class ServiceGenerator:
     def _request(self, lines: list[str], places: range, job: Job) -> Finished:
         sent = lines[places.start : places.stop]
         try:
-            replies = [reply.strip() for reply in self._service.translate(sent, job)]
+            replies = [reply.strip() for reply in self._service.answer(sent, job)]
             if len(replies) != len(sent):
                 raise BadReply(f"gave {len(replies)} translations of {len(sent)} texts")
             if not all(replies):  # its line may have gone to a neighbour, so none is trusted
-                raise BadReply("gave an empty translation")
+                raise BadReply(f"gave an empty {'translation' if job.translates else 'reply'}")
         except BadReply as error:
             where = "at" if len(sent) == 1 else "in the batch that starts with"
-            message = f'{self._service.name} {error}, {where} "{sent[0][:60]}"'
+            start = " ".join(sent[0][:60].split())
+            message = f'{self._service.name} {error}, {where} "{start}"'
             if not self._skip_invalid:
                 raise NclsError(f"{message}; --skip-invalid leaves such records out") from None
             if half := len(places) // 2:

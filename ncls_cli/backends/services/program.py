@@ -1,14 +1,28 @@
 """A program that reads a line of text and writes a line of translation. No shell is involved."""
 
+import atexit
+import os
 import shlex
+import signal
 import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from select import select
+from typing import IO
 
-from ncls_cli.backends.services.pool import BadReply
+from ncls_cli.backends.instructions import BadReply
+from ncls_cli.backends.services.pool import Service
 from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadSetting, NclsError, require
+from ncls_cli.lines import without_escapes
+
+_MOST_GROWTH, _SPARE_BYTES = 20, 2**20  # of the output, over the input
+_NO_LIMIT_SECONDS = 10**8
 
 
-class Program:
+class Program(Service):
     """It is run once for each batch, since one that buffers its output would hang a dialogue."""
 
     max_characters = 2**22
@@ -23,23 +37,57 @@ class Program:
         self.max_texts = batch_size or 1024
         self._timeout = timeout
 
-    def translate(self, texts: list[str], job: Job) -> list[str]:
+    def answer(self, texts: list[str], job: Job) -> list[str]:
         lines = "".join(f"{text}\n" for text in texts).encode()
         try:
-            done = subprocess.run(
-                self._arguments,
-                input=lines,
-                stdout=subprocess.PIPE,
-                timeout=self._timeout,
-                check=True,
-            )
-            reply = done.stdout.decode("utf-8-sig")
-        except OSError as error:
-            raise NclsError(f"{self.name} cannot be run: {error.strerror}") from None
-        except subprocess.TimeoutExpired:
-            raise NclsError(f"{self.name} timed out") from None
-        except subprocess.CalledProcessError as error:
-            raise NclsError(f"{self.name} failed with status {error.returncode}") from None
+            reply = self._run(lines).decode("utf-8-sig")
         except UnicodeDecodeError:
             raise BadReply("wrote text that is not UTF-8") from None
-        return reply.removesuffix("\n").split("\n") if reply else []
+        replies = reply.removesuffix("\n").split("\n") if reply else []
+        return [each if each in texts else without_escapes(each) for each in replies]
+
+    def _run(self, lines: bytes) -> bytes:
+        deadline = time.monotonic() + (self._timeout or _NO_LIMIT_SECONDS)
+        most = _SPARE_BYTES + _MOST_GROWTH * len(lines)
+        with tempfile.TemporaryFile() as source, self._started(source, lines) as process:
+            assert process.stdout
+            output = bytearray()
+            try:
+                while select([process.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
+                    if not (piece := process.stdout.read(2**16)):
+                        break
+                    output += piece
+                    if len(output) > most:
+                        raise NclsError(f"{self.name} wrote far more than a translation takes")
+                    if time.monotonic() > deadline:
+                        break
+                status = process.wait(max(0, deadline - time.monotonic()))
+            except subprocess.TimeoutExpired:
+                raise NclsError(f"{self.name} timed out") from None
+        if status:
+            raise NclsError(f"{self.name} failed with status {status}")
+        return bytes(output)
+
+    @contextmanager
+    def _started(self, source: IO[bytes], lines: bytes) -> Iterator[subprocess.Popen[bytes]]:
+        """In a process group of its own, so that its children end when it does, or when we do."""
+        source.write(lines)
+        source.seek(0)
+        try:
+            process = subprocess.Popen(
+                self._arguments, 0, stdin=source, stdout=subprocess.PIPE, start_new_session=True
+            )
+        except OSError as error:
+            raise NclsError(f"{self.name} cannot be run: {error.strerror}") from None
+
+        def end() -> None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        atexit.register(end)
+        with process:
+            try:
+                yield process
+            finally:
+                end()
+                atexit.unregister(end)

@@ -26,10 +26,17 @@ FORMATS = {
     "csv": Format(
         "table.read_csv", "CSV or TSV with a header", ("delimiter", "no_quotes", "wanted")
     ),
+    "xlsx": Format("workbook.read_xlsx", "a sheet of an Excel workbook", ("sheet", "wanted")),
+    "parquet": Format("parquet.read_parquet", "Parquet files; it needs pyarrow"),
     "json": Format("plain.read_json", "a JSON array of objects"),
     "jsonl": Format("plain.read_jsonl", "records whose fields or encoding need changing"),
     "text": Format("plain.read_text", "a document a file, or folders of .txt files"),
     "parallel": Format(
         "plain.read_parallel", "line-aligned files: document, target, target_2, ..."
     ),
+    "markdown": Format("documents.read_markdown", "the prose of Markdown pages"),
+    "html": Format("documents.read_html", "the articles of saved web pages"),
+    "pdf": Format("documents.read_pdf", "PDF files that have text"),
+    "docx": Format("documents.read_docx", "Word documents"),
+    "auto": Format("documents.read_auto", "any of those four, text or jsonl, by its extension"),
 }

@@ -1,19 +1,42 @@
 """What every importer shares: decoding lines, finding files, and reporting bad entries."""
 
+import codecs
 import io
 import logging
 import re
+import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.files import is_stdout
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record
-from ncls_cli.lines import STDIN, display_name, opened
+from ncls_cli.lines import STDIN, display_name, kind_of_binary, opened, peek
 
 log = logging.getLogger(__name__)
 
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
+_USUAL_ENCODINGS = {
+    "utf-8": "utf-8",
+    "gbk": "gb18030",
+    "big5": "big5",
+    "utf-16": "utf-16",
+    "cp1252": "cp1252",
+}
+_ESCAPING = "ncls-escape"
+MAX_UNPACKED_BYTES = 256 * 2**20  # of the XML in a .docx or an .xlsx
+
+
+def _escape(error: UnicodeError) -> tuple[str | bytes, int]:
+    """Windows has put the euro sign into its GBK, at a byte that the standard leaves unused."""
+    assert isinstance(error, UnicodeDecodeError)
+    if error.encoding == "gb18030" and error.object[error.start] == 0x80:
+        return "€", error.start + 1
+    return codecs.lookup_error("surrogateescape")(error)
+
+
+codecs.register_error(_ESCAPING, _escape)
 
 
 @dataclass(frozen=True)
@@ -21,12 +44,12 @@ class Entry:
     """A record, or the reason that there is none, and where it starts."""
 
     path: str
-    line: int
+    line: int  # 0 where a file has none
     content: Record | BadRecord
 
     @property
     def place(self) -> str:
-        return f"{display_name(self.path)}, line {self.line}"
+        return display_name(self.path) + (f", line {self.line}" if self.line else "")
 
 
 class FileFault(NclsError):
@@ -48,8 +71,8 @@ class Files:
     encoding: str = "utf-8"
     newline: str | None = None  # as open() takes it: by default, any convention
 
-    def walk(self, suffix: str) -> Iterator[str]:
-        """The paths, with each folder replaced by its files that have the suffix."""
+    def walk(self, *suffixes: str) -> Iterator[str]:
+        """The paths, with each folder replaced by its files that have one of the suffixes."""
         for path in self.paths:
             if path == STDIN or not Path(path).is_dir():
                 yield path
@@ -59,8 +82,11 @@ class Files:
                 for each in Path(path).rglob("*")
                 if not any(part.startswith(".") for part in each.relative_to(path).parts)
                 and each.is_file()
+                and not each.name.startswith("~$")  # Office's mark of an open file
+                and not is_stdout(each)
             )
-            found = [each for each in visible if bare_name(each).suffix.lower() == suffix]
+            found = [each for each in visible if bare_name(each).suffix.lower() in suffixes]
+            suffix = " or ".join(suffixes)
             if not found:
                 raise NclsError(f"{path} has no {suffix} files")
             if others := len(visible) - len(found):
@@ -71,20 +97,20 @@ class Files:
         """Numbered lines with their ends, in pieces of at most `size` characters."""
         number, piece = 1, ""
         with opened(path) as stream:
+            first_bytes = peek(stream)
             # Escaping the bytes that do not decode lets the message name their line.
-            text = io.TextIOWrapper(stream, self.encoding, "surrogateescape", self.newline)
+            text = io.TextIOWrapper(stream, self.encoding, _ESCAPING, self.newline)
             try:
                 while piece := text.readline(size):
-                    if number == 1 and piece.startswith("PK\3\4"):
-                        raise FileFault(
-                            path, 1, "this is a workbook or a zip; save it as CSV or text"
-                        )
+                    if number == 1 and (kind := kind_of_binary(first_bytes)):
+                        raise FileFault(path, 1, kind)
                     if _UNDECODED.search(piece):
                         raise UnicodeError
                     yield number, piece.removeprefix("\ufeff")
                     number += piece.endswith("\n")
             except UnicodeError:
-                remedy = "name its encoding with --encoding (often gbk, utf-16 or cp1252)"
+                others = [name for name, own in _USUAL_ENCODINGS.items() if own != self.encoding]
+                remedy = f"name its encoding with --encoding (often {' or '.join(others)})"
                 if list(self.paths) != [path]:
                     remedy += ", or convert it with iconv if the other files differ"
                 nul = ", or holds a NUL character" if "\0" in piece else ""
@@ -99,3 +125,21 @@ class Files:
             if len(line) > MAX_RECORD_BYTES + 1:
                 raise FileFault(path, number, TOO_LARGE)
             yield number, line
+
+
+def damaged(kind: str, error: Exception) -> str:
+    cause = " ".join(str(error).split())[:100] or type(error).__name__
+    return f"it is damaged, or is not {kind} file ({cause})"
+
+
+def check_office_file(data: bytes, kind: str) -> None:
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise BadRecord(
+            f"it is encrypted, or in Office's old format; save it as {kind} with no password"
+        )
+    try:
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise BadRecord(damaged(kind, error)) from None
+    if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+        raise BadRecord(f"unpacked, it is over the limit of {MAX_UNPACKED_BYTES >> 20} MiB")

@@ -1,7 +1,6 @@
 """What happens to records of any format: renaming fields, unwrapping lines, and grouping."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,24 +8,10 @@ from itertools import groupby
 from ncls_cli.corpus.importers.reading import Entry
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, format_record
-from ncls_cli.records import TEXT_FIELDS, Skipper, missing_field
-from ncls_cli.text.script import tidy_spaces
+from ncls_cli.records import TEXT_FIELDS, Failures, Skipper, missing_field
+from ncls_cli.text.unwrapping import looks_wrapped, unwrap
 
 log = logging.getLogger(__name__)
-
-_PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)++|\n(?=\u3000)")  # Chinese indents a paragraph
-_BROKEN_HYPHEN = re.compile(r"(?<=\w-)[^\S\n]*+\n[^\S\n]*+")
-_WRAPPED_SENTENCE = re.compile(r"[a-z,] *+\n *+[a-z]|[\u4e00-\u9fff，]\n[\u4e00-\u9fff]")
-
-
-def unwrap(text: str) -> str:
-    """A line for each paragraph. A hyphen at a line's end stays, with no space after it."""
-    paragraphs = _PARAGRAPH_BREAK.split(text)
-    return "\n".join(filter(None, (tidy_spaces(_BROKEN_HYPHEN.sub("", p)) for p in paragraphs)))
-
-
-def looks_wrapped(text: str) -> bool:
-    return len(_WRAPPED_SENTENCE.findall(text)) > max(2, text.count("\n") / 4)
 
 
 @dataclass(frozen=True)
@@ -42,7 +27,8 @@ class Reshaper:
 
     def _reshaped(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Record, int]]:
         """Each good record, with its place and its size."""
-        skipper, wrapped = Skipper(self.skip_invalid), 0
+        skipper, wrapped, empty = Skipper(self.skip_invalid), 0, 0
+        unread = Failures()
         for entry in entries:
             try:
                 if isinstance(entry.content, BadRecord):
@@ -51,16 +37,23 @@ class Reshaper:
                 if (size := len(format_record(record))) > MAX_RECORD_BYTES:
                     raise BadRecord(TOO_LARGE)
             except BadRecord as error:
-                skipper.refuse(f"{entry.place}: {error}")
+                if entry.line or self.skip_invalid:
+                    skipper.refuse(f"{entry.place}: {error}")
+                else:  # a whole file, which is no reason to leave the others undone
+                    unread.add(f"{entry.place}: {error}")
                 continue
             wrapped += isinstance(text := record.get("document"), str) and looks_wrapped(text)
+            empty += text == ""
             yield entry.place, record, size
         skipper.report()
+        if empty:
+            log.warning('records with an empty "document": %d', empty)
         if wrapped and not self.unwrap:
             message = (
                 "documents that look hard-wrapped: %d. A newline ends a sentence; see --unwrap"
             )
             log.warning(message, wrapped)
+        unread.finish()
 
     def _reshape(self, record: Record) -> Record:
         if self.renames:

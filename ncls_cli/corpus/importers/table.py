@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain, count, islice, zip_longest
 from typing import Any
 
-from ncls_cli.corpus.importers.reading import Entry, FileFault, Files
+from ncls_cli.corpus.importers.reading import Entry, FileFault, Files, bare_name
 from ncls_cli.corpus.importers.table_layout import (
     DELIMITERS,
     Layout,
@@ -18,7 +18,7 @@ from ncls_cli.corpus.importers.table_layout import (
 )
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import MAX_RECORD_BYTES, Record
-from ncls_cli.lines import display_name
+from ncls_cli.lines import STDIN, display_name, stdin_has_paused
 from ncls_cli.records import TEXT_FIELDS
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,8 @@ Row = tuple[int, int, list[str] | str]  # its index, its first line, and its cel
 
 _SAMPLE_LINES = 50
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_LIKE_DATA = re.compile(r"\w{3} \w.*[.!]$|[。！]|^[\d.,]+$|^.{80}")
+_TOTAL = re.compile(r"(?i)(?:(?:grand |sub-?)?totals?|sum|合计|总计|小计|合計|總計)[:：]?")
 _NO_QUOTES = "if quotation marks in this file are only text, add --no-quotes"
 
 
@@ -37,15 +39,33 @@ def read_csv(
     wanted: Collection[str] = (),
 ) -> Iterator[Entry]:
     """`wanted` are columns that the user named, which help to find the header."""
-    csv.field_size_limit(MAX_RECORD_BYTES)
     for path in files.paths:
-        lines = (line for _, line in files.lines(path))
-        sample, own = list(islice(lines, _SAMPLE_LINES)), delimiter
-        if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
-            own, sample[0] = own or hint[1], "\n"
-        layout = find_layout(sample, own or DELIMITERS, not no_quotes, wanted)
-        reader = read_rows(chain(sample, lines), layout.delimiter, not no_quotes, strict=True)
-        yield from _entries(path, _numbered(reader), layout)
+        if bare_name(path).suffix.lower() == ".xlsx":
+            from ncls_cli.corpus.importers.workbook import read_xlsx
+
+            yield from read_xlsx(Files([path]), None, wanted)
+        else:
+            lines = (line for _, line in files.lines(path))
+            yield from read_table(path, lines, delimiter, not no_quotes, wanted)
+
+
+def read_table(
+    path: str, lines: Iterator[str], delimiter: str | None, quotes: bool, wanted: Collection[str]
+) -> Iterator[Entry]:
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    sample: list[str] = []
+    for line in islice(lines, _SAMPLE_LINES):
+        if not sample and (hint := _EXCEL_HINT.fullmatch(line)):
+            delimiter, line = delimiter or hint[1], "\n"
+        sample.append(line)
+        # A slow producer is answered as soon as its header is beyond doubt.
+        if path == STDIN and len(sample) > 1 and stdin_has_paused():
+            so_far = find_layout(sample, delimiter or DELIMITERS, quotes, wanted)
+            if so_far.has_columns and so_far.even_rows == 1:
+                break
+    layout = find_layout(sample, delimiter or DELIMITERS, quotes, wanted)
+    reader = read_rows(chain(sample, lines), layout.delimiter, quotes, strict=True)
+    yield from _entries(path, _numbered(reader), layout)
 
 
 def _entries(path: str, rows: Iterator[Row], layout: Layout) -> Iterator[Entry]:
@@ -61,10 +81,14 @@ def _entries(path: str, rows: Iterator[Row], layout: Layout) -> Iterator[Entry]:
             yield Entry(path, line, BadRecord(cells))
         elif not header:
             header = _names(cells, path, line)
+            if not layout.known_names and any(map(_LIKE_DATA.search, header)):
+                doubt = "rows taken for the header, though they look like data (add a header)"
         else:
             yield Entry(path, line, _record(header, cells))
             if any(header[len(cells) :]):
                 doubt = "rows with too few cells, filled with empty ones"
+            elif _TOTAL.fullmatch(filled(cells)[0]) and len(filled(cells)) < len(filled(header)):
+                doubt = "rows that look like a total, and are kept as records"
             elif layout.delimiter == "\t" and any("\t" in c and "\n" in c for c in cells):
                 doubt = f"rows that may have swallowed others ({_NO_QUOTES})"
         if doubt:

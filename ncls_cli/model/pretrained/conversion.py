@@ -22,7 +22,7 @@ from ncls_cli.model.pretrained.checkpoint import Pretrained, read_pretrained
 from ncls_cli.model.pretrained.hub import find_file, read_config, read_tokenizer
 from ncls_cli.model.pretrained.tokenizer import entry_name
 from ncls_cli.model.pretrained.weights import Unconvertible, convert_network, layout_of
-from ncls_cli.model.storage import Model, load_network
+from ncls_cli.model.storage import Model, checksums, load_network
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.store import Store
 
@@ -71,12 +71,12 @@ def _copy(name: str, origin: Path, to_search: bool) -> Path:
         place, revision = name, origin.name  # the hub's cache names a folder by its commit
     root = Path(os.environ.get("NCLS_CACHE") or user_cache_path("ncls")) / "converted"
     own = root / hashlib.sha256(os.fsencode(place)).hexdigest()[:32]
-    store = Store(own)
+    store = Store(own, checksums=False)
 
     def write(folder: Path) -> None:
         pretrained, network = _convert(name, to_search)
         log.info("keeping a converted copy of %s in %s", name, root)
-        save_file(network.weights(), folder / WEIGHTS_FILE)
+        save_file(network.weights(), folder / WEIGHTS_FILE, checksums(network.weights()))
         pretrained.tokenizer.save_pretrained(folder)
         described = asdict(network.config), pretrained.config, pretrained.generation
         (folder / _DESCRIPTION).write_text(json.dumps(described, default=str))

@@ -7,9 +7,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import Any
 
 from ncls_cli.errors import NoModel
+
+_PATIENCE = 5  # seconds
 
 
 @contextmanager
@@ -34,14 +38,19 @@ def read_tokenizer(name: str) -> Any:
         return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
-def read_network(name: str) -> Any:
-    """In fp32, whatever it was saved in."""
+def read_network(name: str, kind: str = "AutoModelForSeq2SeqLM", dtype: Any = "float32") -> Any:
+    """`kind` is one of transformers' auto classes."""
     with _transformers(name) as transformers:
-        network, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            name, dtype="float32", trust_remote_code=False, output_loading_info=True
+        network, report = getattr(transformers, kind).from_pretrained(
+            name, dtype=dtype, trust_remote_code=False, output_loading_info=True
         )
         # transformers would quietly fill a gap with random numbers.
-        optional = ("final_logits_bias", "embed_positions.weight")
+        optional = (
+            "final_logits_bias",
+            "embed_positions.weight",
+            "pooler.dense.weight",
+            "pooler.dense.bias",
+        )
         if missing := sorted(key for key in report["missing_keys"] if not key.endswith(optional)):
             raise ValueError(f"it has no weights for {missing[0]}")
     return network.eval()
@@ -57,3 +66,33 @@ def read_config(path: Path) -> dict[str, Any]:
     """As plain JSON, which spares transformers' import of the family's code."""
     with _transformers(str(path.parent)):
         return dict(json.loads(path.read_bytes()))
+
+
+def is_decoder_only(name: str) -> bool:
+    config = read_config(find_file(name, "config.json"))
+    writes = ("ForCausalLM", "LMHeadModel")
+    named = any(each.endswith(writes) for each in config.get("architectures") or ())
+    return named and not config.get("is_encoder_decoder")
+
+
+def can_be_had(name: str) -> bool:
+    """Whether a model of the hub is on this machine, or the hub offers it within seconds."""
+    import huggingface_hub as hub
+
+    files = ("model.safetensors", "pytorch_model.bin")
+    if any(isinstance(hub.try_to_load_from_cache(name, file), str) for file in files):
+        return True
+    answers: SimpleQueue[bool] = SimpleQueue()
+
+    def ask() -> None:
+        try:
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=_PATIENCE)
+            answers.put(True)
+        except Exception:  # offline, refused, absent: each version of the client has its own
+            answers.put(False)
+
+    Thread(target=ask, daemon=True).start()  # no time-out reaches the look-up of the host's name
+    try:
+        return answers.get(timeout=_PATIENCE)
+    except Empty:
+        return False

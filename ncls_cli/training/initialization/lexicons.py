@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ncls_cli.corpus.glossary import Glossary
 from ncls_cli.errors import NclsError
 from ncls_cli.model.copying import ENTRIES, Copier
 from ncls_cli.model.storage import Model
 from ncls_cli.store import Store
+from ncls_cli.text.glossary import Glossary
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.lexicon import Ids, align
 from ncls_cli.text.vocabulary import EOS, Tokenizer

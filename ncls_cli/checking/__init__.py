@@ -1,0 +1,1 @@
+"""Comparing an output with its source, across languages, for signs that it cannot be trusted."""

@@ -1,0 +1,175 @@
+"""Every check of an output against its source, and the `warnings` field that they fill."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from ncls_cli.backends.instructions import is_refusal
+from ncls_cli.checking.names import unsourced
+from ncls_cli.checking.quantities import unstated
+from ncls_cli.errors import BadRecord
+from ncls_cli.jsonl import Record
+from ncls_cli.text.chinese import looks_traditional
+from ncls_cli.text.glossary import Glossary, fold
+from ncls_cli.text.identification import identify_language
+from ncls_cli.text.languages import base_language, language_name
+from ncls_cli.text.normalization import normalize
+from ncls_cli.text.script import Script, detect_script, length_in_words, script_of
+from ncls_cli.text.sentences import split_sentences
+from ncls_cli.text.verbatim import without_addresses
+from ncls_cli.text.words import has_words, join_words, plain_tokens
+from ncls_cli.warnings import TextWarning, Warnings
+
+if TYPE_CHECKING:
+    from ncls_cli.model.pretrained.encoder import Encoder
+
+LEAST_SUPPORT = 0.4  # a cosine, chosen on WMT news translations by benchmarks/checks.py
+
+_LIST_NUMBER = re.compile(r"^\s{0,8}\d{1,2}[.)、](?!\d)", re.MULTILINE)
+_LOOP_TOKENS, _LOOP_TURNS = 12, 3  # the longest run that is looked for, and how often it must come
+_TRANSLATION_SHARE = 0.6  # of its source's length, above which an output leaves nothing out
+_FEWEST_WORDS = 4  # for a language to be told from a name
+_MOST_LISTED = 10  # of one kind, for one output
+
+
+class Pair(NamedTuple):
+    output: str
+    source: str
+    target_lang: str | None = None  # the language that the output should be in, where it is known
+    crosses: bool = False  # else all that is known may be that it should not be the source's
+
+
+@dataclass(frozen=True)
+class Checker:
+    glossary: Glossary | None = None
+    encoder: "Encoder | None" = None
+    least_support: float = LEAST_SUPPORT
+
+    def check(self, pairs: Sequence[Pair]) -> list[Warnings]:
+        found = [tuple(self._by_rule(pair)) for pair in pairs]
+        if self.encoder is None:
+            return list(map(_countable, found))
+        from ncls_cli.metrics.support import sentence_support
+
+        supports = sentence_support(self.encoder, [(pair.output, pair.source) for pair in pairs])
+        return [
+            _countable(
+                own + _warnings("unsupported", 'no passage of the source is close to "{}"', weak)
+            )
+            for own, support in zip(found, supports, strict=True)
+            for weak in [[text for text, cosine in support if cosine < self.least_support]]
+        ]
+
+    def _by_rule(self, pair: Pair) -> Iterator[TextWarning]:
+        if not has_words(pair.output):
+            if has_words(pair.source):
+                yield TextWarning("empty", "the output says nothing")
+            return
+        if is_refusal(pair.output, pair.source):
+            yield TextWarning("refusal", "the output is a model's refusal")
+            return
+        output, source = (without_addresses(normalize(text)) for text in pair[:2])
+        scripts = detect_script(output), detect_script(source)
+        numbers = unstated(_LIST_NUMBER.sub("", output), source)
+        yield from _warnings("number", 'the source does not state "{}"', numbers)
+        if not _in_two_spaced_languages(output, source, scripts):
+            names = unsourced(output, source, scripts)
+            yield from _warnings("name", 'the source does not have "{}"', names)
+        if self.glossary:
+            yield from _warnings(
+                "glossary", "{}", _misrendered(self.glossary, output, source, pair)
+            )
+        if wrong := _wrong_language(output, source, scripts[0], pair):
+            yield TextWarning("language", wrong)
+        if (loop := _loop(output)) and not _loop(source):
+            yield TextWarning("repetition", f'the output repeats "{loop[:60]}"')
+
+
+def _countable(warnings: Warnings) -> Warnings:
+    """On stderr they are counted by kind, since each detail is of one output."""
+    counted = "{{count}} of {{total}} outputs have a warning of the kind {}"
+    return tuple(replace(each, counted=counted.format(each.kind)) for each in warnings)
+
+
+def _warnings(kind: str, form: str, found: Iterable[str]) -> Warnings:
+    return tuple(TextWarning(kind, form.format(text[:200])) for text in found)[:_MOST_LISTED]
+
+
+def _in_two_spaced_languages(output: str, source: str, scripts: tuple[Script | None, ...]) -> bool:
+    """Then a name may be translated, and in German every noun looks like one."""
+    spaced = scripts == (Script.SPACED, Script.SPACED)
+    return spaced and {identify_language(output), identify_language(source)} != {"en"}
+
+
+def _misrendered(glossary: Glossary, output: str, source: str, pair: Pair) -> Iterator[str]:
+    """A summary may leave a term out, so there it takes a trace of the term or of its rendering."""
+    written = pair.target_lang or identify_language(output) or "en"
+    whole = length_in_words(output) >= _TRANSLATION_SHARE * length_in_words(source)
+    folded, tokens = fold(output), set(plain_tokens(output))
+    for rendering, term in (
+        glossary.terms(identify_language(source), written).used_in(source).items()
+    ):
+        parts = plain_tokens(rendering)
+        traced = fold(term) in folded or 2 * sum(part in tokens for part in parts) > len(parts)
+        if fold(rendering) not in folded and (whole or traced):
+            yield f'"{term}" is not rendered as "{rendering}"'
+
+
+def _wrong_language(output: str, source: str, script: Script | None, pair: Pair) -> str | None:
+    if script is None or not (pair.target_lang or pair.crosses):
+        return None
+    if (
+        script == Script.SPACED
+        and not any(word.islower() for word in output.split())
+        and len(output.split()) < _FEWEST_WORDS
+    ):
+        return None  # a name
+    found = identify_language(output) or "en"
+    if not pair.target_lang:
+        same = found == identify_language(source)
+        return f"the output is in {language_name(found)}, as the source is" if same else None
+    wanted = base_language(pair.target_lang)
+    # Short text in Latin script is taken for English, and short Japanese may be all Han.
+    unsure = script == script_of(wanted) and found == script.value and length_in_words(output) < 12
+    if found != wanted and not unsure:
+        return f"the output is in {language_name(found)}, and not {language_name(pair.target_lang)}"
+    if pair.target_lang == "zh" and looks_traditional(output) and not looks_traditional(source):
+        return "the output is in Traditional Chinese, and not Simplified"
+    return None
+
+
+def _loop(text: str) -> str | None:
+    """What the text says again and again: a run of words, or a whole sentence."""
+    tokens = plain_tokens(text)
+    if len(set(tokens)) == len(tokens):
+        return None
+    for size in range(1, _LOOP_TOKENS + 1):
+        streak, needed = 0, max(size * (_LOOP_TURNS - 1), 3)
+        for place, same in enumerate(map(str.__eq__, tokens, tokens[size:])):
+            streak = streak + 1 if same else 0
+            if streak >= needed and not tokens[place].isdigit():
+                return join_words(tokens[place - streak + 1 :][:size])
+    sentences = Counter(each for each in split_sentences(text) if length_in_words(each) >= 3)
+    return next((sentence for sentence, count in sentences.items() if count > 1), None)
+
+
+def earlier_warnings(record: Record) -> list[Record]:
+    earlier = record.get("warnings") or []
+    if not (
+        isinstance(earlier, list) and all(isinstance(w, dict) and "kind" in w for w in earlier)
+    ):
+        raise BadRecord('"warnings" is not what ncls check writes; remove or rename it')
+    return earlier
+
+
+def as_field(warnings: Warnings, earlier: Sequence[Record] = ()) -> list[Record]:
+    """Each once. A mere note is for stderr, and casts no doubt on the output."""
+    new = [
+        {"kind": w.kind, "detail": w.detail} for w in dict.fromkeys(warnings) if w.kind != "note"
+    ]
+    return [
+        *earlier,
+        *(each for place, each in enumerate(new) if each not in [*earlier, *new[:place]]),
+    ]

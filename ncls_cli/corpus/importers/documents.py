@@ -1,0 +1,92 @@
+"""Files that are one article each. A format's reader gives the title and the paragraphs."""
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import NamedTuple
+
+from ncls_cli.corpus.importers.plain import read_jsonl, read_text, whole_file
+from ncls_cli.corpus.importers.reading import Entry, Files, bare_name
+from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.jsonl import Record
+from ncls_cli.lines import STDIN, display_name, opened
+from ncls_cli.text.normalization import normalize
+from ncls_cli.text.script import tidy_spaces
+
+MAX_FILE_BYTES = 64 * 2**20
+
+# The module of each format has a function `read_article`, and is imported only when it is needed.
+SUFFIXES = {
+    **{".md": "markdown", ".markdown": "markdown", ".pdf": "pdf", ".docx": "docx"},
+    **{".html": "html", ".htm": "html", ".xhtml": "html", ".txt": "text"},
+}
+
+
+class Article(NamedTuple):
+    title: str
+    paragraphs: list[str]
+
+    def fields(self) -> Record:
+        """The title is also the document's first line, which the paragraphs may have already."""
+        title = tidy_spaces(normalize(self.title))
+        lines = [line for each in self.paragraphs if (line := tidy_spaces(normalize(each)))]
+        lines = lines if not title or title in lines[:3] else [title, *lines]
+        if not lines:
+            raise BadRecord("no text was found in it")
+        return ({"title": title} if title else {}) | {"document": "\n".join(lines)}
+
+
+def _reader_of(layout: str) -> Callable[[Files], Iterator[Entry]]:
+    suffixes = [suffix for suffix, own in SUFFIXES.items() if own == layout]
+    return lambda files: (read_document(files, path, layout) for path in files.walk(*suffixes))
+
+
+read_markdown, read_html, read_pdf, read_docx = map(_reader_of, ("markdown", "html", "pdf", "docx"))
+
+
+def read_auto(files: Files) -> Iterator[Entry]:
+    """Folders give their articles. A file that is named may also hold records."""
+    for path in files.walk(*SUFFIXES):
+        if layout := layout_of(path):
+            yield read_document(files, path, layout)
+        elif holds_records(path):
+            yield from read_jsonl(Files([path], files.encoding))
+        else:
+            yield unknown_kind(path)
+
+
+def layout_of(path: str) -> str | None:
+    return SUFFIXES.get(bare_name(path).suffix.lower())
+
+
+def holds_records(path: str) -> bool:
+    """A pipe, such as <(...), has no suffix."""
+    return path == STDIN or bare_name(path).suffix.lower() in ("", ".jsonl", ".ndjson")
+
+
+def unknown_kind(path: str) -> Entry:
+    advice = "name its --format, or convert it with ncls import"
+    return Entry(path, 0, BadRecord(f"it is not .txt, .md, .html, .pdf, .docx or .jsonl; {advice}"))
+
+
+def read_document(files: Files, path: str, layout: str) -> Entry:
+    """Whatever is wrong with the file is told in the entry, so that the others are still read."""
+    try:
+        if layout == "text":
+            return _as_a_whole(next(read_text(Files([path], files.encoding))))
+        read_article = import_module(f"{__package__}.{layout}").read_article
+        name = {"id": display_name(path)}
+        if layout == "markdown":
+            return _as_a_whole(whole_file(files, path, lambda t: name | read_article(t).fields()))
+        with opened(path) as stream:
+            if len(data := stream.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+                raise BadRecord(f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
+        return Entry(path, 0, name | read_article(data, files.encoding).fields())
+    except NclsError as error:
+        return Entry(path, 0, BadRecord(str(error).removeprefix(f"{display_name(path)}: ")))
+
+
+def _as_a_whole(entry: Entry) -> Entry:
+    """With no line, a fault is that of a file, and does not stop the reading of the others."""
+    if isinstance(entry.content, BadRecord) and entry.line > 1:
+        return Entry(entry.path, 0, BadRecord(f"line {entry.line}: {entry.content}"))
+    return Entry(entry.path, 0, entry.content)

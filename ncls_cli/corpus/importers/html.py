@@ -1,0 +1,53 @@
+"""The article of a saved web page, by trafilatura, which is given the text and fetches nothing."""
+
+import logging
+import re
+
+import trafilatura
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode
+
+from ncls_cli.corpus.importers.documents import Article
+from ncls_cli.errors import BadRecord
+
+_NOT_THE_ARTICLE = (
+    "//pre | //nav | //script | //style | //noscript | //template | //footer | //aside"
+)
+_BLOCKS = ("p", "head", "item", "quote", "row", "lb", "list", "table")
+_SITE_NAME = re.compile(r"\s+[-|–—·]\s+[^-|–—·]*$|[_|].*$")
+_MOST_UNDECODED = 0.002  # of the characters; a real page may have a stray byte
+
+logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
+
+
+def read_article(data: bytes, encoding: str) -> Article:
+    """A page's own declaration of its encoding comes before --encoding."""
+    name, text = html_to_unicode(f"charset={html_body_declared_encoding(data) or encoding}", data)
+    if text.count("\ufffd") > _MOST_UNDECODED * len(text) or "\0" in text:
+        raise BadRecord(f"the text is not {name.upper()}; name its encoding with --encoding")
+    text = re.sub(r"^\s*<\?xml[^>]*>", "", text)
+    if (
+        page := trafilatura.load_html(
+            text if "<html" in text[:4096].lower() else f"<html><body>{text}"
+        )
+    ) is None:
+        raise BadRecord("no text was found in it")
+    for element in page.xpath(_NOT_THE_ARTICLE):
+        element.drop_tree()
+    own_name = " ".join((page.findtext(".//title") or "").split())
+    headings = [" ".join(each.text_content().split()) for each in page.xpath("//h1")]
+    # A site's logo may be an h1 too, and the page's name usually begins with its headline.
+    titles = sorted(filter(None, headings), key=lambda each: not own_name.startswith(each))
+    title = titles[0] if titles else _SITE_NAME.sub("", own_name)
+    found = trafilatura.bare_extraction(page, include_comments=False, with_metadata=False)
+    body = getattr(found, "body", None)
+    if body is None:
+        raise BadRecord("no article was found in it; its text may be loaded by a script")
+    for element in body.iter():
+        element.text = re.sub(r"\s+", " ", element.text or "")
+        element.tail = re.sub(r"\s+", " ", element.tail or "")
+    for element in body.iter(*_BLOCKS):
+        if not any(each.tag == "cell" for each in element.iterancestors()):
+            element.text, element.tail = f"\n{element.text}", f"\n{element.tail}"
+    for cell in body.iter("cell"):
+        cell.tail += " | " * (cell.getnext() is not None)
+    return Article(title, "".join(body.itertext()).split("\n"))

@@ -1,0 +1,42 @@
+"""The prose of a Markdown page, by markdown-it-py."""
+
+import re
+from collections.abc import Iterator, Sequence
+from html import unescape
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from ncls_cli.corpus.importers.documents import Article
+from ncls_cli.text.layout import FRONT_MATTER
+
+_TITLE = re.compile(r"""^title: *["']?(.*?)["']? *$""", re.MULTILINE)
+_FOOTNOTE = re.compile(r"\[\^\w{1,20}\]:?")
+_NOT_PROSE = re.compile(r"<(script|style|pre|nav)\b.*|<!--.*", re.DOTALL | re.IGNORECASE)
+_TAG = re.compile(r"<[^<>]*>")
+
+
+def read_article(text: str) -> Article:
+    title, paragraphs, row = "", [], list[str]()
+    if front := FRONT_MATTER.match(text):
+        title, text = next(iter(_TITLE.findall(front[0])), ""), text[front.end() :]
+    tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
+    for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
+        if token.type == "inline":
+            prose = _FOOTNOTE.sub("", "".join(_prose(token.children or ())))
+            title = title or (prose if before.tag == "h1" else "")
+            (row if before.tag in ("td", "th") else paragraphs).append(prose)
+        elif token.type == "tr_close":
+            paragraphs.append(" | ".join(filter(None, row)))
+            row = []
+        elif token.type == "html_block" and not _NOT_PROSE.match(token.content.lstrip()):
+            paragraphs.append(unescape(_TAG.sub(" ", token.content)))
+    return Article(title, paragraphs)
+
+
+def _prose(tokens: Sequence[Token]) -> Iterator[str]:
+    for token in tokens:
+        if token.type in ("text", "code_inline"):
+            yield token.content
+        elif token.type in ("softbreak", "hardbreak"):
+            yield " "

@@ -1,0 +1,54 @@
+"""The rows of Parquet files, by pyarrow, a few at a time."""
+
+import math
+from collections.abc import Iterator
+from datetime import date, time
+from pathlib import Path
+from typing import Any
+
+from ncls_cli.corpus.importers.reading import Entry, FileFault, Files, damaged
+from ncls_cli.errors import BadRecord, NclsError
+
+_ROWS_AT_ONCE, _BUFFER_BYTES = 256, 2**20
+
+
+def read_parquet(files: Files) -> Iterator[Entry]:
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise NclsError("--format parquet needs a package: pip install pyarrow") from None
+    for path in files.walk(".parquet"):
+        if not Path(path).is_file():  # nor a URL, which pyarrow would fetch
+            raise FileFault(path, 0, "Parquet must be a file, since its index is at its end")
+        try:
+            with Path(path).open("rb") as stream:
+                table = pyarrow.parquet.ParquetFile(
+                    stream, buffer_size=_BUFFER_BYTES, pre_buffer=False
+                )
+                batches = table.iter_batches(_ROWS_AT_ONCE, use_threads=False)
+                for number, row in enumerate(
+                    (r for batch in batches for r in batch.to_pylist()), 1
+                ):
+                    try:
+                        yield Entry(path, number, _as_json(row))
+                    except UnicodeDecodeError:
+                        yield Entry(
+                            path, number, BadRecord("a column holds bytes that are no text")
+                        )
+        except (pyarrow.ArrowException, OSError, ValueError) as error:
+            raise FileFault(path, 0, damaged("Parquet", error)) from None
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_json(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None  # JSON has no NaN
+    return value if value is None or isinstance(value, str | int) else str(value)

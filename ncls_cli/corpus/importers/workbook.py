@@ -1,0 +1,86 @@
+"""A sheet of an .xlsx workbook, by openpyxl, as the CSV that a spreadsheet would save of it."""
+
+import csv
+import io
+import logging
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from datetime import date, datetime, time
+from typing import Any
+
+import openpyxl
+
+from ncls_cli.corpus.importers.documents import MAX_FILE_BYTES
+from ncls_cli.corpus.importers.reading import Entry, FileFault, Files, check_office_file, damaged
+from ncls_cli.corpus.importers.table import read_table
+from ncls_cli.errors import BadRecord
+from ncls_cli.lines import display_name, opened
+
+log = logging.getLogger(__name__)
+
+_FIXED = re.compile(r"(?P<groups>#,##)?(?P<digits>0+)(?:\.(?P<decimals>0+))?(?P<percent>%)?")
+_ESCAPED = re.compile("_x([0-9A-F]{4})_")
+
+
+def read_xlsx(
+    files: Files, sheet: str | None = None, wanted: Collection[str] = ()
+) -> Iterator[Entry]:
+    for path in files.walk(".xlsx"):
+        with opened(path) as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+        yield from read_table(path, _csv_lines(path, data, sheet), ",", True, wanted)
+
+
+def _csv_lines(path: str, data: bytes, name: str | None) -> Iterator[str]:
+    try:
+        if len(data) > MAX_FILE_BYTES:
+            raise BadRecord(
+                f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB; save it as CSV"
+            )
+        check_office_file(data, "an .xlsx")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of styles and extensions, which do not matter here
+            books = [
+                openpyxl.load_workbook(io.BytesIO(data), True, data_only=d) for d in (True, False)
+            ]
+        if name is not None and name not in books[0].sheetnames:
+            raise BadRecord(f'it has no sheet "{name}"; it has: {", ".join(books[0].sheetnames)}')
+        if name is None:
+            name = (books[0].active or books[0].worksheets[0]).title
+            if len(books[0].worksheets) > 1:
+                message = '%s: only the sheet "%s" is read, of %s; --sheet names another'
+                log.warning(message, display_name(path), name, ", ".join(books[0].sheetnames))
+        for book in books:
+            book[name].reset_dimensions()  # some programs write a wrong size
+        width = 0
+        for values, formulas in zip(*(book[name].iter_rows() for book in books), strict=True):
+            for value, formula in zip(values, formulas, strict=True):
+                if formula.data_type == "f" and value.value is None and value.data_type == "n":
+                    cause = "has a formula that was never worked out; open the workbook and save it"
+                    raise BadRecord(f"{formula.coordinate} {cause}")
+            width, line = max(width, len(values)), io.StringIO()
+            csv.writer(line).writerow([*map(_shown, values), *[""] * (width - len(values))])
+            yield line.getvalue()
+    except BadRecord as error:
+        raise FileFault(path, 0, str(error)) from None
+    except Exception as error:  # zipfile, the XML parser and openpyxl each have their own
+        raise FileFault(path, 0, damaged("an .xlsx", error)) from None
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, int | float):
+        if not (form := _FIXED.fullmatch(cell.number_format)):
+            return f"{value:.15g}"
+        decimals, percent = len(form["decimals"] or ""), form["percent"] or ""
+        shown = f"{value * (100 if percent else 1):{',' if form['groups'] else ''}.{decimals}f}"
+        return shown.zfill(len(form["digits"]) + decimals + bool(decimals)) + percent
+    text = _ESCAPED.sub(lambda match: chr(int(match[1], 16)), "" if value is None else str(value))
+    return text.replace("\r\n", "\n")

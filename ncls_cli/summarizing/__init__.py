@@ -1,0 +1,1 @@
+"""From files to checked summaries: the readers, sentence choice, models and checks, composed."""

@@ -1,0 +1,50 @@
+"""Simplified and Traditional Chinese, converted by OpenCC."""
+
+from functools import cache
+from operator import ne
+from typing import Any
+
+from ncls_cli.text.languages import base_language, is_traditional, region_of
+from ncls_cli.text.script import has_han
+
+_SAMPLE_CHARACTERS = 500
+_TO_TRADITIONAL = {"HK": "s2hk", "MO": "s2hk"}
+
+
+@cache
+def _converter(name: str) -> Any:
+    from opencc import OpenCC
+
+    return OpenCC(name)
+
+
+def _convert(text: str, name: str) -> str:
+    try:
+        return text if "\0" in text else _converter(name).convert(text)
+    except UnicodeError:  # a lone surrogate
+        return text
+
+
+def looks_traditional(text: str) -> bool:
+    """Simplified text has a few characters that a converter would also change, such as 乾."""
+    sample = text[:_SAMPLE_CHARACTERS]
+    if not has_han(sample) or not (traditional := sum(map(ne, sample, _convert(sample, "t2s")))):
+        return False
+    return traditional > sum(map(ne, sample, _convert(sample, "s2tw")))
+
+
+def to_simplified(text: str) -> str:
+    return _convert(text, "tw2s") if looks_traditional(text) else text
+
+
+def to_script_of(language: str, text: str) -> str:
+    """Text in the script that a Chinese language code asks for. Other codes change nothing."""
+    if base_language(language) != "zh" or not has_han(text):
+        return text
+    if not is_traditional(language):
+        return to_simplified(text)
+    return (
+        text
+        if looks_traditional(text)
+        else _convert(text, _TO_TRADITIONAL.get(region_of(language), "s2tw"))
+    )

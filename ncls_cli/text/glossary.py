@@ -1,0 +1,114 @@
+"""Terms, their renderings in other languages, and finding them in a text."""
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ncls_cli.text.chinese import to_script_of, to_simplified
+from ncls_cli.text.languages import base_language, is_traditional
+from ncls_cli.text.normalization import normalize
+from ncls_cli.text.placeholders import Span
+from ncls_cli.text.script import HAN, has_han
+
+_PLACE = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]++|\S")  # where a term may start
+_IN_WORD = re.compile(rf"[^\W{HAN}\u3041-\u30ff]")
+_PLURAL = re.compile(r"e?s\b")
+_ALIKE = str.maketrans("’‘‐‑\u00a0\n", "''--  ")
+
+
+def column_of(language: str) -> str:
+    return "zh-Hant" if is_traditional(language) else base_language(language)
+
+
+@dataclass(frozen=True, eq=False)
+class Glossary:
+    name: str
+    entries: list[dict[str, str]]  # each by `column_of` its languages
+    _finders: dict[tuple[str, str], "Terms"] = field(default_factory=dict)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.entries).encode()).hexdigest()
+
+    def pairs(self, source_lang: str, target_lang: str) -> list[tuple[str, str]]:
+        pairs = ((_term(e, source_lang), _term(e, target_lang)) for e in self.entries)
+        return [(term, rendering) for term, rendering in pairs if term and rendering]
+
+    def terms(self, source_lang: str | None, target_lang: str) -> "Terms":
+        key = source_lang or "en", target_lang
+        if key not in self._finders:
+            crosses = base_language(key[0]) != base_language(target_lang)
+            self._finders[key] = Terms(self.pairs(*key) if crosses else [])
+        return self._finders[key]
+
+
+def _term(entry: dict[str, str], language: str) -> str | None:
+    """Either script of Chinese serves for the other."""
+    if (own := entry.get(column_of(language))) or base_language(language) != "zh":
+        return own
+    return to_script_of(language, entry.get("zh") or entry.get("zh-Hant") or "")
+
+
+def fold(text: str) -> str:
+    """Case and the script of Chinese do not count. Every character keeps its place."""
+    lower = text.lower()
+    if len(lower) != len(text):
+        lower = "".join(character.lower()[0] for character in text)
+    simplified = to_simplified(lower) if has_han(lower) else lower
+    return (simplified if len(simplified) == len(lower) else lower).translate(_ALIKE)
+
+
+class Terms:
+    """Finds the longest term at each place, in time that does not grow with their number."""
+
+    def __init__(self, pairs: list[tuple[str, str]]) -> None:
+        self._entries: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        lengths = defaultdict(set)
+        for term, rendering in pairs:
+            if key := fold(term := normalize(term)):
+                self._entries[key].append((term, rendering))
+                lengths[key[0]].add(len(key))
+        self._lengths = {first: sorted(each, reverse=True) for first, each in lengths.items()}
+
+    def find(self, text: str) -> Iterator[Span]:
+        folded, done = fold(text) if self._entries else "", 0
+        for start in (place.start() for place in _PLACE.finditer(folded)):
+            for length in self._lengths.get(folded[start], ()) if start >= done else ():
+                if span := self._at(text, folded, start, start + length):
+                    done = span.end
+                    yield span
+                    break
+
+    def _at(self, text: str, folded: str, start: int, end: int) -> Span | None:
+        written = text[start:end]
+        for term, rendering in self._entries.get(folded[start:end], ()) if end <= len(text) else ():
+            # Apple is not apple, and WHO is not Who.
+            named = term.isascii() and " " not in term and not term.islower()
+            if named and written not in (term, term.upper()):
+                continue
+            if _IN_WORD.match(term[-1]) and _IN_WORD.match(text, end):
+                if not (plural := _PLURAL.match(folded, end)):
+                    continue
+                end = plural.end()
+            return Span(start, end, rendering, "term")
+        return None
+
+    def used_in(self, text: str) -> dict[str, str]:
+        """Each rendering that the text calls for, with its term as the text first has it."""
+        used: dict[str, str] = {}
+        for span in self.find(text):
+            used.setdefault(span.text, text[span.start : span.end])
+        return used
+
+    def enforce(self, output: str) -> str:
+        """Render the terms that were left in the source's language, and not beside a rendering."""
+        pieces, done, folded = [], 0, fold(output)
+        for span in self.find(output):
+            if fold(span.text) not in folded:
+                pieces += [output[done : span.start], span.text]
+                done = span.end
+        return "".join(pieces) + output[done:]

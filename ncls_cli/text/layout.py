@@ -1,0 +1,138 @@
+"""Cutting a text into what is to be translated and what is not, so that it can be put together."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from ncls_cli.text.script import HAN, WIDE_PUNCTUATION
+from ncls_cli.text.sentences import sentence_spans, split_sentences
+from ncls_cli.text.verbatim import TIME_LINE
+
+_FENCE = re.compile(r"[ \t>]*+(?:(`{3,}+)[^`]*+|(~{3,}+).*+|(\$\$)\s*+)$")
+FRONT_MATTER = re.compile(r"\ufeff?---\r?\n(?=[\w-]+:).*?\n---(?=\r?\n|$)", re.DOTALL)
+# Indents, quotations, headings, bullets, numbers, check boxes and the labels of footnotes.
+_LINE_START = re.compile(
+    r"(?:[\s\ufeff]|>|#{1,6}(?=\s)|[-*+](?=\s)|\d{1,9}[.)](?=\s)"
+    r"|\[[ xX]\](?=\s)|\[\^\w+\]:|\[!\w+\])*+"
+)
+_NO_PROSE = re.compile(r"\ufeff?WEBVTT\b.*|\s*+\[[^]^]++\]: *+\S+.*|[\W\d_]*+")
+_CELL = re.compile(r"(?:\\.|`[^`\n]{1,400}`|[^|])++")
+_LIST_ITEM = re.compile(r"\s*+(?:[-*+]|\d{1,9}[.)])\s")
+_UNSPACED = re.compile(f"[{HAN}{WIDE_PUNCTUATION}]")
+
+
+class Segment(NamedTuple):
+    text: str
+    is_sentence: bool = False  # the sentence splitter made it, and not the user
+    is_code: bool = False
+
+
+def segments_of(text: str | list[str]) -> list[Segment]:
+    """A list is its own segments. A string's are its sentences, and its fenced blocks of code."""
+    if not isinstance(text, str):
+        whole = [_fenced(each.split("\n")) for each in text]
+        firsts = [
+            each.partition("\n")[0] if len(own) == 1 else ""
+            for each, own in zip(text, whole, strict=True)
+        ]
+        return [
+            Segment(each, is_code=True)
+            if code or (len(own) > 1 and all(own))
+            else Segment(each.strip())
+            for each, own, code in zip(text, whole, _fenced(firsts), strict=True)
+        ]
+    lines, segments = text.split("\n"), list[Segment]()
+    for code, run in groupby(zip(_fenced(lines), lines, strict=True), itemgetter(0)):
+        block = "\n".join(line for _, line in run)
+        if code:
+            segments.append(Segment(block.rstrip(), is_code=True))
+        else:
+            segments += [Segment(sentence, True) for sentence in split_sentences(block)]
+    return segments
+
+
+def _fenced(lines: Sequence[str]) -> list[bool]:
+    """Whether each line is in a fenced block. A fence that is never closed opens none."""
+    inside, opening, start = [False] * len(lines), "", 0
+    for place, line in enumerate(lines):
+        if (
+            opening
+            and line.strip(" \t\r>").startswith(opening)
+            and not line.strip(" \t\r>" + opening)
+        ):
+            inside[start : place + 1], opening = [True] * (place + 1 - start), ""
+        elif not opening and (fence := _FENCE.match(line.rstrip("\r"))):
+            opening, start = fence[1] or fence[2] or fence[3], place
+    return inside
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A Markdown page or a subtitle file, as its sentences and all that stands around them."""
+
+    sentences: list[str]
+    gaps: list[str]  # before each sentence, and after the last
+
+    def filled(self, translations: Sequence[str]) -> str:
+        pieces = [self.gaps[0]]
+        for place, (old, new) in enumerate(zip(self.sentences, translations, strict=True)):
+            gap = self.gaps[place + 1]
+            # Chinese has no space between its sentences, and English needs one.
+            if (
+                gap in ("", " ")
+                and place + 1 < len(translations)
+                and _is_wide(old) != _is_wide(new)
+            ):
+                gap = "" if _is_wide(new) else " "
+            pieces += [new.replace("|", r"\|") if "|" in gap and "|" not in old else new, gap]
+        return "".join(pieces)
+
+
+def _is_wide(sentence: str) -> bool:
+    return _UNSPACED.search(sentence[-2:]) is not None
+
+
+def layout_of(text: str) -> Layout:
+    sentences, gaps, done = [], [], 0
+    for start, end in _prose(text):
+        for first, last in sentence_spans(text[start:end]):
+            piece = text[start + first : start + last]
+            first += start + len(piece) - len(piece.lstrip())
+            gaps.append(text[done:first])
+            sentences.append(piece.strip())
+            done = first + len(sentences[-1])
+    return Layout(sentences, [*gaps, text[done:]])
+
+
+def _prose(text: str) -> Iterator[tuple[int, int]]:
+    offset = front.end() if (front := FRONT_MATTER.match(text)) else 0
+    lines = text[offset:].split("\n")
+    may_be_code, in_list, in_table = True, False, False
+    for place, (line, fenced) in enumerate(zip(lines, _fenced(lines), strict=True)):
+        blank, indented = not line.strip(), line.startswith(("    ", "\t"))
+        in_list = bool(_LIST_ITEM.match(line)) or (in_list and (blank or line[0].isspace()))
+        code = fenced or (indented and may_be_code and not in_list)
+        may_be_code = blank or code
+        rule = lines[place + 1] if place + 1 < len(lines) else ""
+        heads_table = "|" in rule and "-" in rule and not rule.strip("|-: \r")
+        in_table = "|" in line and (in_table or heads_table or line.lstrip().startswith("|"))
+        if not (code or _NO_PROSE.fullmatch(line) or TIME_LINE.match(line)):
+            start = _LINE_START.match(line)
+            assert start is not None  # it matches the empty string
+            cells = (
+                [cell.span() for cell in _CELL.finditer(line, start.end())] if in_table else None
+            )
+            for first, last in cells or [(start.end(), len(line))]:
+                if not _NO_PROSE.fullmatch(line, first, last):
+                    yield offset + first, offset + last
+        offset += len(line) + 1
+
+
+def without_code(text: str) -> str:
+    """Its fenced blocks, unless there is nothing else."""
+    lines = text.split("\n") if "```" in text or "~~~" in text else [text]
+    prose = "\n".join(line for line, code in zip(lines, _fenced(lines), strict=True) if not code)
+    return prose if prose.strip() else text

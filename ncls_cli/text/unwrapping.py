@@ -1,0 +1,51 @@
+"""Joining hard-wrapped lines, as in an e-mail or in text copied from a PDF."""
+
+import re
+from functools import cache
+from typing import Any
+
+from ncls_cli.text.script import tidy_spaces
+
+_PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)++|\n(?=\u3000)")  # Chinese indents a paragraph
+_LINE_END = r"[^\S\n]*+\n[^\S\n]*+"
+_BROKEN_WORD = re.compile(rf"(?<!\w)(\w++)([-\u2010\u00ad]){_LINE_END}(?=(\w*+))")
+_WORD = re.compile(r"\w++(?:-\w++)*+")
+_WRAPPED_SENTENCE = re.compile(r"[a-z,] *+\n *+[a-z]|[\u4e00-\u9fff，]\n[\u4e00-\u9fff]")
+
+
+def looks_wrapped(text: str) -> bool:
+    return len(_WRAPPED_SENTENCE.findall(text)) > max(2, text.count("\n") / 4)
+
+
+def unwrap(text: str) -> str:
+    """A line for each paragraph."""
+    paragraphs = _PARAGRAPH_BREAK.split(text)
+    own_words = set(_WORD.findall(text.lower())) if _BROKEN_WORD.search(text) else set()
+
+    def mend(match: re.Match[str]) -> str:
+        head, hyphen, tail = match.groups()
+        return head if hyphen == "\u00ad" or _is_one_word(head, tail, own_words) else head + hyphen
+
+    return "\n".join(filter(None, (tidy_spaces(_BROKEN_WORD.sub(mend, p)) for p in paragraphs)))
+
+
+def _is_one_word(head: str, tail: str, own_words: set[str]) -> bool:
+    """distri-bution is, and well-known is not. The text's own spelling decides where it has one."""
+    if (
+        not (head.isalpha() and tail.isalpha())
+        or head.isupper() != tail.isupper()
+        or tail.istitle()
+    ):
+        return False
+    head, tail = head.lower(), tail.lower()
+    if f"{head}-{tail}" in own_words or head + tail in own_words:
+        return f"{head}-{tail}" not in own_words
+    known = _english_words()
+    return head + tail in known or not (head in known and tail in known)
+
+
+@cache
+def _english_words() -> Any:
+    from spellchecker import SpellChecker
+
+    return SpellChecker()
