@@ -136,13 +136,13 @@ class Translator:
 def score(
     outputs: Iterable[str],
     *references: Iterable[str],
+    documents: Iterable[str] | None = None,
     metrics: Sequence[str] = ("rouge",),
     convention: Convention = "standard",
     lang: str | None = None,
     lowercase: bool = False,
 ) -> dict[str, Any]:
     """The record that `ncls score` writes. Each of `references` has a text for every output."""
-    require(bool(references), "give at least one list of references")
     require(
         bool(metrics) and {*metrics} <= {*METRICS}, f"metrics must be a list from {(*METRICS,)}"
     )
@@ -150,11 +150,13 @@ def score(
     warn_if_unknown(lang)
     columns = {"output": _strings(outputs, "outputs")}
     columns |= {f"reference {n}": _strings(each, "references") for n, each in enumerate(references)}
+    names, options = list(columns)[1:], MetricOptions(convention, lang, lowercase)
+    scorer = Scorer("output", names, metrics, options)
+    compares = any(metric.needs_references for metric in scorer.opened.values())
+    require(bool(references) or not compares, "give at least one list of references")
+    columns |= {} if documents is None else {"document": _strings(documents, "documents")}
     counts = [len(column) for column in columns.values()]
     require(len(set(counts)) == 1, f"outputs and references differ in number: {counts}")
-    scorer = Scorer(
-        "output", list(columns)[1:], metrics, MetricOptions(convention, lang, lowercase)
-    )
     rows = zip(*columns.values(), strict=True)
     items = [scorer.read(dict(zip(columns, row, strict=True))) for row in rows]
     (result,) = scorer.compare_read(["outputs"], [items])

@@ -13,7 +13,8 @@ DOCUMENTS = [record["document"] for record in RECORDS]
 
 
 def test_the_public_names():
-    assert ncls_cli.__all__ == ["NclsError", "Summarizer", "Translator", "__version__", "score"]
+    names = ["NclsError", "Summarizer", "Translator", "__version__", "score", "summarize"]
+    assert ncls_cli.__all__ == names
     assert not hasattr(ncls_cli, "Request")
 
 

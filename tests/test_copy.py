@@ -113,6 +113,8 @@ def test_a_lexicon_file_gives_what_the_pairs_cannot(name, text):
 def test_a_lexicon_in_other_languages_is_refused():
     Path("terms.csv").write_text("ten,十\none,一\n", "utf-8")
     assert "must be language codes" in train("--lexicon terms.csv", status=1).stderr
+    Path("terms.csv").write_text("en,de\nten,zehn\n", "utf-8")
+    assert "no entry with both" in train("--lexicon terms.csv", status=1).stderr
     assert "no task changes" in train("--lexicon terms.csv --mode ms --steps 1").stderr
 
 

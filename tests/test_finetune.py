@@ -81,7 +81,7 @@ def test_what_cannot_be_fine_tuned_is_refused(checkpoint):
     assert "not one of bart, marian, mbart" in train(checkpoint("t5"), "ms", status=1).stderr
     refused = train(checkpoint("bart"), "ms", "--source-unit", "char", status=2)
     assert "comes from the --init model" in refused.stderr
-    assert "only translate and rtt-filter" in train("google", "ms", status=1).stderr
+    assert "is a service" in train("google", "ms", status=1).stderr
 
 
 def test_the_parent_is_not_overwritten_unasked(digits_model):

@@ -216,7 +216,7 @@ def test_a_table_and_an_array_read_back_as_they_were_written(rows):
     [
         ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: the row has 3 cells"),
         ("id,a\n1,x\n2,y, z\n3,v, w\n4,t, u\n", "line 3: the row has 3 cells"),
-        ("PK\3\4\0", "save it as CSV"),
+        ("PK\3\4\0", "--format xlsx"),
         ("a,b,a\n1,2,3\n", '"a" twice'),
         ('a\tb\n"Hi" he said\t2\n', "--no-quotes"),
         ('a,b\n"never closed,2\n3,4\n', "line 2: not valid CSV"),

@@ -32,9 +32,10 @@ def test_similarities_equal_the_formula(sentences):
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
     expected = vectors @ vectors.T
     np.fill_diagonal(expected, 1)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lexrank, "_TERMS_AT_ONCE", 3)
-        assert lexrank.similarities(sentences) == pytest.approx(expected)
+    for share in (1, 2, 50):  # no term has a dense column, then some have, and then all
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(lexrank, "_COMMON_SHARE", share)
+            assert lexrank.similarities(sentences) == pytest.approx(expected)
 
 
 @given(SENTENCES, st.sampled_from([None, 0.1, 0.5]))

@@ -77,7 +77,7 @@ def test_a_copy_follows_the_hubs_revision(checkpoint, conversions, monkeypatch, 
 
 
 def test_a_full_disk_leaves_no_part_of_a_copy(checkpoint, conversions, monkeypatch):
-    def filling(_, path):
+    def filling(_, path, _metadata):
         path.write_bytes(b"half")
         raise OSError(28, "No space left on device")
 

@@ -70,7 +70,8 @@ def test_no_long_segment_is_truncated(path, comma, space):
     result = translate([sentence, [sentence]], "--nbest", 3)
     assert "truncated" not in result.stderr and "in pieces: 2" in result.stderr
     model, job = load("starter"), Job("mt", Direction().of(sentence))
-    pieces = cut_to_fit(sentence, lambda text: model.fits(text, job), True)
+    window = model.window(job)
+    pieces = cut_to_fit(sentence, lambda text: model.count_tokens(text, job) <= window, True)
     parts = translate([pieces], "--nbest", 3).outputs[0]
     assert result.outputs[1] == [result.outputs[0]] and len(parts) > 2
     assert result.outputs[0].replace(" ", space) == space.join(parts).replace(" ", space)

@@ -175,7 +175,6 @@ def test_a_translation_that_never_ends_is_cut_and_counted(checkpoint, family, tm
         ("marian", "--source-lang zh", 2, "translates en to zh"),
         ("mbart50", "--target-lang en", 2, "give --source-lang"),
         ("mbart50", "--target-lang xx", 2, 'no language "xx"'),
-        ("mbart50", "--target-lang zh-TW", 0, "no Traditional Chinese"),
         ("bart", "", 0, "cannot be told a language"),
     ],
 )

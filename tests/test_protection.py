@@ -1,5 +1,6 @@
 """What must come through any translator: addresses, code, a page's layout, a glossary's terms."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -191,3 +192,34 @@ def test_a_round_trip_that_only_copies_is_rejected():
     )
     assert [record["rtt"]["kept"] for record in result.records] == [False, True]
     assert "only a copy" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<!-- a note\nover two lines -->\n«hello»",
+        "<style>\np { color: red }\n</style>\n\n«hello»",
+        '<a href="u"\n   title="the times">«hello»</a>',
+        "```\n<!--\n```\n«hello»",
+        "## «hello» {#an-anchor}",
+        "«hello» {name} «and» {{ other }} :smile: «for» $x_i$ «or $5 and $6»",
+        "«it is» (*«back»*) «at»&amp;«t»",
+        "WEBVTT\nKind: captions\n\nNOTE two\nlines\n\nintro\n00:01.000 --> 00:02.000\n«hello»\n",
+    ],
+)
+def test_only_a_pages_prose_is_translated(page):
+    source = re.sub("[«»]", "", page)
+    expected = re.sub("«(.*?)»", lambda prose: prose[1].upper(), page)
+    assert translate(source, "cmd:tr a-z A-Z", "--keep-layout") == expected
+
+
+def test_emphasis_from_chinese_gets_its_spaces_outside():
+    assert (
+        mask("这是**重要**的事。", markup=True).restore("A {0} big {1} deal.")[0]
+        == "A **big** deal."
+    )
+
+
+def test_a_term_at_the_end_of_a_sentence_leaves_the_space_after_it(terms):
+    output = translate("Take the ferries. They run.", "cmd:cat", "--keep-layout", *terms)
+    assert output == "Take the 渡船. They run."

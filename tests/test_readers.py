@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import io
 import pickle
 import random
 from pathlib import Path
@@ -12,6 +13,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 from conftest import ncls
+from reportlab.pdfgen.canvas import Canvas
 
 MAKERS = {"html": made.html, "md": made.markdown, "docx": made.word, "pdf": made.pdf}
 ARTICLES = [(made.TITLE, made.PARAGRAPHS), (made.CHINESE_TITLE, made.CHINESE)]
@@ -164,3 +166,30 @@ def test_unwrapping_keeps_only_a_words_own_hyphen(broken, joined):
     records = [{"document": f"The {broken} one."}]
     found = ncls("import", "--format", "jsonl", "--unwrap", stdin=records).records
     assert found == [{"document": f"The {joined} one."}]
+
+
+def test_a_page_that_was_saved_again_as_utf8_is_read_so():
+    page = made.html(made.CHINESE_TITLE, made.CHINESE, "gb2312")
+    read = ncls("import", "--format", "html", stdin=page).records
+    assert ncls("import", "--format", "html", stdin=page.decode("gbk").encode()).records == read
+
+
+def test_a_space_in_chinese_stays_and_a_line_break_is_none():
+    page = "# 渡轮复航 票价不变\n\n渡轮周一\n恢复运营。"
+    (record,) = ncls("import", "--format", "markdown", stdin=page.encode()).records
+    assert record["document"] == "渡轮复航 票价不变\n渡轮周一恢复运营。"
+
+
+def test_a_pdfs_superscripts_and_page_numbers_join_no_number():
+    page = Canvas(file := io.BytesIO())
+    line = page.beginText(72, 400)
+    for text, note in (("It opened in 2019", "3"), (" and cost 40.", "4")):
+        for piece, size, rise in ((text, 10, 0), (note, 7, 4)):
+            line.setFont("Helvetica", size)
+            line.setRise(rise)
+            line.textOut(piece)
+    page.drawText(line)
+    page.drawString(300, 140, "7")
+    page.save()
+    (record,) = ncls("import", "--format", "pdf", stdin=file.getvalue()).records
+    assert record["document"] == "It opened in 2019^3 and cost 40."

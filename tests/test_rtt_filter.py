@@ -30,7 +30,7 @@ def rtt(records, *flags, status=0):
 
 
 def trip(summary, back):
-    target = "译文" if isinstance(summary, str) else summary
+    target = "译文" if isinstance(summary, str) else ["译文"] * len(summary)
     return {"summary": summary, "target": target, "back_translation": back}
 
 
@@ -138,7 +138,7 @@ def test_only_the_missing_legs_are_made(service):
         {"summary": ["今天下雨"]},
     ]
     flags = ("--forward", "google", "--backward", "google", "--base-url", service.url)
-    results = rtt(records, *flags).records
+    results = rtt(records, *flags, "--keep-all").records
     assert [record["target"] for record in results] == [
         *("IT RAINS.\nWE STAY IN.", "晴 sun", "雾", ["今天下雨"])
     ]
@@ -198,7 +198,7 @@ def test_rejected_records_are_kept_when_a_later_one_is_bad():
 def test_rejected_never_replaces_the_input():
     path = write(Path("in.jsonl"), [POOR])
     assert "is an input" in ncls("rtt-filter", path, "--rejected", path, status=2).stderr
-    assert "is an input" in rtt([TRIP], "--cache", path, "--rejected", path, status=2).stderr
+    assert "name one file" in rtt([TRIP], "--cache", path, "--rejected", path, status=2).stderr
     assert "missing" in ncls("rtt-filter", "missing", "--rejected", path, status=1).stderr
     assert read(path) == [POOR]
 

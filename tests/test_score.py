@@ -9,6 +9,7 @@ import sacrebleu
 from conftest import EN2ZH, ZH2EN, ncls, read, real_data, write
 from nltk.translate.nist_score import corpus_nist
 
+from ncls_cli import api
 from ncls_cli.metrics import METRICS
 from ncls_cli.metrics.metric import Metric
 from ncls_cli.metrics.scoring import Scorer
@@ -178,3 +179,5 @@ def test_a_new_metric_is_one_class_and_one_line(monkeypatch):
     (result,) = scorer.compare_read(["system"], [records])
     assert (result["compression"], result["ci"]["compression"]) == (50, [25, 75])
     assert result["signature"].startswith("compression(unit:char)|lang:auto=en|nrefs:0")
+    same = api.score(["a", "abc"], documents=["abcd"] * 2, metrics=["compression"])
+    assert same["compression"] == 50

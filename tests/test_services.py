@@ -173,7 +173,7 @@ def test_skip_invalid_leaves_out_only_the_record_with_the_bad_reply(service):
     service.script.extend([Reply(), Reply(body=openai_reply("B", "length"))])
     result = translate(service, "openai:m", ["a", "b", "c"], "--jobs", 1, "--skip-invalid")
     assert result.records == [{"document": "a", "output": "A"}, {"document": "c", "output": "C"}]
-    assert "for want of a translation: 1" in result.stderr
+    assert "for want of a usable reply: 1" in result.stderr
 
 
 def test_a_filtered_text_is_named_and_can_be_skipped(service):
@@ -231,5 +231,5 @@ def test_the_key_is_never_printed_or_stored(service, model):
 
 def test_a_service_comes_only_from_the_command_line(monkeypatch):
     monkeypatch.setenv("NCLS_MODEL", "cmd:touch ran")
-    assert "only translate" in ncls("decode", stdin=[{"document": "a"}], status=1).stderr
+    assert "only -m may" in ncls("decode", stdin=[{"document": "a"}], status=1).stderr
     assert not Path("ran").exists()

@@ -185,3 +185,14 @@ def test_salience_is_as_good_as_the_first_three_sentences():
         for chosen in [ncls("lexrank", "--method", method, stdin=records).records]
     ]
     assert scores[1] >= scores[0]
+
+
+def test_contents_and_tables_are_not_chosen_before_sentences():
+    sentences = [
+        "The ferry fares rose in May.",
+        "Fewer people took the ferry after the fares rose.",
+    ]
+    scraps = ["1.1.", "Ferry fares rose ........ 4", "Ferry | fares | rose | 4.5"]
+    record = {"document": "\n".join([*scraps, *sentences])}
+    chosen = ncls("lexrank", "--method", "salience", "-n", "2", stdin=[record]).outputs
+    assert chosen == ["\n".join(sentences)]

@@ -48,10 +48,10 @@ def test_the_pipe_rule_holds():
 
 
 @pytest.mark.parametrize(
-    ("target", "output"), [("zh", "下雨 ok"), ("zh-CN", "下雨 ok"), ("zh-TW", "下雨 OK")]
+    ("target", "output"), [("zh", "云 ok"), ("zh-CN", "云 ok"), ("zh-TW", "雲 ok")]
 )
 def test_text_that_is_already_in_the_target_language_is_left_alone(target, output):
-    assert translate(UPPER, ["下雨 ok", "a"], "--target-lang", target).outputs == [output, "A"]
+    assert translate(UPPER, ["云 ok", "a"], "--target-lang", target).outputs == [output, "A"]
 
 
 def test_a_program_is_run_without_a_shell():
@@ -125,7 +125,7 @@ def test_starter_translates_each_record_by_its_own_script():
 
 
 def test_a_summarizer_is_no_translator(digits_model):
-    assert "no task fits" in translate(digits_model, ["1 2"], status=2).stderr
+    assert "not trained to translate" in translate(digits_model, ["1 2"], status=2).stderr
 
 
 def cached(service, *flags, model="openai:m"):
@@ -151,7 +151,7 @@ def test_the_cache_is_keyed_by_model_languages_and_settings(service):
 
 
 def test_a_local_model_is_cached_by_its_weights_and_search(monkeypatch):
-    asked, generate = [], CoreGenerator.generate
+    asked, totals, generate = [], [], CoreGenerator.generate
     monkeypatch.setattr(
         CoreGenerator, "generate", lambda *a: asked.append(len(a[1])) or generate(*a)
     )
@@ -160,7 +160,8 @@ def test_a_local_model_is_cached_by_its_weights_and_search(monkeypatch):
         options = ("--preset", "tiny", "--steps", 1, "--seed", seed, "--overwrite")
         ncls("train", "--mode", "mt", *options, stdin=pairs)
         translate("model", ["a b"], "--cache", "cache.db", *flags)
-    assert asked == [1, 0, 1, 1]
+        totals.append(sum(asked))
+    assert totals == [1, 1, 2, 3]
 
 
 def test_a_killed_job_repeats_no_finished_translation(service):

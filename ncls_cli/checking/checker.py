@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 LEAST_SUPPORT = 0.4  # a cosine, chosen on WMT news translations by benchmarks/checks.py
 
-_LIST_NUMBER = re.compile(r"^\s{0,8}\d{1,2}[.)、](?!\d)", re.MULTILINE)
+_LIST_NUMBER = re.compile(r"^\s{0,8}(\d{1,2})[.)、](?!\d)", re.MULTILINE)
 _LOOP_TOKENS, _LOOP_TURNS = 12, 3  # the longest run that is looked for, and how often it must come
 _TRANSLATION_SHARE = 0.6  # of its source's length, above which an output leaves nothing out
 _FEWEST_WORDS = 4  # for a language to be told from a name
@@ -72,7 +72,8 @@ class Checker:
             return
         output, source = (without_addresses(normalize(text)) for text in pair[:2])
         scripts = detect_script(output), detect_script(source)
-        numbers = unstated(_LIST_NUMBER.sub("", output), source)
+        whole = length_in_words(output) >= _TRANSLATION_SHARE * length_in_words(source)
+        numbers = unstated(_without_numbering(output), source, whole)
         yield from _warnings("number", 'the source does not state "{}"', numbers)
         if not _in_two_spaced_languages(output, source, scripts):
             names = unsourced(output, source, scripts)
@@ -95,6 +96,13 @@ def _countable(warnings: Warnings) -> Warnings:
 
 def _warnings(kind: str, form: str, found: Iterable[str]) -> Warnings:
     return tuple(TextWarning(kind, form.format(text[:200])) for text in found)[:_MOST_LISTED]
+
+
+def _without_numbering(output: str) -> str:
+    """An LLM may count its points from 1, which states nothing."""
+    numbers = list(map(int, _LIST_NUMBER.findall(output)))
+    counts = len(numbers) > 1 and numbers == list(range(1, len(numbers) + 1))
+    return _LIST_NUMBER.sub("", output) if counts else output
 
 
 def _in_two_spaced_languages(output: str, source: str, scripts: tuple[Script | None, ...]) -> bool:

@@ -38,6 +38,11 @@ _COUNTED = re.compile(
 )
 _CLOCK = re.compile(r"(?i)[:：.]\d\d|\s?[ap]\.?m\b| o'clock|\s?[点點时時]")
 _WHOLE_CLOCK = re.compile(r"\d\d?\.\d\d")
+# Words that are spelled with a numeral, and count nothing.
+_IDIOM = re.compile(
+    "(?<![一二三四五六七八九十百千万零第])(?:一[些起直定样般切旦致再边面下点系律向行]|十[分足](?![钟之]))"
+    "|(?<=[统唯同这那进])一"
+)
 _AFTER_CLOCK = re.compile(r"\d[:：.]$")
 _FRACTION = re.compile(
     r"(?i)\b(?:a|one|two|three|four|nine|\d)[ -](?:(?:third|quarter|fifth|tenth)s?"
@@ -46,9 +51,13 @@ _FRACTION = re.compile(
 )
 # What a word of the source may fairly become.
 _IMPLIED = {
-    r"\b(?:an?|single|once|only|last|past|next|annual|daily|per|every)\b|[首每单独头元]": (1,),
-    r"\b(?:both|pair|couple|twice|doubl\w+|twins?|duo|dual|bi\w+ly|again)\b|[双俩倍亚翻]": (2,),
-    r"\b(?:trio|tripl\w+|trebl\w+|thrice|hat-trick)\b|季": (3,),
+    r"\b(?:an?|single|once|only|last|past|next|annual|daily|per)\b|首|每|单[一个]|元[旦月]|冠军": (
+        1,
+    ),
+    r"\b(?:both|pair|couple|twice|doubl\w+|twins?|duo|dual|bi\w+ly|again)\b|[双俩倍]|亚军|翻番": (
+        2,
+    ),
+    r"\b(?:trio|tripl\w+|trebl\w+|thrice|hat-trick)\b|季军": (3,),
     r"\b(?:half|halves|halved)\b|半": (0.5, 50, 30, 6, 2),
     r"\bquarter|刻": (0.25, 25, 15, 45, 4),
     r"\bdecades?\b": (10,),
@@ -59,6 +68,8 @@ _IMPLIED = {
     r"coronavirus|covid|新冠|冠状病毒|疫情": (19, 2019),
 }
 _IMPLIED_PATTERNS = [(re.compile(pattern, re.I), values) for pattern, values in _IMPLIED.items()]
+_FIGURE = re.compile(r"\d")
+_MOST_PAIRED = 30  # in a text with more numbers, some are always repeated and some left out
 _UNHEDGED_ERROR, _HEDGED_ERROR = 0.05, 0.2
 
 
@@ -72,11 +83,12 @@ class Quantity:
     exact: bool = False  # it cannot be the rounding of another
 
 
-def unstated(output: str, source: str) -> list[str]:
+def unstated(output: str, source: str, is_translation: bool = False) -> list[str]:
     """The output's numbers and weekdays that the source does not give, as the output has them."""
     missing = []
-    if claims := [each for each in _quantities(output) if each.is_claim]:
-        stated = list(_quantities(source))
+    written = list(_quantities(output))
+    if claims := [each for each in written if each.is_claim]:
+        stated = list(_quantities(_IDIOM.sub(" ", source)))
         shares = _shares(source, stated)
         plain = shares.union(*(each.values for each in stated))
         known = {True: sorted(shares), False: sorted(plain)}
@@ -87,10 +99,29 @@ def unstated(output: str, source: str) -> list[str]:
             }
             known = {True: sorted(implied & {25, 50}), False: sorted(implied | _derived(source))}
             missing = [c.text for c in doubted if not _is_supported(c, known[c.percent], False)]
+        if is_translation and not missing:
+            missing = _in_place_of_another(written, stated)
     if days := _weekdays(output):
         given = _weekdays(source)
         missing += [text for day, text in days.items() if day not in given]
     return list(dict.fromkeys(missing))
+
+
+def _in_place_of_another(written: list[Quantity], stated: list[Quantity]) -> list[str]:
+    """A translation that lacks one of its source's figures, and has another once too often."""
+    if len(stated) > _MOST_PAIRED:
+        return []
+    spare, surplus = sorted(stated, key=lambda each: not each.is_claim), []
+    for each in sorted(written, key=lambda each: (not each.is_claim, len(each.values))):
+        own = [one for one in spare if _is_supported(each, sorted(one.values))]
+        exact = [one for one in own if one.values & each.values]
+        if own:
+            spare.remove((exact or own)[0])
+        if each.is_claim and not (own and (exact or own)[0].is_claim) and _FIGURE.search(each.text):
+            surplus.append(each.text)
+    used = set[float]().union(*(each.values for each in written))
+    lacking = any(each.is_claim and not each.values & used for each in spare)
+    return surplus if lacking else []
 
 
 def _quantities(text: str) -> Iterator[Quantity]:
@@ -184,7 +215,7 @@ def _shares(source: str, stated: list[Quantity]) -> set[float]:
         if match[0].endswith("折") and numbers:
             paid = numbers[0] * (10 if numbers[0] < 10 else 1)
             shares |= {paid, 100 - paid}
-        elif numbers and max(numbers):
+        elif any(numbers):
             shares.add(100 * (min(numbers) if len(numbers) > 1 else 1) / max(numbers))
     return shares
 

@@ -24,7 +24,7 @@ class Item:
 
     output: str
     references: Sequence[str]
-    script: Script
+    script: Script  # of the references, or of the output where there are none
     document: str = ""  # only for a metric that `needs_document`
     id: object = None
 

@@ -51,6 +51,11 @@ class Scorer:
         return {key: label for each in self.opened.values() for key, label in each.labels.items()}
 
     @cached_property
+    def used_references(self) -> Sequence[str]:
+        needed = self.realign or any(metric.needs_references for metric in self.opened.values())
+        return self.references if needed else ()
+
+    @cached_property
     def _unused_references(self) -> list[str]:
         """To warn of, once: the name that `import --format parallel` gives a second reference."""
         return ["target_2"] if list(self.references) == ["target"] else []
@@ -61,8 +66,7 @@ class Scorer:
             log.warning('"%s" is not used without --reference target --reference %s', name, name)
         output = get_text(record, self.field)
         metrics = self.opened.values()
-        names = self.references if any(metric.needs_references for metric in metrics) else ()
-        references = [get_segments(record, name, "--reference") for name in names]
+        references = [get_segments(record, name, "--reference") for name in self.used_references]
         needs_document = any(metric.needs_document for metric in metrics)
         document = get_text(record, "document", "ncls import --map") if needs_document else ""
         whole = list(map(join_segments, references))

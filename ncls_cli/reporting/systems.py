@@ -42,7 +42,7 @@ def compare(sources: Sequence[Source], scorer: Scorer) -> Comparison:
         items = scorer.read(record)
         if len(outputs) == 1:
             document = get_text(record, "document") if "document" in record else ""
-            references = [get_text(record, name) for name in scorer.references]
+            references = [get_text(record, name) for name in scorer.used_references]
             examples.append(Example(len(examples) + 1, document, references, items[0].script, []))
         outputs[-1].append(get_text(record, scorer.field))
         return items

@@ -105,7 +105,7 @@ class Writing:
         if not isinstance(generator, LocalGenerator):
             return replace(direct, length=self.length.in_words(target))
         sources = [source] * generator.can_read(draft.lines[0][:2000]) + ["en", target, "zh"]
-        ways = [(kind, source, target)] * (sources[0] == source)
+        ways: list[tuple[str, str, str | None]] = [(kind, source, target)] * (sources[0] == source)
         ways += [(each, language, None) for language in sources for each in ("ms", "cls")]
         for task, reads, writes in ways:
             job = replace(self.job, task=task, direction=Direction(reads, writes))

@@ -17,6 +17,7 @@ from ncls_cli.text.script import HAN, has_han
 _PLACE = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]++|\S")  # where a term may start
 _IN_WORD = re.compile(rf"[^\W{HAN}\u3041-\u30ff]")
 _PLURAL = re.compile(r"e?s\b")
+_ENDS_IN_Y = re.compile("[b-df-hj-np-tv-z]y$")
 _ALIKE = str.maketrans("’‘‐‑\u00a0\n", "''--  ")
 
 
@@ -68,7 +69,8 @@ class Terms:
     def __init__(self, pairs: list[tuple[str, str]]) -> None:
         self._entries: dict[str, list[tuple[str, str]]] = defaultdict(list)
         lengths = defaultdict(set)
-        for term, rendering in pairs:
+        plurals = [(f"{t[:-1]}ies", own) for t, own in pairs if _ENDS_IN_Y.search(t)]
+        for term, rendering in (*pairs, *plurals):
             if key := fold(term := normalize(term)):
                 self._entries[key].append((term, rendering))
                 lengths[key[0]].add(len(key))

@@ -16,6 +16,7 @@ _END_OF_LATIN = "\u0250"
 _KANA_SHARE = 0.25  # with fewer, it may be Chinese that quotes a Japanese name
 # Common in English and in no other large language. They spare most English the library's start.
 _ENGLISH = frozenset(["the", "and", "that", "with", "this", "which", "from", "were", "have"])
+_ENGLISH |= {"said", "been", "would", "they", "their", "you", "its", "what", "when", "there", "she"}
 _ENGLISH_SHARE = 0.05
 # Headlines and names look like many languages, so another must be far likelier than English.
 _FEWEST_WORDS, _LEAST_PROBABILITY, _ODDS_OVER_ENGLISH = 3, 0.3, 30

@@ -18,7 +18,20 @@ _LINE_START = re.compile(
     r"(?:[\s\ufeff]|>|#{1,6}(?=\s)|[-*+](?=\s)|\d{1,9}[.)](?=\s)"
     r"|\[[ xX]\](?=\s)|\[\^\w+\]:|\[!\w+\])*+"
 )
-_NO_PROSE = re.compile(r"\ufeff?WEBVTT\b.*|\s*+\[[^]^]++\]: *+\S+.*|[\W\d_]*+")
+_NO_PROSE = re.compile(r"\s*+\[[^]^]++\]: *+\S+.*|[\W\d_]*+")
+# Blocks that may run over several lines: HTML's comments, scripts and tags, and WebVTT's own.
+_HTML_BLOCK = re.compile(
+    r"^ {0,3}(?:<!--.*?(?:-->|\Z)|<(script|style|pre)\b.*?(?:</\1>|\Z))"
+    r"|</?[A-Za-z][\w-]*+(?:[ \t][^<>\r\n]{0,400}+)?"
+    r"(?:\r?\n[ \t]*+[\w-]++=[^<>\r\n]{0,400}+){1,40}+\s*+/?>",
+    re.DOTALL | re.MULTILINE,
+)
+_VTT_BLOCK = re.compile(
+    r"(?:\A\ufeff?WEBVTT|(?<=\n\n)(?:NOTE|STYLE|REGION)|(?<=\n\r\n)(?:NOTE|STYLE|REGION))\b"
+    rf".*+(?:\n(?!\r?$|{TIME_LINE.pattern}).++)*+|^.++(?=\n{TIME_LINE.pattern})",
+    re.MULTILINE,
+)
+_HIDDEN = "\0"
 _CELL = re.compile(r"(?:\\.|`[^`\n]{1,400}`|[^|])++")
 _LIST_ITEM = re.compile(r"\s*+(?:[-*+]|\d{1,9}[.)])\s")
 _UNSPACED = re.compile(f"[{HAN}{WIDE_PUNCTUATION}]")
@@ -92,7 +105,7 @@ class Layout:
 
 
 def _is_wide(sentence: str) -> bool:
-    return _UNSPACED.search(sentence[-2:]) is not None
+    return _UNSPACED.match(sentence.rstrip("”’\"')*_")[-1:]) is not None
 
 
 def layout_of(text: str) -> Layout:
@@ -110,8 +123,14 @@ def layout_of(text: str) -> Layout:
 def _prose(text: str) -> Iterator[tuple[int, int]]:
     offset = front.end() if (front := FRONT_MATTER.match(text)) else 0
     lines = text[offset:].split("\n")
+    fences = _fenced(lines)
+    text = "\n".join(
+        _hide(line) if code else line for line, code in zip(lines, fences, strict=True)
+    )
+    blocks = _VTT_BLOCK if text.lstrip("\ufeff").startswith("WEBVTT") else _HTML_BLOCK
+    lines = blocks.sub(lambda block: _hide(block[0]), text).split("\n")
     may_be_code, in_list, in_table = True, False, False
-    for place, (line, fenced) in enumerate(zip(lines, _fenced(lines), strict=True)):
+    for place, (line, fenced) in enumerate(zip(lines, fences, strict=True)):
         blank, indented = not line.strip(), line.startswith(("    ", "\t"))
         in_list = bool(_LIST_ITEM.match(line)) or (in_list and (blank or line[0].isspace()))
         code = fenced or (indented and may_be_code and not in_list)
@@ -127,8 +146,14 @@ def _prose(text: str) -> Iterator[tuple[int, int]]:
             )
             for first, last in cells or [(start.end(), len(line))]:
                 if not _NO_PROSE.fullmatch(line, first, last):
-                    yield offset + first, offset + last
+                    first = last - len(line[first:last].lstrip(_HIDDEN))
+                    yield offset + first, offset + first + len(line[first:last].rstrip(_HIDDEN))
         offset += len(line) + 1
+
+
+def _hide(block: str) -> str:
+    """Every line keeps its length."""
+    return re.sub(".", _HIDDEN, block)
 
 
 def without_code(text: str) -> str:

@@ -19,7 +19,13 @@ PLACEHOLDER = re.compile(r"[{｛] ?(\d{1,4}) ?[}｝]")  # as a model may write o
 _MARKUP = re.compile(
     r"!?\[(?=[^][\n]{0,400}\][(\[])|\](?:\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)|\[[^][\n]{0,99}\])"
     r"|\[\^?\w{1,20}\]|</?[A-Za-z][^<>\n]{0,400}>|\{\\[^{}\n]{1,99}\}|&#?\w{1,10};"
+    r"|\{#[\w-]{1,99}\}|<!--.{0,400}?-->"
     r"|(?<![\s*])\*{1,3}+|\*{1,3}+(?!\s)|~~|(?<!\w)_{1,3}+(?!\s)|(?<![\s_])_{1,3}+(?!\w)"
+)
+# A template's variables, the names of emoji, and formulas. These move with the words.
+_SYMBOL = re.compile(
+    r"\{\{[^{}\n]{1,99}\}\}|\{[A-Za-z_][\w.]{0,60}\}|(?<![\w:]):[a-z][a-z\d_+-]{1,30}:(?![\w:])"
+    r"|(?<![A-Za-z\d$])\$(?![\s\d$])[^$\n]{1,200}+(?<!\s)\$(?![\d$])"
 )
 _END_OF_SENTENCE = re.compile(r"[.!?。！？]?[”’\"']?$")
 
@@ -50,7 +56,7 @@ class Masked:
         """
         if not self.spans:
             return self.before + output + self.after, []
-        dropped = []
+        dropped: list[Span] = []
         if every:
             output, dropped = self._completed(output)
         # A tag closes only after it opens, so markup keeps its order wherever the words went.
@@ -89,10 +95,14 @@ class Masked:
 
     def _joined(self, left: str, span: Span, right: str) -> str:
         if span.kind == "markup":  # a space inside ** or [ ] would undo it
-            left = left if self.original[span.start - 1].isspace() else left.rstrip()
-            right = right if self.original[span.end : span.end + 1].isspace() else right.lstrip()
-            opens = span.text.endswith("[") or self.original[span.start - 1].isspace()
-            gaps = (opens and _is_latin(left[-1:]), not opens and _is_latin(right[:1]))
+            before, after = self.original[span.start - 1], self.original[span.end : span.end + 1]
+            left = left if before.isspace() else left.rstrip()
+            right = right if after.isspace() else right.lstrip()
+            opens = before.isspace() or (not after.isspace() and self._opens(span))
+            gaps = (
+                opens and _is_latin(left[-1:]) and not _is_latin(before),
+                not opens and _is_latin(right[:1]) and not _is_latin(after),
+            )
         elif ADDRESS.fullmatch(span.text):  # else whatever follows would become part of the link
             gaps = left[-1:].isalnum(), right[:1].isalnum()
         elif has_han(span.text):
@@ -103,6 +113,11 @@ class Masked:
             gaps = _is_latin(left[-1:]), _is_latin(right[:1])
         return left + " " * gaps[0] + span.text + " " * gaps[1] + right
 
+    def _opens(self, span: Span) -> bool:
+        if span.text[0] in "*_~":
+            return self.original.count(span.text, 0, span.start) % 2 == 0
+        return span.text.endswith("[") or (span.text[0] == "<" and span.text[1] != "/")
+
 
 def _is_latin(character: str) -> bool:
     return character.isalnum() and not has_han(character)
@@ -112,7 +127,9 @@ def mask(text: str, terms: Iterable[Span] = (), markup: bool = False) -> Masked:
     """The text in its normal form, with a placeholder for each span that must come through."""
     found = [Span(*m.span(), m[0], "verbatim") for m in VERBATIM.finditer(text)]
     found += [Span(*m.span(), m[0], "verbatim") for m in PLACEHOLDER.finditer(text)]
-    found += [Span(*m.span(), m[0], "markup") for m in _MARKUP.finditer(text)] if markup else []
+    if markup:
+        found += [Span(*m.span(), m[0], "markup") for m in _MARKUP.finditer(text)]
+        found += [Span(*m.span(), m[0], "verbatim") for m in _SYMBOL.finditer(text)]
     spans = _apart([*found, *terms])
     start, end = 0, len(text)
     while spans and _is_decoration(spans[0]) and not text[start : spans[0].start].strip():
@@ -130,7 +147,7 @@ def mask(text: str, terms: Iterable[Span] = (), markup: bool = False) -> Masked:
 def mask_terms(text: str, terms: Iterable[Span]) -> Masked:
     """For a text that is read whole. Each of its first ten terms has one placeholder."""
     numbers: dict[str, int] = {}
-    firsts, pieces, done = [], [], 0
+    firsts, pieces, done = list[Span](), [], 0
     for span in () if PLACEHOLDER.search(text) else terms:
         if span.text not in numbers and len(numbers) < len(PLACEHOLDERS):
             numbers[span.text] = len(firsts)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ncls_cli.text.lexrank import tf_idf
-from ncls_cli.text.script import CHARACTERS_A_WORD, has_han
+from ncls_cli.text.script import CHARACTERS_A_WORD, has_han, length_in_words
 from ncls_cli.text.words import plain_tokens
 
 # Chosen on the first half of cnndm-1000, by benchmarks/extraction.py.
@@ -20,7 +20,9 @@ WEIGHTS = {
     "floor": 0.04,  # what is left of position at the end of a long text
     "usual_length": 25.0,  # words; a longer sentence is central only by having more of them
 }
-_FRAGMENT = 0.3  # what is left to a heading, a caption or a table's row
+_FRAGMENT = 0.3  # what is left to a heading or a caption
+_FEWEST_WORDS = 2
+_LISTING = re.compile(r" \| |(?:[.…·] ?){5}")  # a table's row, or a line of the contents
 _LEANS_ON_ANOTHER = re.compile(r"[\"'`“‘「他她它但]|(?i:he|she|they|it|i|we|but|and)\b")
 _ENDS_AS_A_SENTENCE = re.compile(r"[.!?。！？।؟۔։።။។][\W\d_]{0,12}$")
 _JUDGED_IN_TURN = 200  # each of these choices is a pass over the text
@@ -45,7 +47,7 @@ def by_salience(sentences: Sequence[str]) -> Iterator[int]:
         len(own) / (CHARACTERS_A_WORD if has_han(s) else 1)
         for s, own in zip(sentences, tokens, strict=True)
     ]
-    whole = np.array([1 if _ENDS_AS_A_SENTENCE.search(s[-16:]) else _FRAGMENT for s in sentences])
+    whole = np.array(list(map(_wholeness, sentences)))
     # A preamble on other matters uses up none of the opening's advantage.
     on_subject = centrality.clip(max=1) * whole
     position = WEIGHTS["floor"] + 1 / (1 + (on_subject.cumsum() - on_subject) / WEIGHTS["reach"])
@@ -64,6 +66,12 @@ def by_salience(sentences: Sequence[str]) -> Iterator[int]:
         left[best], said[terms[rows == best]] = False, True
         yield best
     yield from (place for place in np.argsort(-scores, kind="stable").tolist() if left[place])
+
+
+def _wholeness(sentence: str) -> float:
+    if _LISTING.search(sentence) or length_in_words(sentence) < _FEWEST_WORDS:
+        return _FRAGMENT**2
+    return 1 if _ENDS_AS_A_SENTENCE.search(sentence[-16:]) else _FRAGMENT
 
 
 def _terms(tokens: list[str]) -> list[str]:

@@ -18,6 +18,7 @@ _CHINESE = f"[{HAN}{WIDE_PUNCTUATION}]"
 _SPACE_IN_CHINESE = re.compile(
     f" (?:(?<={_CHINESE} )(?={_CHINESE}|[“”‘’…—])|(?<=[“”‘’…—] )(?={_CHINESE}))"
 )
+_BREAK_IN_CHINESE = re.compile(rf"(?<={_CHINESE})[^\S\n]*+\n\s*+(?={_CHINESE})")
 _LETTER = re.compile(r"[^\W\d_]")
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _CHINESE_IN_A_WORD = re.compile(f"[A-Za-z0-9][{HAN}]|[{HAN}][A-Za-z0-9]|[，。！？]")
@@ -70,6 +71,11 @@ def tidy_spaces(line: str) -> str:
     """Single spaces between words, and none between Chinese characters."""
     line = " ".join(line.split())
     return line if line.isascii() else _SPACE_IN_CHINESE.sub("", line)
+
+
+def join_chinese_lines(text: str) -> str:
+    """A line break inside Chinese stands for no space. A space there was typed, and stays."""
+    return _BREAK_IN_CHINESE.sub("", text)
 
 
 def choose_script(language: str | None, *texts: str) -> Script:

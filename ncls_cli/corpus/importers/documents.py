@@ -10,7 +10,7 @@ from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.lines import STDIN, display_name, opened
 from ncls_cli.text.normalization import normalize
-from ncls_cli.text.script import tidy_spaces
+from ncls_cli.text.script import join_chinese_lines
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -27,12 +27,15 @@ class Article(NamedTuple):
 
     def fields(self) -> Record:
         """The title is also the document's first line, which the paragraphs may have already."""
-        title = tidy_spaces(normalize(self.title))
-        lines = [line for each in self.paragraphs if (line := tidy_spaces(normalize(each)))]
+        title, lines = _one_line(self.title), list(filter(None, map(_one_line, self.paragraphs)))
         lines = lines if not title or title in lines[:3] else [title, *lines]
         if not lines:
             raise BadRecord("no text was found in it")
         return ({"title": title} if title else {}) | {"document": "\n".join(lines)}
+
+
+def _one_line(text: str) -> str:
+    return " ".join(join_chinese_lines(normalize(text)).split())
 
 
 def _reader_of(layout: str) -> Callable[[Files], Iterator[Entry]]:
@@ -65,7 +68,7 @@ def holds_records(path: str) -> bool:
 
 def unknown_kind(path: str) -> Entry:
     advice = "name its --format, or convert it with ncls import"
-    return Entry(path, 0, BadRecord(f"it is not .txt, .md, .html, .pdf, .docx or .jsonl; {advice}"))
+    return Entry(path, 0, BadRecord(f"it is not {', '.join(SUFFIXES)} or .jsonl; {advice}"))
 
 
 def read_document(files: Files, path: str, layout: str) -> Entry:

@@ -2,18 +2,22 @@
 
 import logging
 import re
+import warnings
 
-import trafilatura
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
 from ncls_cli.corpus.importers.documents import Article
 from ncls_cli.errors import BadRecord
+from ncls_cli.text.script import HAN, join_chinese_lines
+
+with warnings.catch_warnings(action="ignore"):  # that it could not download through SOCKS
+    import trafilatura
 
 _NOT_THE_ARTICLE = (
     "//pre | //nav | //script | //style | //noscript | //template | //footer | //aside"
 )
 _BLOCKS = ("p", "head", "item", "quote", "row", "lb", "list", "table")
-_SITE_NAME = re.compile(r"\s+[-|–—·]\s+[^-|–—·]*$|[_|].*$")
+_SITE_NAME = re.compile(rf"\s[-|–—·]\s[^-|–—·]*$|[_|].*$|(?<=[{HAN}])(?:-+[{HAN}]{{2,8}})+$")
 _MOST_UNDECODED = 0.002  # of the characters; a real page may have a stray byte
 
 logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
@@ -21,10 +25,13 @@ logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
 
 def read_article(data: bytes, encoding: str) -> Article:
     """A page's own declaration of its encoding comes before --encoding."""
-    name, text = html_to_unicode(f"charset={html_body_declared_encoding(data) or encoding}", data)
+    # A page that was saved again as UTF-8 still declares what it once was.
+    is_utf8 = "\ufffd" not in data.decode(errors="replace") and b"\0" not in data
+    declared = "utf-8" if is_utf8 else html_body_declared_encoding(data)
+    name, text = html_to_unicode(f"charset={declared or encoding}", data)
     if text.count("\ufffd") > _MOST_UNDECODED * len(text) or "\0" in text:
         raise BadRecord(f"the text is not {name.upper()}; name its encoding with --encoding")
-    text = re.sub(r"^\s*<\?xml[^>]*>", "", text)
+    text = join_chinese_lines(re.sub(r"^\s*<\?xml[^>]*>", "", text))
     if (
         page := trafilatura.load_html(
             text if "<html" in text[:4096].lower() else f"<html><body>{text}"

@@ -17,7 +17,7 @@ _TAG = re.compile(r"<[^<>]*>")
 
 
 def read_article(text: str) -> Article:
-    title, paragraphs, row = "", [], list[str]()
+    title, paragraphs, row = "", list[str](), list[str]()
     if front := FRONT_MATTER.match(text):
         title, text = next(iter(_TITLE.findall(front[0])), ""), text[front.end() :]
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
@@ -39,4 +39,4 @@ def _prose(tokens: Sequence[Token]) -> Iterator[str]:
         if token.type in ("text", "code_inline"):
             yield token.content
         elif token.type in ("softbreak", "hardbreak"):
-            yield " "
+            yield "\n"

@@ -70,7 +70,7 @@ def read_article(data: bytes, _encoding: str) -> Article:
     pages[0] = [line for line in pages[0] if line not in title]
     columns = [column for page in pages for column in _columns(page)]
     text = unwrap("".join(_with_breaks(columns)))
-    return Article(" ".join(line.text for line in title), text.split("\n"))
+    return Article("\n".join(line.text for line in title), text.split("\n"))
 
 
 def _read_pages(data: bytes) -> list[list[Line]]:
@@ -98,15 +98,29 @@ def _read_pages(data: bytes) -> list[list[Line]]:
 def _lines(item: Any, height: float) -> Iterator[Line]:
     if isinstance(item, LTTextLineHorizontal):
         sizes = [each.size for each in item if isinstance(each, LTChar) and each.upright]
-        text = normalize(
-            _NO_CHARACTER.sub("\ufffd", item.get_text()).replace("\xad\n", "-")
-        ).strip()
+        text = _NO_CHARACTER.sub("\ufffd", _with_superscripts_apart(item))
+        text = normalize(text.replace("\xad\n", "-")).strip()
         if sizes and text:
             in_margin = item.y1 < _MARGIN * height or item.y0 > (1 - _MARGIN) * height
             yield Line(text, item.x0, item.x1, height - item.y1, round(median(sizes), 1), in_margin)
     elif isinstance(item, LTContainer):
         for child in item:
             yield from _lines(child, height)
+
+
+def _with_superscripts_apart(line: LTTextLineHorizontal) -> str:
+    """Else 2019 with footnote 3 would read 20193. After punctuation, a raised digit is a note's."""
+    text, base, was_raised = "", None, False
+    for each in line:
+        character, raised = each.get_text(), False
+        if isinstance(each, LTChar):
+            small = base and character.isdigit() and each.size < 0.85 * base.size
+            raised = bool(base and small and each.y0 > base.y0 + 0.2 * base.size)
+            base = base if raised else each
+        if not (raised and base and base.get_text() in ".,;:。，；：”"):
+            text += "^" * (raised and not was_raised) + character
+        was_raised = raised
+    return text
 
 
 def _without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
@@ -122,6 +136,13 @@ def _without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
         numbered = _PAGE_NUMBER.fullmatch(shape(line)[0])
         return line.in_margin and (bool(numbered) or counts[shape(line)] >= least)
 
+    def without_low_number(page: list[Line]) -> list[Line]:
+        """A wide margin leaves the number higher up, alone under the text."""
+        *_, above, last = sorted(page, key=lambda line: line.top)
+        alone = last.text.isdigit() and last.top - above.top > 1.8 * last.size
+        return [line for line in page if line is not last] if alone else page
+
+    pages = [without_low_number(page) if len(page) > 1 else page for page in pages]
     return [[line for line in page if not is_running(line)] for page in pages]
 
 
@@ -167,9 +188,8 @@ def _rows(lines: list[Line]) -> list[Line]:
     for row in rows:
         first, *others = sorted(row, key=lambda line: line.left)
         for cell in others:
-            gap = (
-                " | " if cell.left - first.right > 1.5 * cell.size and len(first.text) > 1 else " "
-            )
+            distance = (cell.left - first.right) / cell.size
+            gap = " | " if distance > 1.5 and len(first.text) > 1 else " " * (abs(distance) > 0.1)
             first = first._replace(text=first.text + gap + cell.text, right=cell.right)
         joined.append(first)
     return joined

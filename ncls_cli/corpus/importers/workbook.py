@@ -39,11 +39,9 @@ def _csv_lines(path: str, data: bytes, name: str | None) -> Iterator[str]:
                 f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB; save it as CSV"
             )
         check_office_file(data, "an .xlsx")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of styles and extensions, which do not matter here
-            books = [
-                openpyxl.load_workbook(io.BytesIO(data), True, data_only=d) for d in (True, False)
-            ]
+        # It warns of styles and extensions, as it loads and again as the rows are drawn.
+        warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
+        books = [openpyxl.load_workbook(io.BytesIO(data), True, data_only=d) for d in (True, False)]
         if name is not None and name not in books[0].sheetnames:
             raise BadRecord(f'it has no sheet "{name}"; it has: {", ".join(books[0].sheetnames)}')
         if name is None:
