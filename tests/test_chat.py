@@ -218,3 +218,9 @@ def test_a_programs_children_end_with_it(flags):
 @pytest.mark.parametrize("line", ["-m cmd:cat --device cpu", "-m starter --jobs 2"])
 def test_a_flag_that_does_nothing_warns(line):
     assert f"{line.split()[2]} does nothing" in ncls("translate", *line.split(), stdin=TWO).stderr
+
+
+def test_a_summary_loses_the_tags_that_marked_its_document(service):
+    service.script.append(Reply(body=openai_reply("<document>\n渡轮复航。\n</document>")))
+    flags = ("-m", "openai:m", "--base-url", service.url)
+    assert ncls("decode", *flags, stdin=[{"document": "It is back."}]).outputs == ["渡轮复航。"]

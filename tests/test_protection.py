@@ -223,3 +223,8 @@ def test_emphasis_from_chinese_gets_its_spaces_outside():
 def test_a_term_at_the_end_of_a_sentence_leaves_the_space_after_it(terms):
     output = translate("Take the ferries. They run.", "cmd:cat", "--keep-layout", *terms)
     assert output == "Take the 渡船. They run."
+
+
+def test_an_empty_glossary_gets_a_warning():
+    Path("terms.csv").write_text("en,zh\n")
+    assert "has no terms" in ncls("check", "--glossary", "terms.csv", stdin=[]).stderr

@@ -193,3 +193,10 @@ def test_a_pdfs_superscripts_and_page_numbers_join_no_number():
     page.save()
     (record,) = ncls("import", "--format", "pdf", stdin=file.getvalue()).records
     assert record["document"] == "It opened in 2019^3 and cost 40."
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", " \n"), (" ", "\xa0")])
+def test_markdown_with_stray_spaces_reads_the_same(old, new):
+    page = "---\nlayout: post\n---\n# The ferry\n\n- It is back.\n".replace(old, new)
+    (record,) = ncls("import", "--format", "markdown", stdin=page.encode()).records
+    assert (record["title"], record["document"]) == ("The ferry", "The ferry\nIt is back.")

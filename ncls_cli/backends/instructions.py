@@ -99,6 +99,8 @@ def answer_in(reply: str, text: str, job: Job) -> str:
     own = job.translates and len(_COLON.findall(reply)) <= len(_COLON.findall(text))
     if not own and (preamble := _PREAMBLE.match(reply)):
         reply = reply[preamble.end() :]
+    if not job.translates:  # a small model may mark its reply off as the document was
+        reply = reply.removeprefix("<document>").removesuffix("</document>")
     if "```" not in text and (fenced := _FENCED.fullmatch(reply)):
         reply = fenced[1]
     return reply.strip()

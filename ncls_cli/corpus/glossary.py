@@ -1,5 +1,6 @@
 """Reading a glossary, from JSONL or a spreadsheet whose field names are languages."""
 
+import logging
 from collections.abc import Iterator
 
 from ncls_cli.corpus.importers.reading import FileFault, Files, bare_name
@@ -9,6 +10,8 @@ from ncls_cli.jsonl import Record
 from ncls_cli.records import Source
 from ncls_cli.text.glossary import Glossary, column_of
 from ncls_cli.text.languages import is_language
+
+log = logging.getLogger(__name__)
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -23,6 +26,8 @@ def read_glossary(path: str) -> Glossary:
             f"{path} has no terms in two languages; its keys, or its header, must be language "
             "codes, such as en,zh"
         )
+    if not entries:
+        log.warning("%s has no terms", path)
     return Glossary(path, entries)
 
 

@@ -12,7 +12,7 @@ from ncls_cli.text.sentences import sentence_spans, split_sentences
 from ncls_cli.text.verbatim import TIME_LINE
 
 _FENCE = re.compile(r"[ \t>]*+(?:(`{3,}+)[^`]*+|(~{3,}+).*+|(\$\$)\s*+)$")
-FRONT_MATTER = re.compile(r"\ufeff?---\r?\n(?=[\w-]+:).*?\n---(?=\r?\n|$)", re.DOTALL)
+FRONT_MATTER = re.compile(r"\ufeff?--- *\r?\n(?=[\w-]+:).*?\n---(?= *\r?\n| *$)", re.DOTALL)
 # Indents, quotations, headings, bullets, numbers, check boxes and the labels of footnotes.
 _LINE_START = re.compile(
     r"(?:[\s\ufeff]|>|#{1,6}(?=\s)|[-*+](?=\s)|\d{1,9}[.)](?=\s)"

@@ -18,6 +18,7 @@ _TAG = re.compile(r"<[^<>]*>")
 
 def read_article(text: str) -> Article:
     title, paragraphs, row = "", list[str](), list[str]()
+    text = text.replace("\xa0", " ")  # as text that was copied from a page has after its # marks
     if front := FRONT_MATTER.match(text):
         title, text = next(iter(_TITLE.findall(front[0])), ""), text[front.end() :]
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
