@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, nullcontext
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
+from ncls_cli.backends.cache import Cache
 from ncls_cli.backends.models import Models
+from ncls_cli.backends.names import locate
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Connection, Job, Runtime
 from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.corpus.importers.reading import Files
 from ncls_cli.errors import require
 from ncls_cli.metrics import METRICS
-from ncls_cli.metrics.metric import MetricOptions
+from ncls_cli.metrics.metric import MetricOptions, metric_class
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 from ncls_cli.metrics.scoring import Scorer
 from ncls_cli.model.search_options import SearchOptions
@@ -141,6 +145,14 @@ def score(
     convention: Convention = "standard",
     lang: str | None = None,
     lowercase: bool = False,
+    encoder: Name | Mapping[str, Name] | None = None,
+    layer: int | None = None,
+    judge: Name | None = None,
+    base_url: str | None = None,
+    request: Mapping[str, object] | None = None,
+    cache: Name | None = None,
+    device: str = "auto",
+    precision: str = "auto",
 ) -> dict[str, Any]:
     """The record that `ncls score` writes. Each of `references` has a text for every output."""
     require(
@@ -150,16 +162,26 @@ def score(
     warn_if_unknown(lang)
     columns = {"output": _strings(outputs, "outputs")}
     columns |= {f"reference {n}": _strings(each, "references") for n, each in enumerate(references)}
-    names, options = list(columns)[1:], MetricOptions(convention, lang, lowercase)
-    scorer = Scorer("output", names, metrics, options)
-    compares = any(metric.needs_references for metric in scorer.opened.values())
+    names = list(columns)[1:]
+    compares = any(metric_class(name).needs_references for name in metrics)
     require(bool(references) or not compares, "give at least one list of references")
+    reads = any(metric_class(name).needs_document for name in metrics)
+    require(documents is not None or not reads, "these metrics need documents")
     columns |= {} if documents is None else {"document": _strings(documents, "documents")}
     counts = [len(column) for column in columns.values()]
     require(len(set(counts)) == 1, f"outputs and references differ in number: {counts}")
-    rows = zip(*columns.values(), strict=True)
-    items = [scorer.read(dict(zip(columns, row, strict=True))) for row in rows]
-    (result,) = scorer.compare_read(["outputs"], [items])
+    named = encoder if isinstance(encoder, Mapping) else {"": encoder} if encoder else {}
+    encoders = {metric: locate(os.fspath(name)) for metric, name in named.items()}
+    with closing(Cache(Path(cache))) if cache else nullcontext() as replies:
+        connection = Connection(base_url, request=request or {})
+        models = Models(Runtime(device, precision), connection, replies)
+        learned = encoders, layer, None if judge is None else os.fspath(judge), models
+        scorer = Scorer(
+            "output", names, metrics, MetricOptions(convention, lang, lowercase, *learned)
+        )
+        rows = zip(*columns.values(), strict=True)
+        items = [scorer.read(dict(zip(columns, row, strict=True))) for row in rows]
+        (result,) = scorer.compare_read(["outputs"], [items])
     del result["file"]
     return result
 

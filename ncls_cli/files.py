@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import xz
@@ -48,6 +49,17 @@ def replacing(*paths: Path) -> Iterator[list[Path]]:
         for partial in partials:
             with suppress(OSError):
                 partial.unlink()
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A folder to fill, which gets its name only once it is whole. `path` may be an empty one."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
+        (partial := Path(scratch, path.name)).mkdir()
+        yield partial
+        partial.rename(path)
 
 
 def open_by_suffix(path: Path, mode: str, named_as: Path | None = None) -> IO[bytes]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import zlib
@@ -91,3 +92,9 @@ class Store:
             while self._checksums and (block := file.read(2**20)):
                 checksum = zlib.crc32(block, checksum)
         return [path.stat().st_size, checksum]
+
+
+def user_cache() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("NCLS_CACHE") or user_cache_path("ncls"))

@@ -132,6 +132,32 @@ def _t5(folder):
     return tokenizer, config, {"max_length": 14}
 
 
+def _crosssum(folder):
+    """As mT5_m2m_crossSum, whose language tokens are ordinary pieces of its vocabulary."""
+    tokenizer = _from_sentencepiece(folder, "spiece.model", "T5Tokenizer", extra_ids=0)
+    names = (
+        "english",
+        "chinese_simplified",
+        "chinese_traditional",
+        "serbian_latin",
+        "serbian_cyrillic",
+    )
+    table = {
+        name: [place, tokenizer.convert_ids_to_tokens(50 + place)]
+        for place, name in enumerate(names)
+    }
+    config = transformers.MT5Config(
+        **{"d_model": 32, "d_kv": 8, "d_ff": 48, "num_layers": 2, "num_heads": 4},
+        vocab_size=len(tokenizer),
+        pad_token_id=tokenizer.pad_token_id,
+        eos_token_id=tokenizer.eos_token_id,
+        decoder_start_token_id=50,
+        task_specific_params={"langid_map": table},
+        initializer_factor=4.0,
+    )
+    return tokenizer, config, {"max_length": 12, "num_beams": 2, "no_repeat_ngram_size": 2}
+
+
 def _nllb(folder):
     languages = {"additional_special_tokens": ["eng_Latn", "zho_Hans", "zho_Hant"]}
     tokenizer = _from_sentencepiece(folder, "sentencepiece.bpe.model", "NllbTokenizer", **languages)
@@ -172,6 +198,7 @@ _BUILDERS = {
     "mbart50": lambda folder: _mbart(folder, "MBart50Tokenizer", "relu"),
     "t5": _t5,
     "nllb": _nllb,
+    "crosssum": _crosssum,
 }
 
 

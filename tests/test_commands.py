@@ -57,7 +57,9 @@ def test_rouge_needs_no_torch(command):
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])
-def test_help_ends_with_a_line_that_runs(command):
+def test_help_ends_with_a_line_that_runs(command, checkpoint):
+    if command == "export":
+        ncls("train", "--init", checkpoint("bart"), "--steps", 1, EN2ZH)
     line = ncls(*command.split(), "--help").stdout.rstrip().splitlines()[-1].strip()
     assert f"ncls {command}" in line
     shell(line)

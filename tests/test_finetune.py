@@ -78,7 +78,9 @@ def test_a_fine_tuning_resumes_exactly_without_its_parent(checkpoint, tmp_path, 
 
 
 def test_what_cannot_be_fine_tuned_is_refused(checkpoint):
-    assert "not one of bart, marian, mbart" in train(checkpoint("t5"), "ms", status=1).stderr
+    assert (
+        "not one of bart, m2m_100, marian, mbart" in train(checkpoint("t5"), "ms", status=1).stderr
+    )
     refused = train(checkpoint("bart"), "ms", "--source-unit", "char", status=2)
     assert "comes from the --init model" in refused.stderr
     assert "is a service" in train("google", "ms", status=1).stderr

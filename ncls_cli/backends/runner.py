@@ -16,7 +16,8 @@ from ncls_cli.backends.models import Models, default_translator
 from ncls_cli.backends.names import is_service
 from ncls_cli.backends.pieces import cut_to_fit, rejoin
 from ncls_cli.backends.settings import Job
-from ncls_cli.errors import NclsError
+from ncls_cli.errors import BadSetting, NclsError
+from ncls_cli.jsonl import Record
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.records import Text, in_shape_of, join_segments
 from ncls_cli.text.direction import Direction
@@ -80,9 +81,25 @@ class Runner:
         job = replace(self.job, direction=direction or self.job.direction)
         return self._open(job)[1].check(job)
 
-    def direction_of(self, text: Text) -> Direction:
+    def direction_for(self, record: Record, field: str, text: Text) -> tuple[Direction, Warnings]:
+        """By the record's own languages, unless the model has no such job."""
+        named = self.job.direction.with_record(record, field, join_segments(text))
+        if self.job.task == "ms":
+            named = replace(named, target_lang=self.job.direction.target_lang)
+        if named == self.job.direction or self.model is None:
+            return self.direction_of(text, named), ()
+        try:
+            self.check(direction := self.direction_of(text, named))
+        except BadSetting:
+            pair = f"{direction.language} to {direction.target}"
+            detail = f"the record asks for {pair}, which the model cannot do"
+            counted = f"{{count}} of {{total}} records ask for {pair}, which the model cannot do"
+            return self.direction_of(text), (TextWarning("language", detail, counted),)
+        return direction, ()
+
+    def direction_of(self, text: Text, named: Direction | None = None) -> Direction:
         """The whole text decides, since one sentence may be only a Latin name."""
-        direction = self.job.direction.of(without_code(join_segments(text)))
+        direction = (named or self.job.direction).of(without_code(join_segments(text)))
         letterless = self.job.by_segment and not direction.language
         return replace(direction, script=Script.SPACED) if letterless else direction
 

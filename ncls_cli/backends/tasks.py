@@ -49,7 +49,7 @@ def choose_trained_task(config: ModelConfig, job: Job) -> tuple[TaskConfig, Warn
 def make_pretrained_task(model: Pretrained, job: Job) -> tuple[TaskConfig, Warnings]:
     """In the checkpoint's own token ids."""
     require(job.task in (None, *KINDS), "a pretrained model's --task is cls, ms or mt")
-    usual: Kind = "mt" if model.family.translates else "ms"
+    usual: Kind = "mt" if model.family.translates else "cls" if model.start_tokens else "ms"
     kind = next((kind for kind in KINDS if kind == job.task), usual)
     direction = job.direction
     if mismatch := model.mismatch(direction.source_lang, direction.target_lang):
@@ -67,11 +67,13 @@ def make_pretrained_task(model: Pretrained, job: Job) -> tuple[TaskConfig, Warni
     require(not unknown, f"give --source-lang, because {model.name} must be told it")
 
     prompt = model.family.prompts.get(kind, "") if job.prompt is None else job.prompt
-    told = model.family.translates or job.prompt or "{target}" in prompt
+    told = model.family.translates or model.start_tokens or job.prompt or "{target}" in prompt
     if not told and (direction.target_lang or kind != "ms"):
         detail = f"{model.name} cannot be told a language: it writes as it was trained to"
         warnings += (TextWarning("language", detail),)
     language = source or direction.language or "en"
+    if not target and model.start_tokens and kind != "ms":
+        target = direction.for_reader().target
     if not target and not (as_saved and model.names_its_target):
         target = language if kind == "ms" else (Direction(source) if source else direction).target
     return model.task(kind, language, target, prompt), warnings

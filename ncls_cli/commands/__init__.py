@@ -16,6 +16,7 @@ from ncls_cli.errors import BadSetting, NclsError
 COMMANDS = (
     "check",
     "decode",
+    "export",
     "import",
     "lexrank",
     "report",

@@ -77,9 +77,11 @@ def run_model(
 
     def answered(window: list[tuple[Record, Text]]) -> Iterator[Record]:
         texts = [text for _, text in window]
-        directions = list(map(runner.direction_of, texts))
-        results = runner.run(texts, tally, directions)
-        for (record, text), direction, result in zip(window, directions, results, strict=True):
+        settled = [runner.direction_for(record, pipe.field or "", text) for record, text in window]
+        results = runner.run(texts, tally, [direction for direction, _ in settled])
+        for (record, text), (direction, found), result in zip(
+            window, settled, results, strict=True
+        ):
             if result is None:
                 continue
             pipe.write(record, result.output)
@@ -90,9 +92,9 @@ def run_model(
             if check:
                 written = runner.written_language(direction)
                 pair = Pair(join_segments(result.output), join_segments(text), written)
-                (found,) = Checker(runner.job.glossary).check([pair])
-                findings.add(found)
+                found += Checker(runner.job.glossary).check([pair])[0]
                 record["warnings"] = as_field(result.warnings + found, earlier_warnings(record))
+            findings.add(found)
             yield record
 
     windows = source.windows(parse, look_ahead(runner.models.runtime.batch_size))

@@ -175,15 +175,11 @@ glossary_option = click.option(
 
 check_option = click.option("--check", is_flag=True, help="Add warnings, as ncls check does.")
 
-service_options = together(
+connection_options = together(
     click.option(
         "--cache",
         type=OUTPUT_FILE,
         help="An SQLite file that keeps each result, so that none is made or paid for twice.",
-    ),
-    click.option(
-        "--prompt",
-        help="An LLM's instruction, or a task prefix. {source} and {target} name the languages.",
     ),
     click.option(
         "--request",
@@ -213,6 +209,14 @@ service_options = together(
         type=_Number(0, 86_400, min_open=True),
         help="Seconds that a whole request may take.  [default: 60, and no limit for cmd:]",
     ),
+)
+
+service_options = together(
+    click.option(
+        "--prompt",
+        help="An LLM's instruction, or a task prefix. {source} and {target} name the languages.",
+    ),
+    connection_options,
 )
 
 translation_options = together(

@@ -1,15 +1,24 @@
 """The settings of a `Scorer`, as `score` and `report` take them."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
+from ncls_cli.backends.names import is_endpoint, locate
 from ncls_cli.commands import _options as shared
 from ncls_cli.metrics import METRICS
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS
 
 if TYPE_CHECKING:
+    from ncls_cli.backends.models import Models
     from ncls_cli.metrics.scoring import Scorer
+
+
+def _encoder(text: str) -> tuple[str, str]:
+    metric, _, model = text.partition("=")
+    return (metric, model) if model and metric in METRICS else ("", text)
+
 
 scoring_options = shared.together(
     click.option(
@@ -46,11 +55,61 @@ scoring_options = shared.together(
         help="Bootstrap resamples.",
     ),
     shared.seed_option,
+    click.option(
+        "--score-field",
+        "score_fields",
+        metavar="F",
+        multiple=True,
+        help="A number in each record, to treat as a metric; repeatable.",
+    ),
+    click.option(
+        "--encoder",
+        "encoders",
+        type=_encoder,
+        multiple=True,
+        metavar="[METRIC=]MODEL",
+        callback=lambda _context, _option, named: dict(named),
+        help="The encoder of bertscore, lase and support, or of one of them; repeatable.",
+    ),
+    click.option("--layer", type=shared.POSITIVE, help="Of bertscore's encoder."),
+    click.option(
+        "--judge", metavar="MODEL", help="The LLM of judge: a chat model or openai:MODEL."
+    ),
+    shared.connection_options,
+    shared.hardware_options,
 )
 
 
 def scorer_from_flags() -> "Scorer":
-    from ncls_cli.metrics.metric import MetricOptions  # --help starts without numpy
+    from ncls_cli.metrics.metric import MetricOptions, metric_class  # --help starts without numpy
     from ncls_cli.metrics.scoring import Scorer
 
-    return shared.from_flags(Scorer, options=shared.from_flags(MetricOptions))
+    flags = click.get_current_context().params
+    metrics = (
+        () if flags["score_fields"] and not shared.given_flags("--metric") else flags["metrics"]
+    )
+    encodes = any(metric_class(name).uses_encoder for name in metrics)
+    shared.only_with(encodes, "--metric bertscore, lase or support", "--encoder")
+    shared.only_with("bertscore" in metrics, "--metric bertscore", "--layer")
+    shared.only_with("judge" in metrics, "--metric judge", "--judge", "--cache")
+    shared.only_with(is_endpoint(flags["judge"]), "--judge openai:MODEL", "--base-url")
+    for name in flags["encoders"].values():
+        locate(name)
+    idle = shared.given_flags(
+        "--device", "--precision", "--jobs", "--retries", "--timeout", "--request"
+    )
+    models = _models(flags["judge"], encodes) if encodes or flags["judge"] or idle else None
+    options = shared.from_flags(MetricOptions, models=models)
+    return shared.from_flags(Scorer, metrics=metrics, options=options)
+
+
+def _models(judge: str | None, encodes: bool) -> "Models":
+    from ncls_cli.commands._models import models_from_flags
+    from ncls_cli.store import user_cache
+
+    flags = click.get_current_context().params
+    if judge and not flags["cache"]:  # scores are run again and again, and each reply is paid for
+        with suppress(OSError):
+            user_cache().mkdir(parents=True, exist_ok=True)
+            flags["cache"] = user_cache() / "judge.db"
+    return models_from_flags(*[None] * encodes, *filter(None, [judge]))

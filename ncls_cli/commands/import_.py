@@ -45,6 +45,8 @@ def _delimiter(text: str) -> str:
     metavar="NEW=OLD",
     help="Rename a field; repeatable.",
 )
+@shared.language("--source-lang", help="Put this in each record, as its document's language.")
+@shared.language("--target-lang", help="And this, as its target's.")
 @click.option("--group-by", metavar="F", help="Gather neighbours that agree in F into one record.")
 @click.option(
     "--unwrap", is_flag=True, help="Join hard-wrapped lines. A blank one ends a paragraph."
@@ -69,6 +71,8 @@ def command(
     layout: str,
     encoding: str,
     renames: tuple[tuple[str, str], ...],
+    source_lang: str | None,
+    target_lang: str | None,
     group_by: str | None,
     unwrap: bool,
     **options: Any,
@@ -81,5 +85,8 @@ def command(
         raise click.UsageError("--map gives two fields the same name")
     inputs = Files(input_source(files, skip_invalid).paths or [STDIN], encoding)
     entries = FORMATS[layout].read(inputs, **options, wanted=[old for _, old in renames])
-    for record in Reshaper(dict(renames), unwrap, group_by, skip_invalid).records(entries):
+    named = {"source_lang": source_lang, "target_lang": target_lang}
+    languages = {name: language for name, language in named.items() if language}
+    reshaper = Reshaper(dict(renames), unwrap, group_by, skip_invalid, languages)
+    for record in reshaper.records(entries):
         write_records([record])

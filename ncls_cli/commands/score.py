@@ -1,4 +1,5 @@
 import logging
+import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.diagnostics import COLUMNS
 from ncls_cli.records import Pipe, Source, write_records
+from ncls_cli.reporting.tables import TABLES, Table
 
 if TYPE_CHECKING:
     from ncls_cli.metrics.scoring import Scorer
@@ -28,26 +30,46 @@ log = logging.getLogger(__name__)
 @shared.input_options
 @scoring_options
 @click.option("--per-record", is_flag=True, help="Add scores to each record, with no summary.")
-def command(files: tuple[str, ...], skip_invalid: bool, per_record: bool, **_flags: Any) -> None:
+@click.option(
+    "--by", metavar="F", multiple=True, help="Give a row for each value of a field; repeatable."
+)
+@click.option(
+    "--as",
+    "form",
+    type=click.Choice(["jsonl", *TABLES]),
+    default="jsonl",
+    show_default=True,
+    help="Records, or a table of the files side by side.",
+)
+def command(
+    files: tuple[str, ...], skip_invalid: bool, per_record: bool, form: str, **_flags: Any
+) -> None:
     """Score outputs against references, with 95% intervals.
 
     Writes one record a file. Each file after the first is tested against the first.
     """
+    shared.only_with(not per_record, "whole files, and not --per-record", "--by", "--as")
     source, scorer = input_source(files, skip_invalid), scorer_from_flags()
     if per_record:
         _annotate(source, scorer)
         return
     results = scorer.compare(source.by_file())
+    table = Table(results, scorer.labels, scorer.by)
+    if form != "jsonl":
+        sys.stdout.buffer.write(TABLES[form](table))
+        return
     write_records(results)
+    rows = [(" ".join([each["file"], *table.group(each)]), each) for each in results]
     print_table(
         ["", *scorer.labels.values()],
-        ([result["file"], *(_cell(result, key) for key in scorer.labels)] for result in results),
+        ([name, *(_cell(result, key) for key in scorer.labels)] for name, result in rows),
     )
     print_table(
         ["", *("\n".join(name.split(maxsplit=1)) for name in COLUMNS.values())],
-        ([result["file"], *(str(result[key]) for key in COLUMNS)] for result in results),
+        ([name, *(str(result[key]) for key in COLUMNS)] for name, result in rows),
     )
-    log.info("%s", results[0]["signature"])
+    for signature in table.signatures:
+        log.info("%s", signature)
 
 
 def _annotate(source: Source, scorer: "Scorer") -> None:

@@ -6,4 +6,8 @@ METRICS = {
     "bleu": "translation.Bleu",
     "chrf": "translation.Chrf",
     "nist": "translation.Nist",
+    "bertscore": "bertscore.BertScore",
+    "lase": "lase.Lase",
+    "support": "support.Support",
+    "judge": "judge.Judge",
 }

@@ -5,10 +5,10 @@ Intervals, paired tests, per-record scores and tuning are all made from those su
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from ncls_cli.metrics import METRICS
 from ncls_cli.metrics.rouge_tokens import Convention
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.script import Script
+
+if TYPE_CHECKING:
+    from ncls_cli.backends.models import Models
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,9 @@ class Item:
     script: Script  # of the references, or of the output where there are none
     document: str = ""  # only for a metric that `needs_document`
     id: object = None
+    language: str | None = None  # that the output should be in, if a flag or the record names it
+    crosses: bool = False  # its reference is a summary in the document's language
+    fields: Mapping[str, object] = field(default_factory=dict)  # for --score-field and --by
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,10 @@ class MetricOptions:
     convention: Convention = "standard"
     language: str | None = None
     lowercase: bool = False
+    encoders: Mapping[str, str] = field(default_factory=dict)  # by metric; "" stands for them all
+    layer: int | None = None
+    judge: str | None = None
+    models: "Models | None" = None  # where and how the learned metrics run
 
 
 class Metric(ABC):
@@ -42,6 +52,8 @@ class Metric(ABC):
     needs_references: ClassVar = True
     needs_document: ClassVar = False
     needs_all_records: ClassVar = False  # one item's statistics depend on the others
+    takes_any_language: ClassVar = False  # of the reference
+    uses_encoder: ClassVar = False
 
     def __init__(self, options: MetricOptions | None = None) -> None:
         self.options = options or MetricOptions()
@@ -61,6 +73,10 @@ class Metric(ABC):
         """The same for one record, where that has a formula of its own."""
         return self.scores(sums)
 
+    def counts(self, sums: np.ndarray) -> dict[str, int]:
+        """What else a reader of the scores must know, from the sum of all items' rows."""
+        return {}
+
     @abstractmethod
     def signature(self, items: Sequence[Item]) -> str:
         """Every setting that can change these items' score, as name:value|name:value."""
@@ -70,6 +86,6 @@ class Metric(ABC):
         return base_language(self.options.language or commonest)
 
 
-def make_metric(name: str, options: MetricOptions) -> Metric:
+def metric_class(name: str) -> type[Metric]:
     module, _, class_name = METRICS[name].partition(".")
-    return getattr(import_module(f"{__package__}.{module}"), class_name)(options)
+    return getattr(import_module(f"{__package__}.{module}"), class_name)

@@ -1,8 +1,10 @@
 """Scores of whole files: each metric with its interval, the signature, and paired comparison."""
 
 import dataclasses
+import json
 import logging
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,16 +13,20 @@ from itertools import chain, product
 import numpy as np
 
 from ncls_cli import __version__
-from ncls_cli.errors import NclsError
+from ncls_cli.errors import NclsError, require
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics import diagnostics
 from ncls_cli.metrics.bootstrap import interval, p_value, resampled_sums
-from ncls_cli.metrics.metric import Item, Metric, MetricOptions, make_metric
+from ncls_cli.metrics.given import Given
+from ncls_cli.metrics.metric import Item, Metric, MetricOptions, metric_class
 from ncls_cli.metrics.realignment import recut, reference_segments
-from ncls_cli.records import Source, get_segments, get_text, join_segments
+from ncls_cli.records import Source, get_segments, get_text, join_segments, missing_field
+from ncls_cli.text.direction import language_in
 from ncls_cli.text.script import choose_script
 
 log = logging.getLogger(__name__)
+
+_OWN_KEYS = ("file", "count", "segments", "ci", "p_value", "signature", *diagnostics.LABELS)
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,24 @@ class Scorer:
     realign: bool = False
     samples: int = 1000
     seed: int = 1
+    score_fields: Sequence[str] = ()
+    by: Sequence[str] = ()  # records that agree in these fields are scored together
+
+    def __post_init__(self) -> None:
+        require(not (self.realign and self.score_fields), "--realign cannot recut a --score-field")
+        for metric in filter(None, self.options.encoders):
+            known = metric in self.opened and self.opened[metric].uses_encoder
+            require(known, f"--encoder {metric}=... names no encoder metric that was asked for")
 
     @cached_property
     def opened(self) -> dict[str, Metric]:
         names = sorted(dict.fromkeys(self.metrics), key=lambda name: name != "rouge")
-        return {name: make_metric(name, self.options) for name in names}
+        metrics = {name: metric_class(name)(self.options) for name in names}
+        taken = [*_OWN_KEYS, *metrics, *(key for each in metrics.values() for key in each.labels)]
+        for name in (*dict.fromkeys(self.score_fields), *dict.fromkeys(self.by)):
+            require(name not in taken, f'the scores have a "{name}" already; rename that field')
+            taken.append(name)
+        return metrics | {name: Given(name) for name in self.score_fields}
 
     @property
     def labels(self) -> dict[str, str]:
@@ -51,9 +70,16 @@ class Scorer:
         return {key: label for each in self.opened.values() for key, label in each.labels.items()}
 
     @cached_property
-    def used_references(self) -> Sequence[str]:
-        needed = self.realign or any(metric.needs_references for metric in self.opened.values())
-        return self.references if needed else ()
+    def _takes_any_language(self) -> bool:
+        return all(m.takes_any_language for m in self.opened.values() if m.needs_references)
+
+    def references_of(self, record: Record) -> Sequence[str]:
+        """Their fields. If the metrics allow it, a `summary` stands in for a missing `target`."""
+        if not (self.realign or any(metric.needs_references for metric in self.opened.values())):
+            return ()
+        lacking = list(self.references) == ["target"] and "target" not in record
+        stands_in = lacking and "summary" in record and self._takes_any_language
+        return ["summary"] if stands_in else self.references
 
     @cached_property
     def _unused_references(self) -> list[str]:
@@ -64,9 +90,9 @@ class Scorer:
         if self._unused_references and self._unused_references[0] in record:
             name = self._unused_references.pop()
             log.warning('"%s" is not used without --reference target --reference %s', name, name)
-        output = get_text(record, self.field)
-        metrics = self.opened.values()
-        references = [get_segments(record, name, "--reference") for name in self.used_references]
+        output = get_text(record, self.field) if self.metrics or self.field in record else ""
+        metrics, names = self.opened.values(), self.references_of(record)
+        references = [get_segments(record, name, "--reference") for name in names]
         needs_document = any(metric.needs_document for metric in metrics)
         document = get_text(record, "document", "ncls import --map") if needs_document else ""
         whole = list(map(join_segments, references))
@@ -75,7 +101,16 @@ class Scorer:
         if self.realign:
             segments = reference_segments(references)
             pairs = list(zip(recut(output, segments), segments, strict=True))
-        items = [Item(*pair, script, document, record.get("id")) for pair in pairs]
+        for flag, fields in (("--score-field", self.score_fields), ("--by", self.by)):
+            for name in (name for name in fields if name not in record):
+                raise missing_field(record, name, flag)
+        kept = {name: record[name] for name in (*self.score_fields, *self.by)}
+        crosses = self._takes_any_language and list(names) == ["summary"]
+        # The record's language is that of its `target`, and may not be another reference's.
+        meant = crosses or "summary" not in names
+        language = self.options.language or (language_in(record, "target_lang") if meant else None)
+        about = script, document, record.get("id"), language, crosses, kept
+        items = [Item(text, own, *about) for text, own in pairs]
         for metric, item in product(metrics, items):
             metric.check(item)
         return items
@@ -83,13 +118,14 @@ class Scorer:
     def per_record(self, records: Sequence[list[Item]]) -> list[Record]:
         """A metric that `needs_all_records` must be given them at once."""
         results: list[Record] = [{} for _ in records]
-        for metric, script in product(self.opened.values(), {items[0].script for items in records}):
+        metrics = [each for name, each in self.opened.items() if name not in self.score_fields]
+        for metric, script in product(metrics, {items[0].script for items in records}):
             places = [place for place, items in enumerate(records) if items[0].script == script]
             rows = iter(metric.statistics([item for place in places for item in records[place]]))
             for place in places:
                 scores = metric.record_scores(np.sum([next(rows) for _ in records[place]], axis=0))
                 for key, score in zip(metric.labels, scores.tolist(), strict=True):
-                    results[place][key] = round(score, metric.digits)
+                    results[place][key] = None if math.isnan(score) else round(score, metric.digits)
         return results
 
     def compare(self, sources: Sequence[Source]) -> list[Record]:
@@ -99,47 +135,68 @@ class Scorer:
 
     def compare_read(self, names: Sequence[str], records: list[list[list[Item]]]) -> list[Record]:
         """The same, given what `read` made of each record of each source."""
-        systems = [list(chain.from_iterable(each)) for each in records]
-        for name, items in zip(names, systems, strict=True):
-            if not items:
-                raise NclsError(f"{name}: there are no records to score")
         for name, each in zip(names, records, strict=True):
+            if not each:
+                raise NclsError(f"{name}: there are no records to score")
+        groups = [list(map(self._group, each)) for each in records]
+        for name, each, own in zip(names, records, groups, strict=True):
             _check_correspondence(names[0], records[0], name, each)
+            if own != groups[0]:
+                raise NclsError(f"{name} and {names[0]} differ in {' or '.join(self.by)}")
+        members = defaultdict(list)
+        for place, group in enumerate(groups[0]):
+            members[group].append(place)
+        chosen = ([[each[p] for p in places] for each in records] for places in members.values())
+        return [result for group in chosen for result in self._compare_group(names, group)]
+
+    def _group(self, items: list[Item]) -> str:
+        return json.dumps([items[0].fields[name] for name in self.by], default=str)
+
+    def _compare_group(self, names: Sequence[str], records: list[list[list[Item]]]) -> list[Record]:
         results = []
         baseline: dict[str, Estimate] = {}
-        for name, items in zip(names, systems, strict=True):
-            estimates, signature = self._estimate(items)
-            result: Record = {"file": name}
-            result |= {key: round(each.value, each.digits) for key, each in estimates.items()}
-            result["count"] = len(records[0])
+        for name, each in zip(names, records, strict=True):
+            items = list(chain.from_iterable(each))
+            estimates, counts, signature = self._estimate(name, items)
+            result: Record = {"file": name} | {field: items[0].fields[field] for field in self.by}
+            result |= {key: round(own.value, own.digits) for key, own in estimates.items()}
+            result |= {"count": len(each), **counts}
             if self.realign:
                 result["segments"] = len(items)
             result["ci"] = {
-                key: [round(end, each.digits) for end in interval(each.resampled)]
-                for key, each in estimates.items()
+                key: [round(end, own.digits) for end in interval(own.resampled)]
+                for key, own in estimates.items()
             }
             if baseline:
                 result["p_value"] = {
-                    key: _significance(baseline[key], each) for key, each in estimates.items()
+                    key: _significance(baseline[key], own) for key, own in estimates.items()
                 }
             baseline = baseline or estimates
             results.append({**result, **_diagnose(name, items), "signature": signature})
         return results
 
-    def _estimate(self, items: Sequence[Item]) -> tuple[dict[str, Estimate], str]:
-        estimates, parts = {}, []
+    def _estimate(
+        self, file: str, items: Sequence[Item]
+    ) -> tuple[dict[str, Estimate], dict[str, int], str]:
+        estimates, counts, parts = {}, dict[str, int](), []
         for name, metric in self.opened.items():
             rows = metric.statistics(items)
-            values = metric.scores(rows.sum(axis=0)).tolist()
+            values = metric.scores(rows.sum(axis=0))
+            if np.isnan(values).any():
+                raise NclsError(f"{file}: {name} could score none of its {len(items)} records")
             resampled = metric.scores(np.array([*resampled_sums(rows, self.samples, self.seed)]))
-            for key, value, column in zip(metric.labels, values, resampled.T, strict=True):
+            resampled = np.where(
+                np.isnan(resampled), values, resampled
+            )  # it drew none with a score
+            for key, value, column in zip(metric.labels, values.tolist(), resampled.T, strict=True):
                 estimates[key] = Estimate(value, column, metric.digits)
+            counts |= metric.counts(rows.sum(axis=0))
             parts.append(f"{name}({metric.signature(items)})")
         language = self.options.language or "auto=" + "+".join(sorted({i.script for i in items}))
         parts += [f"lang:{language}", f"nrefs:{len(items[0].references)}"]
         parts += ["realign:yes"] if self.realign else []
         parts += [f"bootstrap:{self.samples}", f"seed:{self.seed}", f"version:{__version__}"]
-        return estimates, "|".join(parts)
+        return estimates, counts, "|".join(parts)
 
 
 def _significance(baseline: Estimate, other: Estimate) -> float:
@@ -149,6 +206,7 @@ def _significance(baseline: Estimate, other: Estimate) -> float:
 
 def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:
     rows = np.array([diagnostics.diagnose(i.output, i.references, i.script) for i in items])
+    rows[[item.crosses for item in items], -1] = 0  # there another script is the right one
     warn_of_mismatches(name, count_mismatches(items), len(items))
     return {
         key: round(float(mean), 2)
@@ -158,7 +216,7 @@ def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:
 
 def count_mismatches(items: Sequence[Item]) -> Counter[str]:
     """Signs that the wrong fields are being compared."""
-    items = [item for item in items if item.references]
+    items = [item for item in items if item.references and not item.crosses]
     return Counter(
         {
             "have an output in a different script from the reference": sum(

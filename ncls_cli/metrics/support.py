@@ -2,34 +2,53 @@
 
 from collections.abc import Sequence
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
+import numpy as np
+
+from ncls_cli.metrics.encoding import EncoderMetric, encoder_signature
+from ncls_cli.metrics.metric import Item
 from ncls_cli.text.sentences import split_sentences
 from ncls_cli.text.words import has_words
 
 if TYPE_CHECKING:
     from ncls_cli.model.pretrained.encoder import Encoder
 
+_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _TEXTS_AT_ONCE = 2048  # whose vectors are held, unless one source alone has more
+
+
+class Support(EncoderMetric):
+    labels: ClassVar = {"support": "Support"}
+    needs_references: ClassVar = False
+    needs_document: ClassVar = True
+
+    def statistics(self, items: Sequence[Item]) -> np.ndarray:
+        pairs = [(item.output, item.document) for item in items]
+        found = sentence_support(self.encoder(self.named or _MODEL), pairs)
+        means = [sum(cosine for _, cosine in own) / max(1, len(own)) for own in found]
+        return np.column_stack([100 * np.array(means), np.ones(len(items))])
+
+    def signature(self, items: Sequence[Item]) -> str:
+        return f"{encoder_signature(self.encoder(self.named or _MODEL))}|passage:2"
 
 
 def sentence_support(
     encoder: "Encoder", pairs: Sequence[tuple[str, str]]
 ) -> list[list[tuple[str, float]]]:
     """For each output and its source: the output's sentences, each with its best cosine."""
-    cut = [(_sentences(output), _passages(source)) for output, source in pairs]
-    found, start, size = [], 0, 0
-    for end, texts in enumerate(cut, 1):
-        size += sum(map(len, texts))
-        if size >= _TEXTS_AT_ONCE or end == len(cut):
-            rows = {text: None for own in cut[start:end] for text in chain(*own)}
-            vectors = encoder.embed(list(rows))
-            row_of = {text: row for row, text in enumerate(rows)}
-            for sentences, passages in cut[start:end]:
+    found, window, size = [], [], 0
+    for count, (output, source) in enumerate(pairs, 1):
+        window.append((_sentences(output), _passages(source)))
+        size += sum(map(len, window[-1]))
+        if size >= _TEXTS_AT_ONCE or count == len(pairs):
+            row_of = {t: row for row, t in enumerate(dict.fromkeys(chain(*chain(*window))))}
+            vectors = encoder.embed(list(row_of))
+            for sentences, passages in window:
                 ours, theirs = (vectors[[row_of[t] for t in own]] for own in (sentences, passages))
                 best = (ours @ theirs.T).max(axis=1, initial=0).tolist() if sentences else []
                 found.append(list(zip(sentences, best, strict=True)))
-            start, size = end, 0
+            window, size = [], 0
     return found
 
 

@@ -37,6 +37,7 @@ class NetworkConfig:
     scale_embedding: bool = True
     learned_positions: int = 0  # how many; with none, positions are sinusoids
     output_bias: bool = False
+    fairseq_sinusoids: bool = False  # they count from 2, and the last frequency is the lowest
 
     def __post_init__(self) -> None:
         require(

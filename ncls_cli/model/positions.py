@@ -17,6 +17,13 @@ def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tens
     return torch.cat([angles.sin(), angles.cos()], dim=1)
 
 
+def fairseq_sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
+    half = width // 2
+    frequencies = 10_000 ** (-torch.arange(half, device=device) / (half - 1))
+    angles = torch.arange(start + 2, start + 2 + length, device=device)[:, None] * frequencies
+    return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
 def rotations(start: int, length: int, head_width: int, device: torch.device) -> Tensor:
     """(length, head width / 2) complex numbers of size 1, for `rotate`."""
     angles = _angles(start, length, head_width, device)

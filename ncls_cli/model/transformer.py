@@ -14,7 +14,7 @@ from ncls_cli.model.copying import Copier
 from ncls_cli.model.head import OutputHead
 from ncls_cli.model.kernels import NO_DROPOUT, Dropout, attend
 from ncls_cli.model.layers import Embedding, Linear
-from ncls_cli.model.positions import rotate, rotations, sinusoids
+from ncls_cli.model.positions import fairseq_sinusoids, rotate, rotations, sinusoids
 from ncls_cli.text.vocabulary import PAD
 
 _PIECE_TOKENS = 512
@@ -148,6 +148,7 @@ class Stack(nn.Module):
         self.embedding = embedding
         self.scale = math.sqrt(width) if config.scale_embedding else 1.0
         self.positions = Embedding(positions, width) if positions else None
+        self.sinusoids = fairseq_sinusoids if config.fairseq_sinusoids else sinusoids
         self.rotary_width = width // config.heads if config.rotary else 0
         self.embedding_norm = nn.LayerNorm(width) if config.embedding_norm else nn.Identity()
         self.norm = nn.LayerNorm(width) if config.pre_norm else nn.Identity()
@@ -157,7 +158,7 @@ class Stack(nn.Module):
         start, length = (0, tokens.size(1)) if position is None else (position, 1)
         vectors = self.embedding(tokens) * self.scale
         if self.positions is None:
-            places = sinusoids(start, length, vectors.size(2), tokens.device).to(vectors)
+            places = self.sinusoids(start, length, vectors.size(2), tokens.device).to(vectors)
         else:
             places = self.positions.weight[start : start + length]
         turns = None

@@ -44,9 +44,13 @@ def _as_text(name: str, lines: list[str], doubts: list[str]) -> Iterator[str]:
 
 
 def _as_markdown(name: str, lines: list[str], doubts: list[str]) -> Iterator[str]:
-    yield from (f"## {_literal(name)}", "", "  \n".join(map(_literal, filter(None, lines))))
-    yield from (f"\n> **Warning**, {_literal(doubt)}" for doubt in doubts)
+    yield from (
+        f"## {as_markdown_text(name)}",
+        "",
+        "  \n".join(map(as_markdown_text, filter(None, lines))),
+    )
+    yield from (f"\n> **Warning**, {as_markdown_text(doubt)}" for doubt in doubts)
 
 
-def _literal(text: str) -> str:
+def as_markdown_text(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))

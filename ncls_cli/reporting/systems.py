@@ -3,13 +3,13 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import NamedTuple
 
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.metric import Item
 from ncls_cli.metrics.scoring import Scorer
 from ncls_cli.records import Source, get_text
+from ncls_cli.reporting.tables import without_shared_folders
 from ncls_cli.text.script import Script
 
 
@@ -42,7 +42,7 @@ def compare(sources: Sequence[Source], scorer: Scorer) -> Comparison:
         items = scorer.read(record)
         if len(outputs) == 1:
             document = get_text(record, "document") if "document" in record else ""
-            references = [get_text(record, name) for name in scorer.used_references]
+            references = [get_text(record, name) for name in scorer.references_of(record)]
             examples.append(Example(len(examples) + 1, document, references, items[0].script, []))
         outputs[-1].append(get_text(record, scorer.field))
         return items
@@ -58,8 +58,4 @@ def compare(sources: Sequence[Source], scorer: Scorer) -> Comparison:
 
 
 def short_names(sources: Sequence[Source]) -> list[str]:
-    """Without the folders that all have in common."""
-    paths = [source.name.split("/") for source in sources]
-    folders = zip(*(path[:-1] for path in paths), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
-    return ["/".join(path[shared:]) for path in paths]
+    return without_shared_folders([source.name for source in sources])

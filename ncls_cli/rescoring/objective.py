@@ -8,7 +8,7 @@ import numpy as np
 
 from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
-from ncls_cli.metrics.metric import Item, Metric, MetricOptions, make_metric
+from ncls_cli.metrics.metric import Item, Metric, MetricOptions, metric_class
 from ncls_cli.metrics.realignment import recut
 from ncls_cli.records import Text, get_segments, join_segments
 from ncls_cli.rescoring.lists import Candidates
@@ -25,7 +25,7 @@ class Objective:
 
     @cached_property
     def _metric(self) -> Metric:
-        return make_metric(self.metric, self.options)
+        return metric_class(self.metric)(self.options)
 
     def statistics(self, record: Record, lists: list[Candidates]) -> list[np.ndarray]:
         """(hypotheses, statistics) for each list."""

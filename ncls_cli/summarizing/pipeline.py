@@ -66,7 +66,10 @@ class Pipeline:
     def summarize(self, records: Sequence[Record], tally: Tally) -> Iterator[Record]:
         """A record for which --skip-invalid passed over a reply is left out."""
         texts = [get_text(record, self.field) for record in records]
-        directions = [self.direction.of(without_code(text)).for_reader() for text in texts]
+        directions = [
+            self.direction.with_record(record, self.field, text).of(without_code(text)).for_reader()
+            for record, text in zip(records, texts, strict=True)
+        ]
         drafts = [Draft([t], d.language or "en") for t, d in zip(texts, directions, strict=True)]
         self._route.summarize(drafts, [direction.target for direction in directions])
         for record, text, direction, draft in zip(records, texts, directions, drafts, strict=True):

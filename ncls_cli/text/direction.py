@@ -1,9 +1,10 @@
 """The languages of one text's job. They are settled here, once, and backends only read them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ncls_cli.text.identification import identify_language
-from ncls_cli.text.languages import base_language, is_traditional
+from ncls_cli.text.languages import base_language, is_language, is_traditional
 from ncls_cli.text.script import Script, detect_script, script_of
 
 
@@ -18,6 +19,15 @@ class Direction:
         if self.source_lang:
             return self
         return replace(self, script=detect_script(text), identified=identify_language(text))
+
+    def with_record(self, record: Mapping[str, object], field: str, text: str) -> "Direction":
+        """With the record's own languages, where no flag names them. `text` is that of `field`."""
+        target = self.target_lang or language_in(record, "target_lang")
+        if field in ("document", "summary"):
+            return Direction(self.source_lang or language_in(record, "source_lang"), target)
+        # An earlier command may have written it in either language.
+        done = target and base_language(target) == (self.source_lang or identify_language(text))
+        return self if done else Direction(self.source_lang, target)
 
     def by_script(self) -> "Direction":
         """For a model that knows English and Chinese, and does not know the text's language."""
@@ -58,3 +68,9 @@ class Direction:
         """For a summary: by default, English goes into Chinese and all else into English."""
         english = base_language(self.language or "en") == "en"
         return replace(self, target_lang=self.target_lang or ("zh" if english else "en"))
+
+
+def language_in(record: Mapping[str, object], field: str) -> str | None:
+    """Anything else in such a field, as "auto" or null is, names no language."""
+    value = record.get(field)
+    return value if isinstance(value, str) and is_language(value) else None

@@ -46,6 +46,14 @@ def identify_language(text: str) -> str | None:
     return "en" if (latin and unsure) or best in (*_TAKEN_FOR_ENGLISH, *_SINITIC) else best
 
 
+def language_confidence(text: str, language: str) -> float:
+    """1 if the text is identified as the language, and else the library's probability of it."""
+    if identify_language(text) == language:
+        return 1.0
+    sample = without_surrogates(text.lstrip()[:_SAMPLE_CHARACTERS])
+    return float(_probabilities(sample).get(language, 1.0))  # it cannot judge one that it lacks
+
+
 def _probabilities(text: str) -> dict[str, float]:
     """The likeliest first."""
     return dict(_identifier().rank(text))

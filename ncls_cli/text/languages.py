@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_CROSSSUM_NAMES = {"pidgin": "pcm", "serbian_cyrillic": "sr-Cyrl", "serbian_latin": "sr-Latn"}
+
 
 @lru_cache
 def _parse(spelling: str) -> "Language | None":
@@ -21,6 +23,7 @@ def _parse(spelling: str) -> "Language | None":
     import langcodes  # callers answer for a plain two-letter code without it, and so start sooner
 
     bare = spelling.strip().strip("<>_")
+    bare = _CROSSSUM_NAMES.get(bare.lower(), bare)
     with suppress(ValueError):
         if (language := langcodes.get(bare)).language and language.is_valid():
             return language.prefer_macrolanguage()
@@ -39,6 +42,18 @@ def base_language(spelling: str) -> str:
     return (language and language.language) or first
 
 
+def language_code(spelling: str) -> str:
+    """The shortest that tells its script: zh for chinese_simplified, and zh-Hant for the other."""
+    base = base_language(spelling)
+    if (language := _parse(spelling)) is None or (base == "zh" and not is_traditional(spelling)):
+        return base if language else spelling
+    return f"{base}-{language.script}" if language.script else base
+
+
+def _script(spelling: str) -> str | None:
+    return language.maximize().script if (language := _parse(spelling)) else None
+
+
 def is_language(spelling: str) -> bool:
     return spelling in ("en", "zh") or _parse(base_language(spelling)) is not None
 
@@ -50,8 +65,7 @@ def warn_if_unknown(spelling: str | None) -> None:
 
 
 def is_traditional(code: str) -> bool:
-    language = _parse(code) if code != "zh" and base_language(code) == "zh" else None
-    return language is not None and language.maximize().script == "Hant"
+    return code != "zh" and base_language(code) == "zh" and _script(code) == "Hant"
 
 
 def region_of(code: str) -> str:
@@ -83,5 +97,5 @@ def language_token(code: str, tokens: Collection[str]) -> str:
     if not same:
         raise BadSetting(f'the model has no language "{code}"; it has: {", ".join(bare)}')
     script = "Hant" if is_traditional(code) else "Hans"
-    name = min(same, key=lambda name: (not name.endswith(script), len(name)))
+    name = min(same, key=lambda n: (not n.endswith(script), _script(n) != _script(code), len(n)))
     return bare[name]

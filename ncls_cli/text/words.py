@@ -46,7 +46,7 @@ _compiled = cache(re.compile)
 
 
 @cache
-def _jieba() -> Any:
+def load_jieba() -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # its own deprecations are of no use to our users
         import jieba
@@ -64,7 +64,7 @@ def word_spans(text: str, language: str | None = None) -> Iterator[tuple[int, in
     for match in _compiled(_WORD).finditer(text):
         start, end = match.span()
         if unspaced and match["han"] and end - start > 1:
-            for word in _jieba().cut(match["han"]):
+            for word in load_jieba().cut(match["han"]):
                 yield start, start + len(word)
                 start += len(word)
         else:

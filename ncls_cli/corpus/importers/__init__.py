@@ -23,6 +23,8 @@ FORMATS = {
     "lcsts": Format("tagged.read_lcsts", "LCSTS", ("min_label",)),
     "story": Format("stories.read_stories", "CNN/DailyMail .story files, or folders", ("urls",)),
     "msmo": Format("stories.read_msmo", "MSMO articles, or folders of them", ("urls",)),
+    "crosssum": Format("multilingual.read_crosssum", "CrossSum's JSONL files, or folders of them"),
+    "xwikis": Format("multilingual.read_xwikis", "XWikis, as GEM has it"),
     "csv": Format(
         "table.read_csv", "CSV or TSV with a header", ("delimiter", "no_quotes", "wanted")
     ),

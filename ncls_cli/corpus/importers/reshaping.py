@@ -20,10 +20,12 @@ class Reshaper:
     unwrap: bool = False
     group_by: str | None = None
     skip_invalid: bool = False
+    languages: Mapping[str, str] | None = None  # fields for every record
 
     def records(self, entries: Iterable[Entry]) -> Iterator[Record]:
         reshaped = self._reshaped(entries)
-        return _grouped(reshaped, self.group_by) if self.group_by else (r for _, r, _ in reshaped)
+        whole = _grouped(reshaped, self.group_by) if self.group_by else (r for _, r, _ in reshaped)
+        return ({**record, **(self.languages or {})} for record in whole)
 
     def _reshaped(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Record, int]]:
         """Each good record, with its place and its size."""

@@ -46,6 +46,9 @@ class Pretrained:
         self.tags = language_tokens(tokenizer)
         if self.languages[1] == "en" and "en" not in map(base_language, self.tags):
             self.tags = []  # a Marian into English may share its reverse's vocabulary, tags and all
+        # mT5 for CrossSum: the token that starts the decoder, by the name of the language to write.
+        table = (config.get("task_specific_params") or {}).get("langid_map") or {}
+        self.start_tokens: dict[str, str] = {name: entry[-1] for name, entry in table.items()}
         # Framing a task changes these in the tokenizer.
         self.saved_languages = [getattr(tokenizer, key, None) for key in ("src_lang", "tgt_lang")]
 
@@ -150,6 +153,10 @@ class Pretrained:
                 first = token
             else:
                 forced = token
+        if self.start_tokens and target:
+            piece = self.start_tokens[language_token(target, self.start_tokens)]
+            if (first := tokenizer.convert_tokens_to_ids(piece)) in (None, tokenizer.unk_token_id):
+                raise NclsError(f"the tokenizer of {self.name} lacks {piece}, which means {target}")
         around = tokenizer("")["input_ids"]
         end = around.index(tokenizer.eos_token_id)
         prefix = tokenizer(prompt, add_special_tokens=False)["input_ids"] if prompt else []

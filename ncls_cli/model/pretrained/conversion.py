@@ -10,7 +10,6 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from platformdirs import user_cache_path
 from safetensors import SafetensorError
 from safetensors.torch import save_file
 
@@ -19,12 +18,13 @@ from ncls_cli.model.config import ModelConfig, NetworkConfig
 from ncls_cli.model.folder import CONFIG_FILE, WEIGHTS_FILE
 from ncls_cli.model.packing import Packer
 from ncls_cli.model.pretrained.checkpoint import Pretrained, read_pretrained
+from ncls_cli.model.pretrained.families import FAMILIES
 from ncls_cli.model.pretrained.hub import find_file, read_config, read_tokenizer
 from ncls_cli.model.pretrained.tokenizer import entry_name
 from ncls_cli.model.pretrained.weights import Unconvertible, convert_network, layout_of
 from ncls_cli.model.storage import Model, checksums, load_network
 from ncls_cli.model.transformer import Transformer
-from ncls_cli.store import Store
+from ncls_cli.store import Store, user_cache
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,9 @@ def load_converted(
 ) -> tuple[Pretrained, Model]:
     """The model has no tasks yet. `to_search` also asks that our search write as transformers'."""
     config = find_file(name, CONFIG_FILE)
-    layout_of(read_config(config).get("model_type", "unknown"))
+    layout_of(model_type := read_config(config).get("model_type", "unknown"))
+    if to_search and not FAMILIES[model_type].forces_end:
+        raise Unconvertible("it has generation settings that our search lacks")
     try:
         pretrained, network = _read(name, _copy(name, config.parent, to_search), pack)
     except (OSError, SafetensorError) as error:
@@ -69,7 +71,7 @@ def _copy(name: str, origin: Path, to_search: bool) -> Path:
         revision = str([(file, s.st_size, s.st_ctime_ns) for file, s in files.items()])
     else:
         place, revision = name, origin.name  # the hub's cache names a folder by its commit
-    root = Path(os.environ.get("NCLS_CACHE") or user_cache_path("ncls")) / "converted"
+    root = user_cache() / "converted"
     own = root / hashlib.sha256(os.fsencode(place)).hexdigest()[:32]
     store = Store(own, checksums=False)
 

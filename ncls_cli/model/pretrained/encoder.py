@@ -1,63 +1,111 @@
 """A pretrained encoder, for the metrics and checks that compare meanings."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 
-from ncls_cli.errors import NclsError, NoModel
+from ncls_cli.errors import NclsError, NoModel, require
 from ncls_cli.model.hardware import choose_device, choose_dtype
-from ncls_cli.model.pretrained.hub import find_file, read_network, read_tokenizer
+from ncls_cli.model.packing import choose_packer
+from ncls_cli.model.pretrained.hub import find_file, read_config, read_network, read_tokenizer
+from ncls_cli.model.workers import Workers, count_workers
 from ncls_cli.text.vocabulary import without_surrogates
 
+T = TypeVar("T")
+
+_PRECISIONS = {torch.float32: "fp32", torch.bfloat16: "bf16"}
 _USUAL_POSITIONS = 512
-_CPU_TOKENS, _GPU_TOKENS = 1024, 16_384  # in a batch
+_CPU_TOKENS, _GPU_TOKENS = 768, 16_384  # in a batch
+_SPACE_BEGINS_A_WORD = ("roberta", "deberta", "longformer")  # so BERTScore puts one before a text
+
+
+class TokenVectors(NamedTuple):
+    vectors: Tensor  # (tokens, width), of length 1
+    is_text: Tensor  # (tokens,): false for the special tokens at either end
 
 
 class Encoder:
-    def __init__(self, name: str, device: str = "auto", precision: str = "auto") -> None:
+    def __init__(
+        self, name: str, device: str = "auto", precision: str = "auto", layers: int | None = None
+    ) -> None:
+        """With `layers`, only the first so many are loaded."""
         self.name, self._device = name, choose_device(device)
         self._files: dict[str, Any] = {}
-        self.tokenizer = read_tokenizer(name)
-        self.network = read_network(name, "AutoModel", choose_dtype(precision, self._device))
-        self.network.to(self._device)
-        if self.network.config.is_encoder_decoder:
+        config = read_config(find_file(name, "config.json"))
+        if config.get("is_encoder_decoder") or "model_type" not in config:
             raise NclsError(f"{name} is no encoder; name one such as a sentence-transformers model")
+        most = config.get("num_hidden_layers") or config.get("n_layers")
+        require(not (layers and most) or layers <= most, f"{name} has only {most} layers")
+        self.layers = layers or most
+        dtype, pack = choose_dtype(precision, self._device), choose_packer(self._device, precision)
+        self.precision = "int8" if precision == "int8" else _PRECISIONS[dtype]
+        self.tokenizer = read_tokenizer(name)
+        cut = {"num_hidden_layers": layers} if layers else {}
+        self.network = read_network(name, "AutoModel", dtype, **cut).to(self._device)
+        self.network.requires_grad_(False)
+        # Other families read the weights of their layers, which a packed one does not show.
+        if pack and config["model_type"] in ("bert", "roberta", "xlm-roberta"):
+            for place, layer in list(self.network.named_modules()):
+                if isinstance(layer, nn.Linear):
+                    self.network.set_submodule(place, pack(layer.weight, layer.bias))
+        self._workers = Workers(count_workers(self._device))
 
-    @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, width) unit vectors, pooled as the model's modules.json says, or by the mean."""
         limit = self._optional("sentence_bert_config.json").get("max_seq_length")
-        vectors: dict[int, np.ndarray] = {}
-        for places, states, seen in self.states(texts, limit):
-            pooled = F.normalize(self._pool(states, seen)).cpu().numpy()
-            vectors.update(zip(places, pooled, strict=True))
-        return np.array([vectors[place] for place in range(len(texts))])
 
-    def states(
-        self, texts: Sequence[str], limit: int | None = None
-    ) -> Iterator[tuple[list[int], Tensor, Tensor]]:
-        """For each batch of like lengths: its places, (batch, length, width) states and a mask."""
+        def pooled(states: Tensor, _ids: Tensor, seen: Tensor) -> list[np.ndarray]:
+            return list(F.normalize(self._pool(states, seen)).cpu().numpy())
+
+        return np.array(self._run([text.strip() for text in texts], limit, pooled))
+
+    def token_vectors(self, texts: Sequence[str]) -> list[TokenVectors]:
+        tokenizer = self.tokenizer
+        space = " " * (self.network.config.model_type in _SPACE_BEGINS_A_WORD)
+
+        def unpadded(states: Tensor, ids: Tensor, seen: Tensor) -> list[TokenVectors]:
+            is_text = (ids != tokenizer.cls_token_id) & (ids != tokenizer.sep_token_id)
+            rows = zip(F.normalize(states, dim=2).cpu(), is_text.cpu(), seen.cpu(), strict=True)
+            return [TokenVectors(vectors[own], text[own]) for vectors, text, own in rows]
+
+        return self._run([text.strip() and space + text.strip() for text in texts], None, unpadded)
+
+    def _run(
+        self, texts: list[str], limit: int | None, read: Callable[[Tensor, Tensor, Tensor], list[T]]
+    ) -> list[T]:
+        """`read` gets a batch's states, ids and mask, and gives a result for each of its texts."""
         limit = limit or min(self.tokenizer.model_max_length, _USUAL_POSITIONS)
         cleaned = [without_surrogates(text[: 30 * limit]) for text in texts]
-        ids = (
-            self.tokenizer(cleaned, truncation=True, max_length=limit)["input_ids"] if texts else []
-        )
-        order = sorted(range(len(ids)), key=lambda place: -len(ids[place]))
+        found = self.tokenizer(cleaned, truncation=True, max_length=limit) if texts else {}
+        rows = found.get("input_ids", [])
+        order, batches = sorted(range(len(rows)), key=lambda place: -len(rows[place])), []
         room, start = _GPU_TOKENS if self._device.type == "cuda" else _CPU_TOKENS, 0
-        while places := order[start : start + 1]:
-            places = order[start : start + max(1, room // len(ids[places[0]]))]
-            start += len(places)
-            batch = self.tokenizer.pad({"input_ids": [ids[p] for p in places]}, return_tensors="pt")
-            states = self.network(**batch.to(self._device)).last_hidden_state
-            yield places, states.float(), batch["attention_mask"].bool()
+        while start < len(order):
+            batches.append(order[start : start + max(1, room // len(rows[order[start]]))])
+            start += len(batches[-1])
+
+        @torch.inference_mode()
+        def run(places: list[int]) -> list[T]:
+            own = [torch.tensor(rows[place]) for place in places]
+            ids = pad_sequence(own, True, self.tokenizer.pad_token_id).to(self._device)
+            seen = pad_sequence([torch.ones_like(row) for row in own], True).to(self._device)
+            states = self.network(input_ids=ids, attention_mask=seen).last_hidden_state
+            return read(states.float(), ids, seen.bool())
+
+        results = dict(
+            zip(order, chain.from_iterable(self._workers.map(run, batches)), strict=True)
+        )
+        return [results[place] for place in range(len(texts))]
 
     def _pool(self, states: Tensor, seen: Tensor) -> Tensor:
         pooled = states.masked_fill(~seen[:, :, None], 0).sum(dim=1) / seen.sum(dim=1, keepdim=True)

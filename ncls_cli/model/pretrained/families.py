@@ -13,11 +13,15 @@ class Layout:
     pre_norm: bool
     embedding_norm: bool
     unused_positions: int | None  # the first rows of its learned positions; None for sinusoids
+    fairseq_sinusoids: bool = False
 
 
 @dataclass(frozen=True)
 class Family:
     layout: Layout | None = None  # with one, it runs on our core and can be fine-tuned
+    forces_end: bool = (
+        True  # at the length limit, as our search does. Else it is only fine-tuned there.
+    )
     translates: bool = False  # and else it summarizes, unless --task says otherwise
     prompts: Mapping[str, str] = field(default_factory=dict)  # its task prefix, by kind of task
     english_token: str | None = None  # a checkpoint that has it is one that reads only English
@@ -27,10 +31,20 @@ _T5_PROMPTS = {"mt": "translate {source} to {target}:", "ms": "summarize:", "cls
 
 # By the model_type of config.json.
 FAMILIES = {
-    "bart": Family(Layout(False, embedding_norm=True, unused_positions=2), english_token="Ġthe"),
-    "m2m_100": Family(translates=True),
-    "marian": Family(Layout(False, embedding_norm=False, unused_positions=None), translates=True),
-    "mbart": Family(Layout(True, embedding_norm=True, unused_positions=2), translates=True),
+    "bart": Family(
+        Layout(pre_norm=False, embedding_norm=True, unused_positions=2), english_token="Ġthe"
+    ),
+    "m2m_100": Family(
+        Layout(pre_norm=True, embedding_norm=False, unused_positions=None, fairseq_sinusoids=True),
+        forces_end=False,
+        translates=True,
+    ),
+    "marian": Family(
+        Layout(pre_norm=False, embedding_norm=False, unused_positions=None), translates=True
+    ),
+    "mbart": Family(
+        Layout(pre_norm=True, embedding_norm=True, unused_positions=2), translates=True
+    ),
     "t5": Family(prompts=_T5_PROMPTS),
 }
 

@@ -16,14 +16,19 @@ from ncls_cli.errors import NoModel
 _PATIENCE = 5  # seconds
 
 
-@contextmanager
-def _transformers(name: str) -> Iterator[Any]:
+def import_transformers() -> Any:
     import transformers
 
     # For OPUS-MT's .bin file, it would ask the hub for a conversion and download that as well.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    return transformers
+
+
+@contextmanager
+def _transformers(name: str) -> Iterator[Any]:
+    transformers = import_transformers()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -38,11 +43,13 @@ def read_tokenizer(name: str) -> Any:
         return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
-def read_network(name: str, kind: str = "AutoModelForSeq2SeqLM", dtype: Any = "float32") -> Any:
-    """`kind` is one of transformers' auto classes."""
+def read_network(
+    name: str, kind: str = "AutoModelForSeq2SeqLM", dtype: Any = "float32", **config: Any
+) -> Any:
+    """`kind` is one of transformers' auto classes, and `config` overrides the checkpoint's."""
     with _transformers(name) as transformers:
         network, report = getattr(transformers, kind).from_pretrained(
-            name, dtype=dtype, trust_remote_code=False, output_loading_info=True
+            name, dtype=dtype, trust_remote_code=False, output_loading_info=True, **config
         )
         # transformers would quietly fill a gap with random numbers.
         optional = (

@@ -57,7 +57,7 @@ class PretrainedTokenizer:
     """
 
     def __init__(self, tokenizer: Any, side: Side) -> None:
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         self._encode = TextEncoder(tokenizer, side)
         self.their_ids = list(range(rows_needed(tokenizer)))  # by our id
         for ours, theirs in (
@@ -84,11 +84,11 @@ class PretrainedTokenizer:
 
     def decode(self, ids: Iterable[int]) -> str:
         theirs = [self.their_ids[index] for index in ids if index < len(self)]
-        return self._tokenizer.decode(theirs, skip_special_tokens=True).strip()
+        return self.tokenizer.decode(theirs, skip_special_tokens=True).strip()
 
     def files(self, name: str) -> dict[str, bytes]:
         with tempfile.TemporaryDirectory() as folder:
-            self._tokenizer.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
             return {f"{name}/{path.name}": path.read_bytes() for path in Path(folder).iterdir()}
 
     @classmethod

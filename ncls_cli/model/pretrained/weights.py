@@ -66,7 +66,7 @@ def convert_network(network: Any, their_ids: list[int]) -> Transformer:
     _check(config, theirs)
     size = len(theirs["lm_head.weight"])
     rows = torch.tensor([*their_ids, *range(len(their_ids), size)])
-    bias = theirs["final_logits_bias"][0, rows]
+    bias = theirs.get("final_logits_bias", torch.zeros(1, size))[0, rows]
     ours = NetworkConfig(
         width=config.d_model,
         heads=config.encoder_attention_heads,
@@ -82,6 +82,7 @@ def convert_network(network: Any, their_ids: list[int]) -> Transformer:
         scale_embedding=config.scale_embedding,
         learned_positions=0 if layout.unused_positions is None else config.max_position_embeddings,
         output_bias=bool(bias.any()),
+        fairseq_sinusoids=layout.fairseq_sinusoids,
     )
     weights = {
         name: torch.cat([theirs[part] for part in parts]) if parts[1:] else theirs[parts[0]]
@@ -96,6 +97,35 @@ def convert_network(network: Any, their_ids: list[int]) -> Transformer:
     converted = Transformer(ours)
     converted.load_weights(weights, adopt=True)
     return converted
+
+
+def restore_weights(
+    network: Transformer, decoder: str, layout: Layout, their_ids: list[int]
+) -> dict[str, torch.Tensor]:
+    """The reverse of `convert_network`, with one of the decoders."""
+    stacks = {"encoder": network.encoder, "decoders.0": network.decoder(decoder)}
+    ours = {
+        f"{name}.{key}": value
+        for name, s in stacks.items()
+        for key, value in s.state_dict().items()
+    }
+    theirs = {
+        part: piece
+        for name, parts in weight_names(network.config).items()
+        for part, piece in zip(parts, ours[name].chunk(len(parts)), strict=True)
+    }
+    table = ours["encoder.embedding.weight"]
+    rows = torch.tensor([*their_ids, *range(len(their_ids), len(table))]).argsort()
+    theirs["lm_head.weight"] = theirs["model.shared.weight"] = table[rows]
+    if network.config.output_bias:
+        theirs["final_logits_bias"] = ours["decoders.0.output_bias"][None, rows]
+    for stack, their_stack in _STACKS.items():
+        theirs[f"{their_stack}.embed_tokens.weight"] = theirs["lm_head.weight"]
+        if layout.unused_positions is not None:
+            unused = table.new_zeros(layout.unused_positions, table.size(1))
+            positions = torch.cat([unused, ours[f"{stack}.positions.weight"]])
+            theirs[f"{their_stack}.embed_positions.weight"] = positions
+    return theirs
 
 
 def _check(config: Any, weights: dict[str, torch.Tensor]) -> None:

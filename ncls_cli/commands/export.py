@@ -1,0 +1,54 @@
+import logging
+from pathlib import Path
+
+import click
+
+from ncls_cli.backends.names import is_our_folder, locate
+from ncls_cli.backends.settings import Job
+from ncls_cli.commands import _options as shared
+from ncls_cli.errors import require
+from ncls_cli.files import new_folder
+from ncls_cli.model.config import CHECKPOINTS
+from ncls_cli.model.folder import load_config
+from ncls_cli.text.direction import Direction
+
+log = logging.getLogger(__name__)
+
+
+@click.command("export", epilog=shared.example("ncls export -m model --out exported"))
+@click.option("-m", "--model", default="model", show_default=True, help="A folder of ncls train.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    help="The folder to write. It must be new or empty.",
+)
+@click.option("--task", help="cls, ms, mt, or a task's name.  [default: the first of those it has]")
+@shared.language("--source-lang", help="Of the task, where several are of one kind.")
+@shared.language("--target-lang", help="The same.")
+@click.option("--checkpoint", type=click.Choice(CHECKPOINTS), help="Use other weights of the run.")
+def command(
+    model: str,
+    out: Path,
+    task: str | None,
+    source_lang: str | None,
+    target_lang: str | None,
+    checkpoint: str | None,
+) -> None:
+    """Write a fine-tuned Marian, BART, mBART or NLLB model in transformers' format.
+
+    The folder holds one task, with its tokenizer and its generation settings.
+    """
+    place = locate(model)
+    require(is_our_folder(place), f"{model} is no folder of ncls train, and needs no export")
+    require(not (out.exists() and any(out.iterdir())), f"{out} is not empty; name another --out")
+    from ncls_cli.backends.tasks import choose_trained_task
+    from ncls_cli.model.pretrained.export import check_exportable, export_model
+    from ncls_cli.model.storage import load_model
+
+    check_exportable(load_config(Path(place)))
+    loaded = load_model(Path(place), checkpoint)
+    chosen, _ = choose_trained_task(loaded.config, Job(task, Direction(source_lang, target_lang)))
+    with new_folder(out) as partial:
+        export_model(loaded, chosen, partial)
+    log.info("wrote %s: %s, %s to %s", out, chosen.kind, chosen.source_lang, chosen.target_lang)

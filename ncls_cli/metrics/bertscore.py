@@ -1,0 +1,86 @@
+"""BERTScore (Zhang et al. 2020) as F1, with no idf weights and no rescaling."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from ncls_cli.metrics.encoding import EncoderMetric, encoder_signature
+from ncls_cli.metrics.metric import Item
+from ncls_cli.model.pretrained.encoder import Encoder, TokenVectors
+from ncls_cli.text.identification import identify_language
+from ncls_cli.text.languages import base_language
+
+# The reference tool's models and layers.
+_MODELS = {
+    "en": "FacebookAI/roberta-large",
+    "zh": "google-bert/bert-base-chinese",
+    "tr": "dbmdz/bert-base-turkish-cased",
+}
+_MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
+_LAYERS = {
+    **{"roberta-large": 17, "roberta-base": 10, "xlm-roberta-large": 17, "xlm-roberta-base": 9},
+    **{"bert-base-chinese": 8, "bert-base-uncased": 9, "bert-base-multilingual-cased": 9},
+    **{"bert-base-turkish-cased": 10, "scibert_scivocab_uncased": 8, "deberta-xlarge-mnli": 40},
+}
+_CHARACTERS_AT_ONCE = 40_000  # whose token vectors are held
+_IDENTIFIED_FROM = 20  # references, since one alone may be too short
+
+
+class BertScore(EncoderMetric):
+    labels: ClassVar = {"bertscore": "BERTScore"}
+
+    def statistics(self, items: Sequence[Item]) -> np.ndarray:
+        rows = np.ones((len(items), 2))
+        for encoder, places in self._by_encoder(items).items():
+            for window in _windows(items, places):
+                texts = {t: None for p in window for t in (items[p].output, *items[p].references)}
+                vectors = dict(zip(texts, encoder.token_vectors(list(texts)), strict=True))
+                for place in window:
+                    output = vectors[items[place].output]
+                    best = max(_f1(output, vectors[text]) for text in items[place].references)
+                    rows[place, 0] = 100 * best
+        return rows
+
+    def signature(self, items: Sequence[Item]) -> str:
+        used = (
+            f"{encoder_signature(each)}|layer:{each.layers}" for each in self._by_encoder(items)
+        )
+        return "+".join(sorted(used)) + "|idf:no|rescaled:no|multiref:max"
+
+    def _by_encoder(self, items: Sequence[Item]) -> dict[Encoder, list[int]]:
+        groups, found = defaultdict(list), defaultdict[Encoder, list[int]](list)
+        for place, item in enumerate(items):
+            groups[item.language, item.script].append(place)
+        for (language, script), places in groups.items():
+            if not (name := self.named):
+                sample = " ".join(items[p].references[0] for p in places[:_IDENTIFIED_FROM])
+                language = language or identify_language(sample) or script
+                name = _MODELS.get(base_language(language), _MULTILINGUAL)
+            layer = self.options.layer or _LAYERS.get(Path(name).name)
+            found[self.encoder(name, layer)] += places
+        return found
+
+
+def _windows(items: Sequence[Item], places: list[int]) -> Iterator[list[int]]:
+    """Like lengths come together, so that a batch needs little padding."""
+    sizes = {p: len(items[p].output) + sum(map(len, items[p].references)) for p in places}
+    window, size = [], 0
+    for place in sorted(places, key=sizes.__getitem__):
+        window.append(place)
+        if (size := size + sizes[place]) > _CHARACTERS_AT_ONCE:
+            yield window
+            window, size = [], 0
+    yield from filter(None, [window])
+
+
+def _f1(output: TokenVectors, reference: TokenVectors) -> float:
+    """The special tokens at either end may be matched, and are not averaged."""
+    if not (output.is_text.any() and reference.is_text.any()):
+        return 0.0
+    cosines = output.vectors @ reference.vectors.T
+    precision = cosines.amax(dim=1)[output.is_text].mean().item()
+    recall = cosines.amax(dim=0)[reference.is_text].mean().item()
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0

@@ -1,0 +1,69 @@
+"""LaSE (Bhattacharjee et al. 2023): the same meaning, in the right language, and not too long."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import ClassVar
+
+import numpy as np
+
+from ncls_cli.metrics.encoding import EncoderMetric, encoder_signature
+from ncls_cli.metrics.metric import Item
+from ncls_cli.text.direction import Direction
+from ncls_cli.text.identification import identify_language, language_confidence
+from ncls_cli.text.languages import base_language
+from ncls_cli.text.script import HAN
+from ncls_cli.text.words import has_words, load_jieba
+
+_MODEL = "sentence-transformers/LaBSE"
+_SPARE_TOKENS = 6  # that an output may have over its reference
+_ITEMS_AT_ONCE = 1024
+_TOKEN = re.compile(rf"[{HAN}\u3041-\u30ff]|\d+|[^\s\d{HAN}\u3041-\u30ff]+")
+
+
+class Lase(EncoderMetric):
+    labels: ClassVar = {"lase": "LaSE"}
+    takes_any_language: ClassVar = True
+
+    def statistics(self, items: Sequence[Item]) -> np.ndarray:
+        scores = []
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            window = items[start : start + _ITEMS_AT_ONCE]
+            texts = list({t: None for item in window for t in (item.output, *item.references)})
+            vectors = self.encoder(self.named or _MODEL).embed(texts)
+            by_text = dict(zip(texts, vectors, strict=True))
+            scores += [_score(item, by_text) for item in window]
+        return np.column_stack([100 * np.array(scores), np.ones(len(items))])
+
+    def signature(self, items: Sequence[Item]) -> str:
+        model = encoder_signature(self.encoder(self.named or _MODEL))
+        reference = "|reference:summary" * any(item.crosses for item in items)
+        return f"{model}|langid:py3langid-{version('py3langid')}|multiref:max{reference}"
+
+
+def _score(item: Item, vectors: dict[str, np.ndarray]) -> float:
+    if not has_words(item.output):
+        return 0.0
+    language = base_language(item.language or _expected_language(item))
+    length = count_tokens(item.output, language)
+    return language_confidence(item.output, language) * max(
+        float(vectors[item.output] @ vectors[reference])
+        * math.exp(min(0, 1 - length / (count_tokens(reference, language) + _SPARE_TOKENS)))
+        for reference in item.references
+    )
+
+
+def _expected_language(item: Item) -> str:
+    if item.crosses:
+        return Direction().of(item.references[0]).for_reader().target
+    return identify_language(item.references[0]) or item.script
+
+
+def count_tokens(text: str, language: str) -> int:
+    """After XL-Sum's ROUGE, in which a space that punctuation leaves in Chinese is a token."""
+    bare = "".join(" " if unicodedata.category(c)[0] in "PS" else c for c in text)
+    if language == "zh":
+        return len(load_jieba().lcut(" ".join(bare.split())))
+    return len(_TOKEN.findall(bare))

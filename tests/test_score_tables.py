@@ -1,0 +1,96 @@
+"""Scores by group, scores that other tools gave, and tables for a paper."""
+
+import csv
+import html
+import io
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import EN2ZH, ROOT, ncls, read, shell, write
+from markdown_it import MarkdownIt
+
+RECORDS = [r | {"part": "ab"[place % 2], "n": place} for place, r in enumerate(read(EN2ZH))]
+ODD = r"[=a_b&c%#$^~{x}\input|<i>*--`"
+
+
+@pytest.fixture
+def files():
+    cut = [record | {"output": record["target"][:4]} for record in RECORDS]
+    whole = [record | {"output": record["target"]} for record in RECORDS]
+    return write(Path("cut.jsonl"), cut), write(Path(f"{ODD}.jsonl"), whole)
+
+
+def test_a_group_scores_as_its_records_alone(files):
+    rows = ncls("score", "--by", "part", *files).records
+    assert [(row["part"], row["file"]) for row in rows] == [
+        (p, str(f)) for p in "ab" for f in files
+    ]
+    for file in files:
+        write(file, read(file)[1::2])
+    assert [{"part": "b"} | row for row in ncls("score", *files).records] == rows[2:]
+    assert "line 1" in ncls("score", "--by", "absent", *files, status=1).stderr
+    assert "already" in ncls("score", "--by", "count", *files, status=2).stderr
+
+
+def test_a_field_is_a_metric():
+    (result,) = ncls(
+        "score", "--score-field", "comet", stdin=[{"comet": 0.5}, {"comet": "0.75"}]
+    ).records
+    assert (result["comet"], result["ci"]["comet"]) == (0.625, [0.5, 0.75])
+    for wrong in (True, None, "nan", [1]):
+        assert (
+            "not a number"
+            in ncls("score", "--score-field", "n", stdin=[{"n": wrong}], status=1).stderr
+        )
+
+
+def test_markdown_has_the_best_in_bold_and_names_as_text(files):
+    page = MarkdownIt().enable("table").render(ncls("score", "--as", "markdown", *files).stdout)
+    assert f"<td>{html.escape(ODD)}</td>" in page and "<td>cut</td>" in page
+    assert page.count("<strong>100.00</strong> †") == page.count("<strong>") == 3
+    assert "<code>rouge(convention:standard|" in page
+
+
+def test_csv_has_the_records_numbers_and_no_formula(files):
+    text = ncls("score", "--as", "csv", "--by", "part", *files).stdout.removeprefix("\ufeff")
+    rows, results = (
+        list(csv.DictReader(io.StringIO(text))),
+        ncls("score", "--by", "part", *files).records,
+    )
+    assert [float(row["rouge2 low"]) for row in rows] == [
+        each["ci"]["rouge2"][0] for each in results
+    ]
+    assert [(row["system"], row["best"]) for row in rows[:2]] == [
+        ("cut", ""),
+        (f"'{ODD}", "rouge1 rouge2 rougeL"),
+    ]
+
+
+def test_latex_compiles(files):
+    table = ncls(
+        "score", "--as", "latex", "--by", "part", "--metric=chrf", "--score-field=n", *files
+    ).stdout
+    assert table.count(r"\textbf{100.00}\rlap{$^\dagger$}") == 2 and r"\input" not in table
+    if not shutil.which("pdflatex"):
+        pytest.skip("no pdflatex")
+    Path("page.tex").write_text(
+        rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}"
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "page.tex"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout
+    (page,) = ncls("import", "--format", "pdf", "page.pdf").records
+    assert "&c%#$" in page["document"]
+
+
+@pytest.mark.soak
+def test_the_comparison_has_a_row_for_each_system(checkpoint, service):
+    write(Path("test.jsonl"), RECORDS[:3])
+    flags = f"--encoder {checkpoint('bert')} --llm 'openai:m --base-url {service.url}'"
+    table = shell(f"PYTHONPATH={ROOT} python -m recipes.comparison test.jsonl {flags}")
+    rows = [line.split(" | ") for line in table.splitlines() if line.startswith("|")]
+    assert [len(row) for row in rows] == [7] * 7 and rows[-1][0] == "| LLM"
+    assert rows[0][4:6] == ["BERTScore", "Warned of"] and len(service.calls) == 3
