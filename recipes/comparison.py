@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+from ncls_cli.errors import NclsError
 from ncls_cli.files import open_for_writing
 from ncls_cli.records import Source, write_records
 
@@ -24,8 +25,7 @@ def pipelines(arguments: argparse.Namespace) -> dict[str, list[list[str]]]:
         "end to end": [["decode", "-m", arguments.model]],
     }
     if arguments.llm:
-        cache = str(arguments.out / "replies.db")
-        systems["LLM"] = [["decode", "--cache", cache, "-m", *shlex.split(arguments.llm)]]
+        systems["LLM"] = [["decode", "-m", *shlex.split(arguments.llm)]]
     return systems
 
 
@@ -34,9 +34,9 @@ def run(commands: list[list[str]], source: Path, target: Path) -> float:
     line = " | ".join(f"{NCLS} {shlex.join(command)}" for command in commands)
     start = time.perf_counter()
     with source.open("rb") as stdin, target.open("wb") as stdout:
-        subprocess.run(
-            ["bash", "-o", "pipefail", "-c", line], stdin=stdin, stdout=stdout, check=True
-        )
+        done = subprocess.run(["bash", "-o", "pipefail", "-c", line], stdin=stdin, stdout=stdout)
+    if done.returncode:
+        sys.exit(done.returncode)  # the command has said why
     return time.perf_counter() - start
 
 
@@ -47,10 +47,12 @@ def main() -> None:
     for name in ("--model", "--translator", "--summarizer"):
         parser.add_argument(name, default="starter")
     parser.add_argument("--llm", help="a chat model or openai:MODEL, and any flags for it")
-    parser.add_argument("--metric", default="bertscore")
+    parser.add_argument("--metric", default="bertscore", choices=["bertscore", "lase", "support"])
     parser.add_argument("--encoder")
     arguments = parser.parse_args()
     out = arguments.out
+    if Path(arguments.test).resolve().parent == out.resolve():
+        parser.error("the test file is in the folder for the outputs; name another folder")
     out.mkdir(parents=True, exist_ok=True)
     stale = ("output", "warnings")  # of an earlier system, which the pipe rule would read
     records = Source([arguments.test]).read(lambda r: {k: r[k] for k in r if k not in stale})
@@ -74,4 +76,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (NclsError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -171,6 +171,8 @@ def rated(*ratings):
         (rated(5, 4, 3, 10), None),
         (rated(5, 4, 3, "4/10"), None),
         (rated(5, 4, 3, None), None),
+        (rated(5, 4, 3, "4 out of 10"), None),
+        (rated(*["1-5"] * 4), None),
         (rated(5, 5, 5, 5) + rated(1, 1, 1, 1), None),
     ],
 )
@@ -192,3 +194,19 @@ def test_the_judge_is_cached_and_counts_what_it_could_not_read(service, monkeypa
     assert [record["judge"] for record in again] == [100, None, 50, 0] and len(service.calls) == 3
     assert PAIRS[0]["output"] in service.calls[0].body["messages"][1]["content"]
     assert "none of its 1" in ncls("score", *flags, stdin=PAIRS[1:2], status=1).stderr
+
+
+def test_lase_is_the_same_beside_other_metrics_and_with_other_references(bert):
+    records = [
+        {"summary": "The ferry is back.", "other": "The ferry is back.", "target_lang": "zh"}
+    ]
+    records[0]["output"] = records[0]["summary"]
+    alone = each("lase", bert, records, "--reference", "summary")
+    assert alone == each("lase", bert, records, "--reference", "summary", "--metric", "rouge")
+    assert alone[0] < 5 and each("lase", bert, records, "--reference", "other") == [100]
+
+
+def test_a_model_that_is_no_encoder_is_refused(checkpoint):
+    for family in ("llama", "bart"):
+        flags = ("--metric", "bertscore", "--encoder", checkpoint(family))
+        assert "is no encoder" in ncls("score", *flags, stdin=PAIRS, status=1).stderr

@@ -2,13 +2,16 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 import transformers
 from conftest import ROOT, ncls, shell, write
 
+from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.text.chinese import to_script_of
+from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import is_language, language_code
 
 ENGLISH, CHINESE = "The ferry is back.", "渡轮复航。"
@@ -160,3 +163,42 @@ def test_mt5_for_crosssum_starts_with_its_targets_token(
     assert result.outputs == [
         to_script_of(target or "en", expected) if target == "zh-TW" else expected
     ]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "output", "expected"),
+    [
+        ("de", "en", "Merkel besucht Paris.", ("de", "en")),
+        ("de", "en", "The ferry is back in service after a long winter of repairs.", ("en", "de")),
+        ("zh", "zh-Hant", CHINESE, ("zh", "zh-Hant")),
+        ("zh", "en", ENGLISH, ("en", "zh")),
+        ("ru", "zh", CHINESE, ("zh", "ru")),
+    ],
+)
+def test_an_output_is_translated_only_between_the_records_languages(
+    source, target, output, expected
+):
+    record = {"source_lang": source, "target_lang": target}
+    assert Direction().with_record(record, "output", output, translates=True) == Direction(
+        *expected
+    )
+
+
+def test_a_records_languages_never_turn_a_summary_into_a_translation():
+    shutil.copytree(STARTER_FOLDER, "model")
+    config = json.loads(Path("model/config.json").read_bytes())
+    config["tasks"] = {name: config["tasks"][name] for name in ("ms-en", "mt-en2zh")}
+    Path("model/config.json").write_text(json.dumps(config))
+    record = {"document": ENGLISH, "source_lang": "en", "target_lang": "zh"}
+    unnamed, named = (ncls("decode", *flags, stdin=[record]) for flags in ([], ["--task", "ms-en"]))
+    assert unnamed.outputs == named.outputs and named.outputs[0].isascii()
+    assert "cannot do" in unnamed.stderr and "cannot do" not in named.stderr
+
+
+def test_bleu_takes_its_tokens_from_the_records_language():
+    record = {"output": "フェリーが戻りました。", "target": "フェリーは戻りました。"}
+    (own,) = ncls("score", "--metric", "bleu", stdin=[record | {"target_lang": "ja"}]).records
+    assert (
+        own["bleu"]
+        == ncls("score", "--metric=bleu", "--lang=ja", stdin=[record]).records[0]["bleu"]
+    )

@@ -94,3 +94,14 @@ def test_the_comparison_has_a_row_for_each_system(checkpoint, service):
     rows = [line.split(" | ") for line in table.splitlines() if line.startswith("|")]
     assert [len(row) for row in rows] == [7] * 7 and rows[-1][0] == "| LLM"
     assert rows[0][4:6] == ["BERTScore", "Warned of"] and len(service.calls) == 3
+
+
+def test_files_in_another_order_are_not_paired_though_no_reference_is_read():
+    records = [{"document": text, "n": 1} for text in "ab"]
+    files = write(Path("a.jsonl"), records), write(Path("b.jsonl"), records[::-1])
+    assert "another document" in ncls("score", "--score-field", "n", *files, status=1).stderr
+
+
+def test_a_tiny_group_gets_no_mark(files):
+    rows = ncls("score", "--as", "markdown", "--by", "n", *files).stdout.splitlines()[2:62]
+    assert all(row.endswith("| 1 |") and "†" not in row for row in rows)

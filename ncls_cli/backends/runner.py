@@ -18,6 +18,7 @@ from ncls_cli.backends.pieces import cut_to_fit, rejoin
 from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadSetting, NclsError
 from ncls_cli.jsonl import Record
+from ncls_cli.model.config import KINDS
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.records import Text, in_shape_of, join_segments
 from ncls_cli.text.direction import Direction
@@ -83,19 +84,36 @@ class Runner:
 
     def direction_for(self, record: Record, field: str, text: Text) -> tuple[Direction, Warnings]:
         """By the record's own languages, unless the model has no such job."""
-        named = self.job.direction.with_record(record, field, join_segments(text))
-        if self.job.task == "ms":
-            named = replace(named, target_lang=self.job.direction.target_lang)
-        if named == self.job.direction or self.model is None:
-            return self.direction_of(text, named), ()
+        job = self.job
+        named = job.direction.with_record(record, field, join_segments(text), job.translates)
+        if job.task == "ms":
+            named = replace(named, target_lang=job.direction.target_lang)
+        elif job.task not in (None, *KINDS):  # a task's name says its languages
+            named = job.direction
+        direction = self.direction_of(text, named)
+        if named == job.direction or self.model is None or self._can_do(direction):
+            return direction, ()
+        lacking = f"{direction.language} to {direction.target}, which the model cannot do"
+        details = (
+            f"the record asks for {lacking}",
+            f"{{count}} of {{total}} records ask for {lacking}",
+        )
+        return self.direction_of(text), (TextWarning("language", *details),)
+
+    def _can_do(self, direction: Direction) -> bool:
+        """And not by translating where it would otherwise summarize."""
+        generator, job = self._open(self.job)[1], replace(self.job, direction=direction)
         try:
-            self.check(direction := self.direction_of(text, named))
+            generator.check(job)
         except BadSetting:
-            pair = f"{direction.language} to {direction.target}"
-            detail = f"the record asks for {pair}, which the model cannot do"
-            counted = f"{{count}} of {{total}} records ask for {pair}, which the model cannot do"
-            return self.direction_of(text), (TextWarning("language", detail, counted),)
-        return direction, ()
+            return False
+        if not isinstance(generator, LocalGenerator):
+            return True
+        return (
+            job.translates
+            or generator.task(job).kind != "mt"
+            or generator.task(self.job).kind == "mt"
+        )
 
     def direction_of(self, text: Text, named: Direction | None = None) -> Direction:
         """The whole text decides, since one sentence may be only a Latin name."""

@@ -38,7 +38,8 @@ PROMPT = (
     + "Reply with only a JSON object that has those four keys, each with a whole number."
 )
 _RATING = re.compile(
-    rf"""({"|".join(CRITERIA)})["'*\s]{{0,4}}[:：=]["'*\s]{{0,6}}(\d+(?:\.\d+)?)(?: ?/ ?(\d+))?""",
+    rf"""({"|".join(CRITERIA)})["'*\s]{{0,4}}[:：=]["'*\s]{{0,6}}"""
+    r"(\d++(?:\.\d+)?+)(?! ?(?:[-–~]|to) ?\d)(?: ?(?:/|out of) ?(\d+))?",
     re.IGNORECASE,
 )
 _LOWEST, _HIGHEST = 1, 5
@@ -85,7 +86,8 @@ class Judge(Metric):
         return {"judge_unread": int(sums[-2])}
 
     def signature(self, items: Sequence[Item]) -> str:
-        model = self._name if is_service(self._name) else model_signature(self._name)
+        model, precision = self._name, self._runner.models.runtime.precision
+        model = model if is_service(model) else f"{model_signature(model)}|precision:{precision}"
         asked = json.dumps([PROMPT, self._runner.models.connection.request], sort_keys=True)
         return f"opinion-of:{model}|prompt:{hashlib.sha256(asked.encode()).hexdigest()[:8]}"
 

@@ -1,5 +1,6 @@
 """LaSE (Bhattacharjee et al. 2023): the same meaning, in the right language, and not too long."""
 
+import logging
 import math
 import re
 import unicodedata
@@ -11,11 +12,12 @@ import numpy as np
 
 from ncls_cli.metrics.encoding import EncoderMetric, encoder_signature
 from ncls_cli.metrics.metric import Item
-from ncls_cli.text.direction import Direction
 from ncls_cli.text.identification import identify_language, language_confidence
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.script import HAN
 from ncls_cli.text.words import has_words, load_jieba
+
+log = logging.getLogger(__name__)
 
 _MODEL = "sentence-transformers/LaBSE"
 _SPARE_TOKENS = 6  # that an output may have over its reference
@@ -35,18 +37,24 @@ class Lase(EncoderMetric):
             vectors = self.encoder(self.named or _MODEL).embed(texts)
             by_text = dict(zip(texts, vectors, strict=True))
             scores += [_score(item, by_text) for item in window]
+        astray = sum(
+            identify_language(i.output) not in (None, _expected_language(i)) for i in items
+        )
+        if astray > len(items) / 2:
+            message = "%d of %d outputs are not in the language that LaSE expects; --lang names it"
+            log.warning(message, astray, len(items))
         return np.column_stack([100 * np.array(scores), np.ones(len(items))])
 
     def signature(self, items: Sequence[Item]) -> str:
         model = encoder_signature(self.encoder(self.named or _MODEL))
-        reference = "|reference:summary" * any(item.crosses for item in items)
+        reference = "|reference:summary" * any(item.crosses_to for item in items)
         return f"{model}|langid:py3langid-{version('py3langid')}|multiref:max{reference}"
 
 
 def _score(item: Item, vectors: dict[str, np.ndarray]) -> float:
     if not has_words(item.output):
         return 0.0
-    language = base_language(item.language or _expected_language(item))
+    language = _expected_language(item)
     length = count_tokens(item.output, language)
     return language_confidence(item.output, language) * max(
         float(vectors[item.output] @ vectors[reference])
@@ -56,9 +64,8 @@ def _score(item: Item, vectors: dict[str, np.ndarray]) -> float:
 
 
 def _expected_language(item: Item) -> str:
-    if item.crosses:
-        return Direction().of(item.references[0]).for_reader().target
-    return identify_language(item.references[0]) or item.script
+    named = item.crosses_to or item.language
+    return base_language(named or identify_language(item.references[0]) or item.script)
 
 
 def count_tokens(text: str, language: str) -> int:

@@ -30,8 +30,9 @@ class Item:
     script: Script  # of the references, or of the output where there are none
     document: str = ""  # only for a metric that `needs_document`
     id: object = None
-    language: str | None = None  # that the output should be in, if a flag or the record names it
-    crosses: bool = False  # its reference is a summary in the document's language
+    language: str | None = None  # of the references, if a flag or the record names it
+    crosses_to: str | None = None  # the output's, for a metric that `takes_any_language`
+    origin: tuple[str, int] | None = None  # a field and its hash, to pair items with no reference
     fields: Mapping[str, object] = field(default_factory=dict)  # for --score-field and --by
 
 
@@ -82,7 +83,7 @@ class Metric(ABC):
         """Every setting that can change these items' score, as name:value|name:value."""
 
     def language_of(self, items: Sequence[Item]) -> str:
-        commonest = Counter(item.script for item in items).most_common(1)[0][0]
+        commonest = Counter(item.language or item.script for item in items).most_common(1)[0][0]
         return base_language(self.options.language or commonest)
 
 

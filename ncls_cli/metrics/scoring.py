@@ -21,7 +21,7 @@ from ncls_cli.metrics.given import Given
 from ncls_cli.metrics.metric import Item, Metric, MetricOptions, metric_class
 from ncls_cli.metrics.realignment import recut, reference_segments
 from ncls_cli.records import Source, get_segments, get_text, join_segments, missing_field
-from ncls_cli.text.direction import language_in
+from ncls_cli.text.direction import Direction, language_in
 from ncls_cli.text.script import choose_script
 
 log = logging.getLogger(__name__)
@@ -105,11 +105,14 @@ class Scorer:
             for name in (name for name in fields if name not in record):
                 raise missing_field(record, name, flag)
         kept = {name: record[name] for name in (*self.score_fields, *self.by)}
-        crosses = self._takes_any_language and list(names) == ["summary"]
-        # The record's language is that of its `target`, and may not be another reference's.
-        meant = crosses or "summary" not in names
-        language = self.options.language or (language_in(record, "target_lang") if meant else None)
-        about = script, document, record.get("id"), language, crosses, kept
+        own = language_in(record, "target_lang")
+        of_target = all(name.startswith("target") for name in names)
+        language, crosses_to = self.options.language or (own if of_target else None), None
+        if list(names) == ["summary"] and any(metric.takes_any_language for metric in metrics):
+            crosses_to = language or own or Direction().of(whole[0]).for_reader().target
+        origins = ((f, hash(str(record[f]))) for f in ("target", "document") if f in record)
+        origin = None if names else next(origins, None)
+        about = script, document, record.get("id"), language, crosses_to, origin, kept
         items = [Item(text, own, *about) for text, own in pairs]
         for metric, item in product(metrics, items):
             metric.check(item)
@@ -119,8 +122,9 @@ class Scorer:
         """A metric that `needs_all_records` must be given them at once."""
         results: list[Record] = [{} for _ in records]
         metrics = [each for name, each in self.opened.items() if name not in self.score_fields]
-        for metric, script in product(metrics, {items[0].script for items in records}):
-            places = [place for place, items in enumerate(records) if items[0].script == script]
+        kinds = [(items[0].script, items[0].language) for items in records]
+        for metric, kind in product(metrics, dict.fromkeys(kinds)):
+            places = [place for place, own in enumerate(kinds) if own == kind]
             rows = iter(metric.statistics([item for place in places for item in records[place]]))
             for place in places:
                 scores = metric.record_scores(np.sum([next(rows) for _ in records[place]], axis=0))
@@ -206,7 +210,7 @@ def _significance(baseline: Estimate, other: Estimate) -> float:
 
 def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:
     rows = np.array([diagnostics.diagnose(i.output, i.references, i.script) for i in items])
-    rows[[item.crosses for item in items], -1] = 0  # there another script is the right one
+    rows[[bool(item.crosses_to) for item in items], -1] = 0  # there another script is the right one
     warn_of_mismatches(name, count_mismatches(items), len(items))
     return {
         key: round(float(mean), 2)
@@ -216,7 +220,7 @@ def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:
 
 def count_mismatches(items: Sequence[Item]) -> Counter[str]:
     """Signs that the wrong fields are being compared."""
-    items = [item for item in items if item.references and not item.crosses]
+    items = [item for item in items if item.references and not item.crosses_to]
     return Counter(
         {
             "have an output in a different script from the reference": sum(
@@ -246,3 +250,6 @@ def _check_correspondence(
             raise NclsError(f"{problem}: record {number} has another id")
         if reference_words(theirs) != reference_words(ours):
             raise NclsError(f"{problem}: record {number} has another reference")
+        one, other = theirs[0].origin, ours[0].origin
+        if one and other and one[0] == other[0] and one != other:
+            raise NclsError(f"{problem}: record {number} has another {one[0]}")

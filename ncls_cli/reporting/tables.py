@@ -13,6 +13,9 @@ from ncls_cli.reporting.digest import as_markdown_text
 from ncls_cli.reporting.spreadsheet import BOM, as_cell, csv_bytes
 
 _LEVEL = 0.05
+_FEWEST_RECORDS = (
+    10  # with fewer, resampling has too little to vary, and finds every difference sure
+)
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
@@ -41,7 +44,7 @@ class Table:
 
     @property
     def header(self) -> list[str]:
-        return [*self.by, "System", *self.labels.values()]
+        return [*self.by, "System", *self.labels.values()] + ["Records"] * bool(self.by)
 
     def group(self, result: Record) -> list[str]:
         values = (result[name] for name in self.by)
@@ -65,6 +68,7 @@ class Table:
             yield [
                 [*map(text, [*self.group(result), self.names[result["file"]]])]
                 + [cell(result, key, best) for key in self.labels]
+                + [str(result["count"])] * bool(self.by)
                 for result, best in group
             ]
 
@@ -86,7 +90,9 @@ def without_shared_folders(files: Sequence[str]) -> list[str]:
 
 
 def _differs(result: Record, key: str) -> bool:
-    return bool(result.get("p_value", {}).get(key, 1) < _LEVEL)
+    return bool(
+        result["count"] >= _FEWEST_RECORDS and result.get("p_value", {}).get(key, 1) < _LEVEL
+    )
 
 
 def _latex_text(text: str) -> str:
@@ -96,7 +102,7 @@ def _latex_text(text: str) -> str:
 
 def as_latex(table: Table) -> bytes:
     """It needs no package."""
-    columns, mark = "l" * (len(table.by) + 1) + "r" * len(table.labels), r"$^\dagger$"
+    columns, mark = ("l" * (len(table.by) + 1)).ljust(len(table.header), "r"), r"$^\dagger$"
     lines = [r"\begin{table}", r"\centering", rf"\begin{{tabular}}{{{columns}}}", r"\hline"]
     header = [list(map(_latex_text, table.header))]
     for rows in (header, *table.rows(_latex_text, r"\textbf{%s}", rf"\rlap{{{mark}}}")):
@@ -111,7 +117,7 @@ def as_latex(table: Table) -> bytes:
 
 def as_markdown(table: Table) -> bytes:
     rows = [list(map(as_markdown_text, table.header))]
-    rows += [["---"] * (len(table.by) + 1) + ["--:"] * len(table.labels)]
+    rows += [["---" if place <= len(table.by) else "--:" for place in range(len(table.header))]]
     rows += [row for group in table.rows(as_markdown_text, "**%s**", " †") for row in group]
     notes = [" ".join(table.legend(as_markdown_text, "†", "<"))]
     notes += [f"    {' '.join(signature.split())}" for signature in table.signatures]

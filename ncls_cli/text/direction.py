@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ncls_cli.text.identification import identify_language
-from ncls_cli.text.languages import base_language, is_language, is_traditional
+from ncls_cli.text.languages import base_language, is_language, is_traditional, writing_system
 from ncls_cli.text.script import Script, detect_script, script_of
+
+_SURELY_ENGLISH_WORDS = (
+    12  # shorter Latin script is taken for English, and so is all Nigerian Pidgin
+)
 
 
 @dataclass(frozen=True)
@@ -20,14 +24,17 @@ class Direction:
             return self
         return replace(self, script=detect_script(text), identified=identify_language(text))
 
-    def with_record(self, record: Mapping[str, object], field: str, text: str) -> "Direction":
+    def with_record(
+        self, record: Mapping[str, object], field: str, text: str, translates: bool = False
+    ) -> "Direction":
         """With the record's own languages, where no flag names them. `text` is that of `field`."""
-        target = self.target_lang or language_in(record, "target_lang")
-        if field in ("document", "summary"):
-            return Direction(self.source_lang or language_in(record, "source_lang"), target)
-        # An earlier command may have written it in either language.
-        done = target and base_language(target) == (self.source_lang or identify_language(text))
-        return self if done else Direction(self.source_lang, target)
+        source, target = (language_in(record, name) for name in ("source_lang", "target_lang"))
+        if field not in ("document", "summary"):  # an earlier command may have translated it
+            if not target:
+                source = None
+            elif _is_in_target(text, source, target):
+                source, target = target, source if translates else target
+        return Direction(self.source_lang or source, self.target_lang or target)
 
     def by_script(self) -> "Direction":
         """For a model that knows English and Chinese, and does not know the text's language."""
@@ -74,3 +81,13 @@ def language_in(record: Mapping[str, object], field: str) -> str | None:
     """Anything else in such a field, as "auto" or null is, names no language."""
     value = record.get(field)
     return value if isinstance(value, str) and is_language(value) else None
+
+
+def _is_in_target(text: str, source: str | None, target: str) -> bool:
+    """Where the text cannot tell, it is still in the source's language."""
+    found = identify_language(text)
+    if found != base_language(target) or found == base_language(source or ""):
+        return False
+    if found == "en" and source and writing_system(source) == "Latn":
+        return len(text.split()) >= _SURELY_ENGLISH_WORDS and base_language(source) != "pcm"
+    return True

@@ -50,7 +50,7 @@ def language_code(spelling: str) -> str:
     return f"{base}-{language.script}" if language.script else base
 
 
-def _script(spelling: str) -> str | None:
+def writing_system(spelling: str) -> str | None:
     return language.maximize().script if (language := _parse(spelling)) else None
 
 
@@ -65,7 +65,7 @@ def warn_if_unknown(spelling: str | None) -> None:
 
 
 def is_traditional(code: str) -> bool:
-    return code != "zh" and base_language(code) == "zh" and _script(code) == "Hant"
+    return code != "zh" and base_language(code) == "zh" and writing_system(code) == "Hant"
 
 
 def region_of(code: str) -> str:
@@ -97,5 +97,8 @@ def language_token(code: str, tokens: Collection[str]) -> str:
     if not same:
         raise BadSetting(f'the model has no language "{code}"; it has: {", ".join(bare)}')
     script = "Hant" if is_traditional(code) else "Hans"
-    name = min(same, key=lambda n: (not n.endswith(script), _script(n) != _script(code), len(n)))
+    name = min(
+        same,
+        key=lambda n: (not n.endswith(script), writing_system(n) != writing_system(code), len(n)),
+    )
     return bare[name]

@@ -17,7 +17,13 @@ from torch.nn.utils.rnn import pad_sequence
 from ncls_cli.errors import NclsError, NoModel, require
 from ncls_cli.model.hardware import choose_device, choose_dtype
 from ncls_cli.model.packing import choose_packer
-from ncls_cli.model.pretrained.hub import find_file, read_config, read_network, read_tokenizer
+from ncls_cli.model.pretrained.hub import (
+    find_file,
+    is_decoder_only,
+    read_config,
+    read_network,
+    read_tokenizer,
+)
 from ncls_cli.model.workers import Workers, count_workers
 from ncls_cli.text.vocabulary import without_surrogates
 
@@ -42,7 +48,7 @@ class Encoder:
         self.name, self._device = name, choose_device(device)
         self._files: dict[str, Any] = {}
         config = read_config(find_file(name, "config.json"))
-        if config.get("is_encoder_decoder") or "model_type" not in config:
+        if config.get("is_encoder_decoder") or "model_type" not in config or is_decoder_only(name):
             raise NclsError(f"{name} is no encoder; name one such as a sentence-transformers model")
         most = config.get("num_hidden_layers") or config.get("n_layers")
         require(not (layers and most) or layers <= most, f"{name} has only {most} layers")
@@ -50,6 +56,8 @@ class Encoder:
         dtype, pack = choose_dtype(precision, self._device), choose_packer(self._device, precision)
         self.precision = "int8" if precision == "int8" else _PRECISIONS[dtype]
         self.tokenizer = read_tokenizer(name)
+        if not self.tokenizer("")["input_ids"]:
+            raise NclsError(f"{name} is no encoder: it puts no special token around a text")
         cut = {"num_hidden_layers": layers} if layers else {}
         self.network = read_network(name, "AutoModel", dtype, **cut).to(self._device)
         self.network.requires_grad_(False)
@@ -70,11 +78,13 @@ class Encoder:
         return np.array(self._run([text.strip() for text in texts], limit, pooled))
 
     def token_vectors(self, texts: Sequence[str]) -> list[TokenVectors]:
-        tokenizer = self.tokenizer
+        ends = [
+            i for i in (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id) if i is not None
+        ]
         space = " " * (self.network.config.model_type in _SPACE_BEGINS_A_WORD)
 
         def unpadded(states: Tensor, ids: Tensor, seen: Tensor) -> list[TokenVectors]:
-            is_text = (ids != tokenizer.cls_token_id) & (ids != tokenizer.sep_token_id)
+            is_text = ~torch.isin(ids, ids.new_tensor(ends))
             rows = zip(F.normalize(states, dim=2).cpu(), is_text.cpu(), seen.cpu(), strict=True)
             return [TokenVectors(vectors[own], text[own]) for vectors, text, own in rows]
 
@@ -97,7 +107,7 @@ class Encoder:
         @torch.inference_mode()
         def run(places: list[int]) -> list[T]:
             own = [torch.tensor(rows[place]) for place in places]
-            ids = pad_sequence(own, True, self.tokenizer.pad_token_id).to(self._device)
+            ids = pad_sequence(own, True, self.tokenizer.pad_token_id or 0).to(self._device)
             seen = pad_sequence([torch.ones_like(row) for row in own], True).to(self._device)
             states = self.network(input_ids=ids, attention_mask=seen).last_hidden_state
             return read(states.float(), ids, seen.bool())
