@@ -66,7 +66,7 @@ def test_a_service_lists_one_hypothesis_and_has_no_cost():
 
 @pytest.mark.parametrize(("path", "comma", "space"), [(EN2ZH, ", ", ""), (ZH2EN, "，", " ")])
 def test_no_long_segment_is_truncated(path, comma, space):
-    sentence = comma.join(record["summary"] for record in read(path)[:20])
+    sentence = comma.join(record["summary"] for record in read(path))
     result = translate([sentence, [sentence]], "--nbest", 3)
     assert "truncated" not in result.stderr and "in pieces: 2" in result.stderr
     model, job = load("starter"), Job("mt", Direction().of(sentence))

@@ -99,6 +99,7 @@ def test_two_ranks_fine_tune_a_checkpoint_as_one_does(checkpoint):
     torch.testing.assert_close(two, one, atol=1e-5, rtol=1e-4)
 
 
+@pytest.mark.soak
 def test_a_killed_rank_ends_the_job_and_it_resumes_exactly():
     data = write(Path("data.jsonl"), DIGITS)
     flags = [str(data), *mode_flags("cls+mt").split(), "--save-every", "3", "--set", "dropout=0.2"]

@@ -202,3 +202,14 @@ def test_a_schedule_fits_itself_to_a_short_time_budget(preset):
     rates = [learning_rate(settings, step + 1, step / 50) for step in range(50)]
     assert rates[0] < rates[5] == pytest.approx(settings.learning_rate)
     assert 0 < rates[-1] < 0.4 * settings.learning_rate
+
+
+@pytest.mark.parametrize("workers", [2, 3, 4])
+def test_in_bf16_workers_take_whole_batches_and_every_row_once(new_run, workers):
+    updater = new_run("tncls").updater
+    updater.workers, updater._dtype = Workers(workers), torch.bfloat16
+    dataset, tasks = updater.streams[0].dataset, updater.model.config.tasks
+    batches = [Selection(dataset, part, tasks) for part in np.split(np.arange(30), [5, 20])]
+    dealt = [b.rows[rows] for share in range(workers) for b, rows in updater._dealt(batches, share)]
+    assert sorted(np.concatenate(dealt)) == list(range(30))
+    assert len(dealt) == {2: 4, 3: 3, 4: 12}[workers]

@@ -6,7 +6,7 @@ learns from the same records however many of either there are.
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -124,12 +124,12 @@ class Updater:
         self, batches: Sequence[Selection], tokens: Counter[str], used: Sequence[Tensor], share: int
     ) -> list[Tensor | None]:
         """One worker's part of each gradient, and then of each loss."""
-        network, shares = self.model.network, self._ranks.count * self.workers.count
+        network = self.model.network
         sums: list[Tensor | None] = [None] * (len(used) + len(tokens))
-        for batch in batches:
-            if share >= len(batch.rows):
+        for batch, rows in self._dealt(batches, share):
+            if not len(batch.rows[rows]):
                 continue
-            part = batch.made(network.device, slice(share, None, shares))
+            part = batch.made(network.device, rows)
             dropout = Dropout(network.config.dropout, [*batch.seed, share], network.device)
             if self._sampler:
                 self._sampler.draw(part, [*batch.seed, share])
@@ -140,6 +140,21 @@ class Updater:
             plain = [losses[name][1] / tokens[name] if name in losses else None for name in tokens]
             _add(sums, [*gradients, *plain])
         return sums
+
+    def _dealt(self, batches: Sequence[Selection], share: int) -> Iterator[tuple[Selection, slice]]:
+        """In bf16 a CPU compiles kernels for each new shape, which can take a third of the time.
+
+        So there each worker takes whole batches, while there are enough to go round.
+        """
+        ranks, workers = self._ranks, self.workers.count
+        whole = 0
+        if self._dtype == torch.bfloat16 and workers > 1:
+            batches = sorted(batches, key=lambda batch: batch.tokens)
+            whole = len(batches) - len(batches) % workers
+        for batch in batches[share % workers : whole : workers]:
+            yield batch, slice(ranks.own, None, ranks.count)
+        for batch in batches[whole:]:
+            yield batch, slice(share, None, ranks.count * workers)
 
 
 def _add(sums: list[Tensor | None], terms: Sequence[Tensor | None]) -> None:
