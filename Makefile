@@ -1,7 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+# Holds the corpora that docs/starter.md lists.
+STARTER_DATA ?= data
 # A clone or an archive of https://github.com/qhduan/cn-chat-arxiv
-ARXIV ?= data/cn-chat-arxiv
+ARXIV ?= $(firstword $(wildcard $(STARTER_DATA)/cn-chat-arxiv*) data/cn-chat-arxiv)
 
 BIN := $(VENV)/bin
 NCLS := $(BIN)/ncls
@@ -17,9 +19,9 @@ SHELL := bash
 .DELETE_ON_ERROR:
 TABLES := table1 table2 table3 table4 table5 table6 reproduce
 .PHONY: demo test test-soak test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
-.PHONY: starter starter-scores keep-rates
+.PHONY: starter starter-scores starter-adaptation distillation compare keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
-.PHONY: bench-limits
+.PHONY: bench-limits bench-metrics
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -74,8 +76,19 @@ $(TABLES): $(READY) $(if $(filter arxiv,$(PROFILE)),$(RECORDS))
 	@$(CHECK_CORPORA)
 	@$(MAKE) --no-print-directory $(RULES) $@
 
-starter starter-scores: $(RECORDS) $(READY)
-	$(MAKE) -f recipes/starter.mk BIN=$(BIN) $@
+starter starter-scores starter-adaptation: $(RECORDS) $(READY)
+	$(MAKE) -f recipes/starter/rules.mk BIN=$(BIN) CORPORA='$(STARTER_DATA)' $@
+
+distillation: $(READY)
+	$(MAKE) -f recipes/distillation.mk BIN=$(BIN) CORPORA='$(STARTER_DATA)'
+
+# docs/evaluation.md lists the variables.
+compare: $(READY)
+	@$(BIN)/python -m recipes.comparison '$(or $(TEST),$(error give TEST=FILE))' \
+	  $(if $(MODEL),--model '$(MODEL)') $(if $(TRANSLATOR),--translator '$(TRANSLATOR)') \
+	  $(if $(SUMMARIZER),--summarizer '$(SUMMARIZER)') $(if $(LLM),--llm='$(LLM)') \
+	  $(if $(METRIC),--metric '$(METRIC)') $(if $(ENCODER),--encoder '$(ENCODER)') \
+	  $(if $(OUT),--out '$(OUT)')
 
 reranking: $(RECORDS) $(READY)
 	$(MAKE) -f recipes/reranking.mk BIN=$(BIN)
@@ -113,6 +126,9 @@ $(PEERS): $(READY)
 
 bench: $(PEERS)
 	$(BIN)/python -m benchmarks.speed $(PARTS)
+
+bench-metrics: $(PEERS)
+	$(BIN)/python -m benchmarks.learned_metrics $(PARTS)
 
 bench-text: $(PEERS)
 	$(BIN)/python -m benchmarks.text

@@ -47,23 +47,24 @@ def step(title: str) -> None:
     console.rule(title)
 
 
-def summarize_both_ways() -> None:
-    step("1. Summarize across languages with the bundled model")
-    for name, shown in (("en2zh", slice(0, 2)), ("zh2en", slice(2, 4))):
+def summarize_news() -> None:
+    step("1. Summarize a news article in each language, with the bundled model")
+    run("ncls decode -m starter --beam 4 < examples/news.jsonl > news.jsonl")
+    for each in read("news.jsonl"):
+        show({"document": each["document"], "starter": each["output"], "reference": each["target"]})
+
+
+def summarize_abstracts() -> None:
+    step("2. Write titles for abstracts, and score them")
+    for place, name in enumerate(("en2zh", "zh2en")):
         run(f"ncls decode -m starter --beam 4 < examples/{name}.jsonl > {name}.jsonl")
-        for each in read(f"{name}.jsonl")[shown]:
-            show(
-                {
-                    "document": each["document"],
-                    "starter": each["output"],
-                    "reference": each["target"],
-                }
-            )
+        each = read(f"{name}.jsonl")[place]
+        show({"document": each["document"], "starter": each["output"], "reference": each["target"]})
         run(f"ncls score {name}.jsonl")
 
 
 def build_a_corpus() -> None:
-    step("2. Make a corpus from English titles, by round-trip translation")
+    step("3. Make a corpus from English titles, by round-trip translation")
     run("ncls sample -n 10 --rest rest.jsonl < examples/en2zh.jsonl > test.jsonl")
     run("ncls import --format jsonl --map unused=target < rest.jsonl > english.jsonl")
     run(
@@ -82,12 +83,12 @@ def build_a_corpus() -> None:
 
 
 def fine_tune() -> None:
-    step("3. Fine-tune on it, writing titles in both languages (CLS+MS)")
+    step("4. Fine-tune on it, writing titles in both languages (CLS+MS)")
     run("ncls train --init starter --mode cls+ms --steps 10 --overwrite < train.jsonl")
 
 
 def compare() -> None:
-    step("4. Compare with the two pipelines, on the ten other examples")
+    step("5. Compare with the two pipelines, on the ten other examples")
     translate = "ncls translate -m starter"
     systems = {
         "end-to-end": "ncls decode -m model < test.jsonl",
@@ -107,7 +108,8 @@ if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     (FOLDER / "examples").unlink(missing_ok=True)
     (FOLDER / "examples").symlink_to(EXAMPLES)
-    summarize_both_ways()
+    summarize_news()
+    summarize_abstracts()
     build_a_corpus()
     fine_tune()
     compare()

@@ -89,9 +89,9 @@ def _parse(contents: bytes) -> Record:
         raise Unusable("not a JSON object") from None
 
 
-def common_words(papers: Iterable[Paper]) -> set[str]:
-    """Words that abstracts mostly write in lower case, where no sentence begins."""
-    counts = Counter(word for paper in papers for word in _INNER_WORD.findall(paper.abstract["en"]))
+def common_words(texts: Iterable[str]) -> set[str]:
+    """Words that texts mostly write in lower case, where no sentence begins."""
+    counts = Counter(word for text in texts for word in _INNER_WORD.findall(text))
     return {word for word in counts if word.islower() and counts[word] > counts[word.title()]}
 
 
@@ -124,7 +124,7 @@ def write_corpus(papers: list[Paper], out: Path) -> dict[str, int]:
         name: [paper for paper in papers if split_of(paper.id) == name]
         for name in ("train", "valid", "test")
     }
-    common = common_words(splits["train"])
+    common = common_words(paper.abstract["en"] for paper in splits["train"])
     cased_titles = [(paper.id, paper.title) for paper in splits["train"]]
     splits["train"] = [  # held-out titles stay as their authors wrote them
         replace(paper, title={**paper.title, "en": sentence_case(paper.title["en"], common)})

@@ -13,22 +13,42 @@ from ncls_cli.training.presets import resolve_settings
 BOTH = [record for pair in zip(read(EN2ZH), read(ZH2EN), strict=True) for record in pair]
 
 
-def test_starter_fits_in_15_mb():
-    assert 1e6 < sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) <= 15e6
+def test_starters_weights_fit_in_45_mb():
+    assert 1e6 < (STARTER_FOLDER / "model.safetensors").stat().st_size <= 45e6
 
 
-def stage(number):
-    _, settings = resolve_settings(ROOT / "recipes" / f"starter-{number}.toml", {}, str)
+def stage(name):
+    _, settings = resolve_settings(ROOT / "recipes" / "starter" / f"{name}.toml", {}, lambda _: "")
     return settings, make_plan(settings, Inputs()).tasks
 
 
 def test_starter_is_the_model_that_its_recipes_describe():
     config = load_config(STARTER_FOLDER)
     vocabularies = load_vocabularies(STARTER_FOLDER, config)
-    first = describe_model(*stage(1), vocabularies)
+    first = describe_model(*stage("1-translation"), vocabularies)
     parent = Model(first, Transformer(first.network), vocabularies)
-    settings, tasks = stage(2)
+    settings, tasks = stage("2-summarization")
     assert inherit(parent, tasks, settings.dropout).config == config
+
+
+def test_starter_keeps_its_released_tasks_and_reads_256_tokens():
+    tasks = load_config(STARTER_FOLDER).tasks
+    crossing = [f"{job}-{way}" for job in ("cls", "mt", "titles") for way in ("en2zh", "zh2en")]
+    assert tasks.keys() >= {*crossing, "ms-en", "ms-zh"}
+    assert min(task.max_source_length for task in tasks.values()) >= 256
+
+
+def test_starter_writes_a_headline_for_news_in_each_language():
+    for record in ncls("decode", stdin=read(ROOT / "examples" / "news.jsonl")).records:
+        (scores,) = ncls("score", stdin=[record]).records
+        assert scores["rouge1"] > 30, record["output"]
+
+
+def test_starter_carries_placeholders_names_and_numbers_over():
+    texts = ["{2} said that {0} had sold 347 cars.", "{2}表示，{0}卖出了347辆汽车。"]
+    records = [{"document": text} for text in texts]
+    for output in ncls("translate", "-m", "starter", stdin=records).outputs:
+        assert [output.count(part) for part in ("{2}", "{0}", "347")] == [1, 1, 1], output
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,101 @@
+"""The data that starter learns from, on a few invented records."""
+
+import lzma
+import random
+import re
+import unicodedata
+from pathlib import Path
+
+import pytest
+from conftest import EN2ZH, ZH2EN, jsonl, read, write
+
+from ncls_cli.text.normalization import normalize
+from recipes.starter import masking
+from recipes.starter.cleaning import dictionary_pairs
+from recipes.starter.data import Writer
+
+
+@pytest.mark.parametrize(
+    ("text", "normal"),
+    [
+        ("re\u00adport\u200b ﬁle\u00a0ＢＥＲＴ２", "report file BERT2"),
+        ("\u2ed3江\u2f24桥", "长江大桥"),
+        ("Zoe\u0308", "Zoë"),
+        ("好，（x²）…？👩\u200d🔬", "好，（x²）…？👩\u200d🔬"),
+    ],
+)
+def test_the_normal_form_changes_only_what_a_reader_cannot_see(text, normal):
+    assert normalize(text) == normalize(normal) == normal
+
+
+def test_a_radical_becomes_a_character():
+    for radical in map(chr, range(0x2E80, 0x2FD6)):
+        assert normalize(radical) == radical or "UNIFIED" in unicodedata.name(normalize(radical))
+
+
+@pytest.mark.parametrize(
+    ("en", "zh", "pairs"),
+    [
+        ("clerk/CL:個|个[ge4]", "店员", [("clerk", "店员")]),
+        ("to ask (sb)/variant of 问", "询", [("ask", "询")]),
+        ("star", "n. 星, 明星\\n[计] 星号", [("star", "星"), ("star", "明星"), ("star", "星号")]),
+    ],
+)
+def test_a_dictionary_entry_gives_bare_terms(en, zh, pairs):
+    assert list(dictionary_pairs({"en": en, "zh": zh})) == pairs
+
+
+def test_a_placeholder_stands_for_the_same_thing_on_both_sides(monkeypatch):
+    monkeypatch.setattr(masking, "_SHARE", 1)
+    mask = masking.Masker([("ferry", "渡轮"), ("late", "迟到")], random.Random(0))
+    texts = {
+        "document": "Acme's ferry is late: https://a.example/x",
+        "target": "Acme的渡轮晚点：https://a.example/x",
+    }
+    counts = set()
+    for _ in range(20):
+        masked = mask(texts)
+        en, zh = (re.findall(r"\{\d}", text) for text in masked.values())
+        assert en == zh and len(set(en)) == len(en) and "late" in masked["document"]
+        counts.add(len(en))
+    assert counts == {1, 2, 3}
+
+
+def test_nothing_held_out_or_for_research_only_is_trained_on():
+    def story(word, split):
+        text = f"The {word} ferry sails again"
+        return {
+            "split": split,
+            "document": f"{text} today.",
+            "summary": text,
+            "target": f"{word}渡轮今天恢复航行",
+        }
+
+    def pair(source, word):
+        return {
+            "id": f"{source}-1",
+            "en": f"The {word} ferry sails again",
+            "zh": f"{word}渡轮恢复航行",
+        }
+
+    corpora = {
+        "dictionary-en-zh": [{"id": "cedict-1", "en": "ferry", "zh": "渡轮"}],
+        "news-en-zh": [story("Open", "train"), story("Barred1", "valid"), story("Barred2", "test")],
+        "chinaxiv-zh-en": [story("Barred3", "test")],
+        "news-zh": [{"document": "Open渡轮今天恢复航行 ...", "summary": "渡轮恢复航行"}],
+        "parallel-wide": [pair("mlqe", "Free"), pair("mlqe", "Barred2")],
+        "parallel-en-zh": [pair("news_commentary", "Barred4"), pair("wmt18_20_news", "Barred5")],
+    }
+    for name, records in corpora.items():
+        Path(f"{name}.jsonl.xz").write_bytes(lzma.compress(jsonl(records)))
+    for folder, path in (("en2zh", EN2ZH), ("zh2en", ZH2EN)):
+        Path(folder).mkdir()
+        for place, name in enumerate(
+            ("train", "valid", "test", "titles", "cased-titles", "sentences")
+        ):
+            write(Path(folder, f"{name}.jsonl"), read(path)[place : place + 1])
+    Writer(Path(), Path(), Path("out"), random.Random(0)).write_all()
+    files = {path: path.read_text("utf-8") for path in Path("out").rglob("*.jsonl")}
+    trained = "".join(text for path, text in files.items() if "valid" not in path.name)
+    assert "Open" in trained and "Free" in trained and "Barred" not in trained
+    assert set(re.findall(r"Barred\d", "".join(files.values()))) == {"Barred1", "Barred5"}
