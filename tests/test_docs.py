@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 STAND_INS = """
 ncls() {
   case "$*" in
-    *bart-large-cnn*) command ncls "$@" -m starter --task ms ;;
+    *bart-large-cnn*) command ncls "$@" -m starter ;;
     decode*) command ncls "$@" --precision fp32 ;;
     translate*) command ncls "$@" -m starter ;;
     train*) command ncls "$@" --preset tiny --steps 5 ;;
@@ -65,9 +65,12 @@ def test_the_readme_summarizes_wrapped_articles():
     Path("articles").mkdir()
     document = read(EN2ZH)[0]["document"]
     Path("articles/a.txt").write_text(textwrap.fill(document, 40), "utf-8")
-    lines = shell(readme_block("articles/")).splitlines()
-    assert " ".join(lines[:3]) == document
-    assert len(lines) > 6 and all(re.search("[一-龥]", line) for line in lines[3:])
+    Path("names.csv").write_text("en,zh\nattention heads,关注头\n", "utf-8")
+    shown = shell(readme_block("articles/"))
+    assert shown.count("articles/a.txt") == 2 and len(re.findall("[一-龥]", shown)) > 50
+    with Path("digest.csv").open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert "关注头" in row["output"]
 
 
 def test_the_readme_trains_from_a_spreadsheet(service):
