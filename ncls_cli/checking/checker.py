@@ -25,7 +25,7 @@ from ncls_cli.warnings import TextWarning, Warnings
 if TYPE_CHECKING:
     from ncls_cli.model.pretrained.encoder import Encoder
 
-LEAST_SUPPORT = 0.4  # a cosine, chosen on WMT news translations by benchmarks/checks.py
+LEAST_SUPPORT = 0.4  # a cosine, checked on WMT news translations by benchmarks/checks.py
 
 _LIST_NUMBER = re.compile(r"^\s{0,8}(\d{1,2})[.)、](?!\d)", re.MULTILINE)
 _LOOP_TOKENS, _LOOP_TURNS = 12, 3  # the longest run that is looked for, and how often it must come

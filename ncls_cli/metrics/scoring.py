@@ -113,7 +113,7 @@ class Scorer:
         origins = ((f, hash(str(record[f]))) for f in ("target", "document") if f in record)
         origin = None if names else next(origins, None)
         about = script, document, record.get("id"), language, crosses_to, origin, kept
-        items = [Item(text, own, *about) for text, own in pairs]
+        items = [Item(text, theirs, *about) for text, theirs in pairs]
         for metric, item in product(metrics, items):
             metric.check(item)
         return items
@@ -189,9 +189,8 @@ class Scorer:
             if np.isnan(values).any():
                 raise NclsError(f"{file}: {name} could score none of its {len(items)} records")
             resampled = metric.scores(np.array([*resampled_sums(rows, self.samples, self.seed)]))
-            resampled = np.where(
-                np.isnan(resampled), values, resampled
-            )  # it drew none with a score
+            # A resample may have drawn no record that has a score.
+            resampled = np.where(np.isnan(resampled), values, resampled)
             for key, value, column in zip(metric.labels, values.tolist(), resampled.T, strict=True):
                 estimates[key] = Estimate(value, column, metric.digits)
             counts |= metric.counts(rows.sum(axis=0))

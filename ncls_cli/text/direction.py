@@ -7,9 +7,8 @@ from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language, is_language, is_traditional, writing_system
 from ncls_cli.text.script import Script, detect_script, script_of
 
-_SURELY_ENGLISH_WORDS = (
-    12  # shorter Latin script is taken for English, and so is all Nigerian Pidgin
-)
+# Shorter Latin script is taken for English, and so is all Nigerian Pidgin.
+_SURELY_ENGLISH_WORDS = 12
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,12 @@ from ncls_cli.records import get_text
 from ncls_cli.text.languages import language_code
 
 _PAIR = re.compile(r"([a-z_]+)-([a-z_]+)_(train|val|test)\.jsonl")
+_XWIKIS_FIELDS = {
+    "src_title": "title",
+    "src_document": "document",
+    "src_summary": "summary",
+    "tgt_summary": "target",
+}
 
 
 def read_crosssum(files: Files) -> Iterator[Entry]:
@@ -61,7 +67,7 @@ def _from_xwikis(record: Record) -> Record:
         raise BadRecord('"src_document" is not a list of sections')
     parts = (section.get(key) for section in sections for key in ("title", "content"))
     lines = [part.strip() for part in parts if isinstance(part, str) and part.strip()]
-    names = {"src_title": "title", "src_summary": "summary", "tgt_summary": "target"}
     whole = record | {"src_document": "\n".join(lines)}
-    names["src_document"] = "document"
-    return {names.get(key, key): value for key, value in whole.items() if value is not None}
+    return {
+        _XWIKIS_FIELDS.get(key, key): value for key, value in whole.items() if value is not None
+    }

@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 _FORMAT_VERSION = 1  # raise it when the same checkpoint would give another copy
 _DESCRIPTION = "description.json"
+_OTHER_SEARCH = "it has generation settings that our search lacks"
 _MOST_COPIES = 8  # the least recently used go
 
 
@@ -40,7 +41,7 @@ def load_converted(
     config = find_file(name, CONFIG_FILE)
     layout_of(model_type := read_config(config).get("model_type", "unknown"))
     if to_search and not FAMILIES[model_type].forces_end:
-        raise Unconvertible("it has generation settings that our search lacks")
+        raise Unconvertible(_OTHER_SEARCH)
     try:
         pretrained, network = _read(name, _copy(name, config.parent, to_search), pack)
     except (OSError, SafetensorError) as error:
@@ -53,7 +54,7 @@ def load_converted(
 
 def _check(pretrained: Pretrained, to_search: bool) -> None:
     if to_search and not pretrained.suits_our_search:
-        raise Unconvertible("it has generation settings that our search lacks")
+        raise Unconvertible(_OTHER_SEARCH)
 
 
 def _convert(name: str, to_search: bool) -> tuple[Pretrained, Transformer]:

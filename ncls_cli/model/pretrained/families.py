@@ -19,9 +19,8 @@ class Layout:
 @dataclass(frozen=True)
 class Family:
     layout: Layout | None = None  # with one, it runs on our core and can be fine-tuned
-    forces_end: bool = (
-        True  # at the length limit, as our search does. Else it is only fine-tuned there.
-    )
+    # At the length limit, as our search does. Else our core only fine-tunes it.
+    forces_end: bool = True
     translates: bool = False  # and else it summarizes, unless --task says otherwise
     prompts: Mapping[str, str] = field(default_factory=dict)  # its task prefix, by kind of task
     english_token: str | None = None  # a checkpoint that has it is one that reads only English
