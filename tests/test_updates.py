@@ -133,7 +133,8 @@ def test_uneven_batches_among_workers_equal_one_large_batch_by_plain_autograd(ne
     found = gradients(
         updater, [Selection(dataset, part, tasks) for part in np.split(rows, [3, 20])]
     )
-    torch.testing.assert_close(found, (losses, torch.cat([each.flatten() for each in expected])))
+    flat = torch.cat([each.to_dense().flatten() for each in expected])
+    torch.testing.assert_close(found, (losses, flat))
 
 
 def test_dropout_keeps_the_mean_and_follows_its_seed(device):

@@ -63,7 +63,9 @@ class Copier(nn.Module):
 
     def forward(self, states: Tensor, source: CopySource) -> Bonus:
         """For a decoder's (batch, target, width) states."""
-        scores = (self.query(states) @ source.keys.mT).float()
+        queries = self.query(states)
+        with torch.autocast(states.device.type, enabled=False):  # too small to be worth bf16
+            scores = queries.float() @ source.keys.float().mT
         attention = scores.masked_fill(source.padding, -torch.inf).softmax(dim=2)
         copy, translate = (_SCALE * self.gates(states).float().sigmoid()).chunk(2, dim=2)
         gates = torch.cat([copy, translate.expand(-1, -1, ENTRIES - 1)], dim=2)

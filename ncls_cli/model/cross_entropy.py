@@ -6,8 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ncls_cli.model.products import BLOCK, compiles_each_shape, summed_over_rows, times
+
 # Logits are made for this many (token, word) pairs at a time. A CPU wants them in its cache.
 _CHUNK_LOGITS = {"cpu": 2**22, "cuda": 2**28}
+_SIZE_MULTIPLE = 512
 
 
 class _ProjectedCrossEntropy(torch.autograd.Function):
@@ -34,15 +37,20 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         size = len(weight)
         mean_row = weight.mean(dim=0)
         inputs, table = states.to(dtype), weight.to(dtype)
+        offsets = None if bias is None else bias.to(dtype)
+        if offsets is not None and compiles_each_shape(states):  # no two samples are of one size
+            spare = -size % _SIZE_MULTIPLE
+            table = F.pad(table, (0, 0, 0, spare))
+            offsets = F.pad(offsets, (0, spare), value=-torch.inf)
         grad_states = torch.empty_like(states)
         grad_weight = torch.zeros_like(weight) if train else None
         grad_values = torch.empty_like(values) if train and values is not None else None
         likelihood, excess = states.new_zeros(2)
-        rows = max(1, _CHUNK_LOGITS[device] // size)
+        rows = max(1, _CHUNK_LOGITS[device] // size // BLOCK) * BLOCK
         for start in range(0, len(states), rows):
             part = slice(start, start + rows)
             chunk, wanted = inputs[part], labels[part, None]
-            logits = F.linear(chunk, table, bias)
+            logits = times(chunk, table.T, offsets)
             if tokens is not None and values is not None:
                 logits.scatter_add_(1, tokens[part], values[part].to(dtype))
             probs = logits.softmax(dim=1, dtype=dtype)  # else CUDA's autocast would give fp32
@@ -55,8 +63,8 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
                 probs.scatter_(
                     1, wanted, (probs.gather(1, wanted).float() - 1 + smoothing).to(dtype)
                 )
-                grad_states[part] = probs @ table
-                grad_weight += probs.T @ chunk
+                grad_states[part] = times(probs, table)
+                grad_weight += summed_over_rows(probs, chunk)[:size]
                 if tokens is not None and grad_values is not None:
                     grad_values[part] = probs.gather(1, tokens[part])
         # The uniform part of the smoothed target is linear in the weights, so needs no logits.

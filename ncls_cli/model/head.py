@@ -71,7 +71,7 @@ class OutputHead(nn.Module):
             labels, tokens = renumbered[labels], None if tokens is None else renumbered[tokens]
             # A token that is drawn one time in ten stands for ten (Horvitz and Thompson 1952).
             offsets = -chances[rows].log() + (0 if bias is None else bias[rows])
-            weight, bias = weight.index_select(0, rows), offsets  # type: ignore[assignment]
+            weight, bias = self.embedding(rows), offsets  # type: ignore[assignment]
         if tokens is not None:
             tokens = tokens.index_select(0, places // states.size(1))
         states = states.flatten(0, 1).index_select(0, places)

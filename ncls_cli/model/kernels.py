@@ -7,6 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from ncls_cli.model.products import compiles_each_shape
+
+_WORTH_COMPILING = 2**26  # multiplications. Fewer are sooner done in fp32, with no compiling.
+_DENSE = torch.contiguous_format
 _BITS = {torch.bfloat16: torch.int16, torch.float32: torch.int32}
 
 
@@ -15,9 +19,13 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
     if query.device.type != "cpu" or (query.dtype == torch.float32 and not query.requires_grad):
         return F.scaled_dot_product_attention(query, key, value, attn_mask=mask)
     # On a CPU, the fused kernel is slower than plain products in bf16, and backwards.
-    bias = torch.where(mask, 0.0, -torch.inf).to(query.dtype)
-    scores = torch.add(bias, query @ key.mT, alpha=query.size(3) ** -0.5)
-    return scores.softmax(dim=3) @ value
+    small = compiles_each_shape(query) and query.numel() * key.size(2) < _WORTH_COMPILING
+    dtype = torch.float32 if small else value.dtype
+    query, key, value = (part.to(dtype, memory_format=_DENSE) for part in (query, key, value))
+    with torch.autocast("cpu", enabled=False):
+        bias = torch.where(mask, 0.0, -torch.inf).to(dtype)
+        scores = torch.add(bias, query @ key.mT, alpha=query.size(3) ** -0.5)
+        return scores.softmax(dim=3) @ value
 
 
 def peak_of_magnitudes(values: Tensor, dim: int) -> Tensor:

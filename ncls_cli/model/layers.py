@@ -1,13 +1,24 @@
 """torch's layers, as this network needs them."""
 
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ncls_cli.model.products import block_linear, compiles_each_shape
 
 
 class Linear(nn.Linear):
     def reset_parameters(self) -> None:
         """Weights are loaded or initialized later. Random ones would cost time and memory."""
 
+    def forward(self, states: Tensor) -> Tensor:
+        linear = block_linear if compiles_each_shape(states) else F.linear
+        return linear(states, self.weight, self.bias)
+
 
 class Embedding(nn.Embedding):
     def reset_parameters(self) -> None:
         """As for Linear."""
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        # A dense gradient would be the whole table, filled with zeros for each batch.
+        return F.embedding(tokens, self.weight, sparse=tokens.is_cpu)

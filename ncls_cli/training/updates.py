@@ -159,5 +159,10 @@ class Updater:
 
 def _add(sums: list[Tensor | None], terms: Sequence[Tensor | None]) -> None:
     for place, (total, term) in enumerate(zip(sums, terms, strict=True)):
-        if term is not None:
+        if term is None:
+            continue
+        if term.is_sparse:  # rows of an embedding
+            total = torch.zeros(term.shape) if total is None else total
+            sums[place] = total.index_add_(0, term._indices()[0], term._values())
+        else:
             sums[place] = term.contiguous() if total is None else total.add_(term)

@@ -8,6 +8,7 @@ from ncls_cli.errors import NclsError
 from ncls_cli.model.config import Kind, SearchRules, TaskConfig
 from ncls_cli.model.pretrained.families import (
     FAMILIES,
+    USUAL_POSITIONS,
     Family,
     Framing,
     framing_of,
@@ -20,7 +21,7 @@ from ncls_cli.text.languages import base_language, fill_prompt, language_token
 
 DECODER = "pretrained"
 
-_USUAL_POSITIONS = 512  # for T5, whose relative positions state no limit
+
 # Generation settings that our search lacks, each with the value that turns it off.
 _UNSUPPORTED = {
     "do_sample": False,
@@ -42,7 +43,7 @@ class Pretrained:
         self.config, self.generation = config, generation
         self.family = FAMILIES.get(config["model_type"], Family())
         self.framing = framing_of(tokenizer)
-        self.positions: int = config.get("max_position_embeddings", _USUAL_POSITIONS)
+        self.positions: int = config.get("max_position_embeddings", USUAL_POSITIONS)
         self.tags = language_tokens(tokenizer)
         if self.languages[1] == "en" and "en" not in map(base_language, self.tags):
             self.tags = []  # a Marian into English may share its reverse's vocabulary, tags and all
@@ -75,7 +76,7 @@ class Pretrained:
         for asked, own, others in zip((source, target), self.languages, ([], tags), strict=True):
             if own and asked and base_language(asked) not in (own, *others):
                 pair = " to ".join(language or "several languages" for language in self.languages)
-                return f"{self.name} translates {pair}, and was asked for {asked}"
+                return f"{self.name} translates {pair}, but was asked for {asked}"
         return None
 
     @property

@@ -8,6 +8,7 @@ from ncls_cli.errors import NclsError
 from ncls_cli.model.config import ModelConfig, NetworkConfig, TaskConfig
 from ncls_cli.model.pretrained.families import (
     FAMILIES,
+    USUAL_POSITIONS,
     Framing,
     Layout,
     framing_of,
@@ -21,8 +22,6 @@ from ncls_cli.model.storage import Model
 
 log = logging.getLogger(__name__)
 
-_USUAL_POSITIONS = 512  # sinusoids have no limit of their own
-
 
 def check_exportable(config: ModelConfig) -> None:
     if config.source_vocabulary.endswith(".jsonl"):
@@ -33,7 +32,7 @@ def check_exportable(config: ModelConfig) -> None:
         reason = "its tasks share a decoder, and start with tokens that its tokenizer lacks"
     else:
         return
-    raise NclsError(f"the model has no form in transformers: {reason}")
+    raise NclsError(f"the model cannot be exported to transformers, because {reason}")
 
 
 def export_model(model: Model, task: TaskConfig, folder: Path) -> None:
@@ -94,7 +93,7 @@ def _shape(network: NetworkConfig, longest: int) -> dict[str, Any]:
         "activation_function": "swish" if network.activation == "silu" else network.activation,
         "scale_embedding": network.scale_embedding,
         "dropout": network.dropout,
-        "max_position_embeddings": network.learned_positions or max(longest, _USUAL_POSITIONS),
+        "max_position_embeddings": network.learned_positions or max(longest, USUAL_POSITIONS),
         "normalize_before": network.pre_norm,  # only CTranslate2 reads it
     }
 
@@ -127,7 +126,11 @@ def _keep_languages(tokenizer: Any, frame: list[int], start: list[int]) -> None:
     for setting, ids in (("src_lang", frame), ("tgt_lang", start)):
         for tag in (token for token in tokenizer.convert_ids_to_tokens(ids) if token in tags):
             if framing_of(tokenizer) == Framing.TAG_IN_SOURCE:
-                log.info('begin each input with "%s ", as for the model that it came from', tag)
+                log.info(
+                    'when you use the exported model, begin each input with "%s ", as for the '
+                    "original",
+                    tag,
+                )
             else:
                 tokenizer.init_kwargs[setting] = tag.strip("_")
                 setattr(tokenizer, setting, tag.strip("_"))

@@ -1,4 +1,4 @@
-"""All that differs between families of checkpoints. Any other runs on transformers, untold."""
+"""All that differs between families of checkpoints. Any other runs on transformers, as it is."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,13 +19,14 @@ class Layout:
 @dataclass(frozen=True)
 class Family:
     layout: Layout | None = None  # with one, it runs on our core and can be fine-tuned
-    # At the length limit, as our search does. Else our core only fine-tunes it.
+    # It forces an end token at the length limit, as our search does. If not, we only fine-tune it.
     forces_end: bool = True
     translates: bool = False  # and else it summarizes, unless --task says otherwise
     prompts: Mapping[str, str] = field(default_factory=dict)  # its task prefix, by kind of task
     english_token: str | None = None  # a checkpoint that has it is one that reads only English
 
 
+USUAL_POSITIONS = 512  # for a model that states no limit, as with sinusoids or T5's positions
 _T5_PROMPTS = {"mt": "translate {source} to {target}:", "ms": "summarize:", "cls": "summarize:"}
 
 # By the model_type of config.json.

@@ -82,7 +82,7 @@ def is_decoder_only(name: str) -> bool:
     return named and not config.get("is_encoder_decoder")
 
 
-def can_be_had(name: str) -> bool:
+def is_available(name: str) -> bool:
     """Whether a model of the hub is on this machine, or the hub offers it within seconds."""
     import huggingface_hub as hub
 

@@ -36,7 +36,7 @@ class Unconvertible(NclsError):
 def layout_of(model_type: str) -> Layout:
     if model_type not in FAMILIES or not (layout := FAMILIES[model_type].layout):
         known = ", ".join(name for name, family in FAMILIES.items() if family.layout)
-        raise Unconvertible(f"it is {model_type}, and not one of {known}")
+        raise Unconvertible(f"its model type is {model_type}, not one of {known}")
     return layout
 
 
@@ -130,7 +130,9 @@ def restore_weights(
 
 def _check(config: Any, weights: dict[str, torch.Tensor]) -> None:
     if config.activation_function not in _ACTIVATIONS:
-        raise Unconvertible(f"its activation is {config.activation_function}")
+        raise Unconvertible(
+            f"its activation function, {config.activation_function}, is not supported"
+        )
     encoder = config.encoder_attention_heads, config.encoder_ffn_dim
     if encoder != (config.decoder_attention_heads, config.decoder_ffn_dim):
         raise Unconvertible("its encoder and decoder differ in shape")
