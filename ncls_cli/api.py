@@ -53,7 +53,10 @@ def summarize(
 ) -> list[dict[str, Any]]:
     """The records that `ncls summarize` writes, for paths of files and folders, or for records."""
     sizes = sentences, max_length, context
-    require(all(size is None or size > 0 for size in sizes), "a length must be above 0")
+    require(
+        all(size is None or size > 0 for size in sizes),
+        "sentences, max_length and context must be above 0",
+    )
     connection = Connection(base_url, skip_invalid=skip_invalid, request=request or {})
     pipeline = Pipeline(
         Models(Runtime(device, precision), connection),
@@ -166,10 +169,16 @@ def score(
     compares = any(metric_class(name).needs_references for name in metrics)
     require(bool(references) or not compares, "give at least one list of references")
     reads = any(metric_class(name).needs_document for name in metrics)
-    require(documents is not None or not reads, "these metrics need documents")
+    require(
+        documents is not None or not reads,
+        "these metrics read the source texts; pass them as documents",
+    )
     columns |= {} if documents is None else {"document": _strings(documents, "documents")}
     counts = [len(column) for column in columns.values()]
-    require(len(set(counts)) == 1, f"outputs and references differ in number: {counts}")
+    require(
+        len(set(counts)) == 1,
+        f"outputs, references and documents must be equally long, but differ in number: {counts}",
+    )
     named = encoder if isinstance(encoder, Mapping) else {"": encoder} if encoder else {}
     encoders = {metric: locate(os.fspath(name)) for metric, name in named.items()}
     with closing(Cache(Path(cache))) if cache else nullcontext() as replies:

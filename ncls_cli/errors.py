@@ -1,4 +1,4 @@
-"""Faults that the user can mend. Commands print them as one line, with no traceback."""
+"""Errors that the user can fix. Commands print them as one line, with no traceback."""
 
 
 class NclsError(Exception):
@@ -10,12 +10,13 @@ class BadRecord(NclsError):
 
 
 class NoModel(NclsError):
-    """A model that cannot be had. Nothing stands in for it, so the message names the choices."""
+    """A model that cannot be found or loaded. The message lists what a name may be."""
 
     def __str__(self) -> str:
         return (
             f"{self.args[0]}. A model is a folder, a Hugging Face owner/name or starter (the "
-            "bundled one). Services are openai:MODEL and, to translate, google and cmd:COMMAND"
+            "bundled model). You can also use a service: openai:MODEL or, for translation, google "
+            "or cmd:COMMAND"
         )
 
 

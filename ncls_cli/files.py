@@ -27,8 +27,8 @@ def sync(*paths: Path) -> None:
 
 @contextmanager
 def replacing(*paths: Path) -> Iterator[list[Path]]:
-    """Yield a stand-in to write for each path. Only when all are on disk do they take its place."""
-    # Two runs may write one path, and each must have a stand-in of its own.
+    """Yield a temporary file for each path. They replace the paths once all are on disk."""
+    # Two runs may write one path, and each needs its own temporary file.
     partials = [
         path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.partial") for path in paths
     ]
@@ -65,7 +65,7 @@ def new_folder(path: Path) -> Iterator[Path]:
 def open_by_suffix(path: Path, mode: str, named_as: Path | None = None) -> IO[bytes]:
     """Open in binary, through the compression that the name calls for."""
     suffix = (named_as or path).suffix.lower()
-    # Python's own reader ends without a word at a padded or damaged stream that follows the first.
+    # Python's own reader stops silently at a padded or damaged stream that follows the first.
     exact = suffix == ".xz" and mode == "rb" and path.is_file()
     opener: Any = xz.open if exact else _OPENERS.get(suffix, open)
     return opener(path, mode)

@@ -15,7 +15,7 @@ MAX_DEPTH = 200
 TOO_LARGE = f"the record is over {MAX_RECORD_BYTES >> 20} MiB; split it into several"
 
 _BOM = b"\xef\xbb\xbf"
-_ARRAY = "this is a JSON array, not one object a line; convert it with: ncls import --format json"
+_ARRAY = "this is a JSON array, not one object per line; convert it with: ncls import --format json"
 _TOO_DEEP = f"the record is nested too deeply (over {MAX_DEPTH} levels)"
 
 
@@ -111,7 +111,7 @@ def _explain(text: str, error: json.JSONDecodeError) -> str:
     if not text.startswith("{"):
         return "not valid JSON; for other files, use ncls import --format csv, text or parallel"
     cause = error.msg.removesuffix(" at").lower()
-    return f"not valid JSON ({cause} at column {error.colno}); expected one object a line"
+    return f"not valid JSON ({cause} at column {error.colno}); expected one object per line"
 
 
 def _depth(record: Record) -> int:

@@ -25,7 +25,8 @@ _ESCAPE = re.compile(
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 )
 _BINARY_KINDS = {
-    rb"\x1f\x8b|\xfd7zXZ": "the data is compressed; give it as a file that is named .gz or .xz",
+    rb"\x1f\x8b|\xfd7zXZ": "the data is compressed; give it as a file whose name ends in .gz or "
+    ".xz",
     rb"BZh[1-9]1AY": "the data is compressed by bzip2; pipe it in from bzcat",
     rb"\x28\xb5\x2f\xfd": "the data is compressed by zstd; pipe it in from zstdcat",
     rb"PK\x03\x04": "this is a workbook or a zip; unpack it, or use ncls import --format xlsx",
@@ -37,7 +38,7 @@ _BINARY_KINDS = {
 
 
 def kind_of_binary(start: bytes) -> str | None:
-    """What a file that is no text is, and what to do with it."""
+    """If these bytes start a known binary format, a message that says what to do with it."""
     return next((kind for magic, kind in _BINARY_KINDS.items() if re.match(magic, start)), None)
 
 

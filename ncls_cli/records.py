@@ -16,6 +16,7 @@ from ncls_cli.lines import STDIN, display_name, read_lines, without_escapes
 T = TypeVar("T")
 Text = str | list[str]
 
+RENAME = "ncls import --map"
 TEXT_FIELDS = ("document", "summary", "target", "back_translation", "output")
 
 log = logging.getLogger(__name__)
@@ -26,10 +27,11 @@ _MAX_FIELDS_LISTED = 20
 
 
 def missing_field(record: Record, field: str, flag: str) -> BadRecord:
-    """`flag` is what picks another field."""
+    """`flag` is what picks another field. Where no flag does, it is RENAME."""
     names = [json.dumps(name[:40], ensure_ascii=False) for name in record]
     present = ", ".join(names[:_MAX_FIELDS_LISTED]) or "no fields"
-    return BadRecord(f'no "{field}" field (the record has {present}); pick another with {flag}')
+    remedy = f"rename a field with {flag}" if flag == RENAME else f"pick another with {flag}"
+    return BadRecord(f'no "{field}" field (the record has {present}); {remedy}')
 
 
 def get_segments(record: Record, field: str, flag: str = "--field") -> Text:
@@ -99,7 +101,7 @@ class Skipper:
 
 @dataclass
 class Failures:
-    """Files that could not be done. Each is named at once, and the command fails at its end."""
+    """Files that could not be read. Each is reported at once, and the command fails at its end."""
 
     count: int = 0
     first: str = ""
@@ -111,7 +113,7 @@ class Failures:
     def finish(self) -> None:
         if self.count:
             name = self.first.partition(": ")[0]
-            raise NclsError(f"files that could not be read: {self.count}, beginning with {name}")
+            raise NclsError(f"files that could not be read: {self.count} (the first is {name})")
 
 
 @dataclass(frozen=True)

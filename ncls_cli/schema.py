@@ -43,7 +43,7 @@ def _explain(cls: Any, fault: Any) -> str:
         for key in path[:-1]:
             cls = get_args(cls)[-1] if get_args(cls) else get_type_hints(cls)[key]
         close = get_close_matches(path[-1].lower(), names := get_type_hints(cls), n=1)
-        hint = f'did you mean "{close[0]}"?' if close else f"there are: {', '.join(names)}"
+        hint = f'did you mean "{close[0]}"?' if close else f"the settings are: {', '.join(names)}"
         return f'unknown setting "{where}"; {hint}'
     expected = _EXPECTED.get(fault["type"], fault["msg"].removeprefix("Input should be "))
     return f'"{where}" must be {expected}, not {fault["input"]!r}'

@@ -35,14 +35,15 @@ class Store:
     def entry(self, kind: str, made_from: object, make: Callable[[Path], None]) -> Path:
         """The folder, which `make` fills unless it is there already.
 
-        What cannot be known without making it, such as a pipe's contents, is `made_from` None.
+        `made_from` is None for an input that can be read only once, such as a pipe.
         """
         path = self._path(kind, made_from)
         if not self._is_whole(path):
             if not self._writable:
                 raise NclsError(
-                    f"what rank 0 prepared is not in {self._folder}. Every rank needs the same "
-                    "command and data, and that folder on a file system that they share"
+                    f"the data that rank 0 prepared is not in {self._folder}. Every rank needs the "
+                    "same "
+                    "command and data, and that folder must be on a file system that they share"
                 )
             path = self._make(kind, made_from, make)
         self._used.add(path)

@@ -11,8 +11,8 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class TextWarning:
     kind: str
-    detail: str  # said of one text
-    counted: str = ""  # said of many, with {count} and perhaps {total}; by default, from the detail
+    detail: str  # the message for one text
+    counted: str = ""  # the message for stderr, with {count} and perhaps {total}
 
 
 Warnings = tuple[TextWarning, ...]
@@ -28,7 +28,7 @@ class Tally:
         self._counts: Counter[str] = Counter()
 
     def add(self, warnings: Warnings) -> None:
-        """Those of one more text."""
+        """Count one more text, and its warnings."""
         self.total += 1
         lines = (each.counted or f"{{count}} of {{total}}: {each.detail}" for each in warnings)
         self._counts.update(list(dict.fromkeys(lines)))

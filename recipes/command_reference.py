@@ -24,7 +24,7 @@ _NCLS_COMPLETE=fish_source ncls | source
 
 def page() -> str:
     root = click.Context(main, info_name="ncls", terminal_width=100, **main.context_settings)
-    sections = [_INTRODUCTION]
+    sections = [_INTRODUCTION, f"## ncls\n\n```text\n{main.get_help(root)}\n```\n"]
     for name in sorted(COMMANDS):
         command = main.get_command(root, name)
         assert command is not None

@@ -182,7 +182,7 @@ def test_qwens_limit_by_the_minute_is_waited_out(service):
     [
         (Reply(trickle=True), "timed out"),
         (Reply(429, {}, {"retry-after": "Fri, 01 Jan 99999 00:00:00 GMT"}), "answered 429"),
-        (Reply(body=b"[" * 100_000), "not whole JSON"),
+        (Reply(body=b"[" * 100_000), "not valid JSON"),
         (Reply(500, b"[" * 100_000), "answered 500"),
         (Reply(401, {"error": {"message": f"\x1b[2Jbad {KEY}"}}), "bad [key]"),
     ],
@@ -217,7 +217,7 @@ def test_a_programs_children_end_with_it(flags):
 
 @pytest.mark.parametrize("line", ["-m cmd:cat --device cpu", "-m starter --jobs 2"])
 def test_a_flag_that_does_nothing_warns(line):
-    assert f"{line.split()[2]} does nothing" in ncls("translate", *line.split(), stdin=TWO).stderr
+    assert f"{line.split()[2]} is ignored" in ncls("translate", *line.split(), stdin=TWO).stderr
 
 
 def test_a_summary_loses_the_tags_that_marked_its_document(service):

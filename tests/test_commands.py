@@ -9,7 +9,7 @@ from collections import defaultdict
 import pytest
 from conftest import EN2ZH, ROOT, ncls, shell
 
-from ncls_cli.commands import COMMANDS
+from ncls_cli.commands import COMMANDS, GROUPS
 
 
 def modules_after(*arguments):
@@ -50,6 +50,18 @@ def test_nothing_slow_is_imported_before_it_is_needed(arguments):
     assert not modules & {"torch", "jieba", "nltk", "pdfminer", "trafilatura", "docx"}
 
 
+def test_every_command_is_in_exactly_one_group_of_the_help():
+    modules = ROOT.glob("ncls_cli/commands/[!_]*.py")
+    commands = sorted(path.stem.rstrip("_").replace("_", "-") for path in modules)
+    grouped = [name for group in GROUPS.values() for name in group]
+    assert sorted(grouped) == commands
+    assert re.findall(r"^  ([a-z][\w-]*)  ", ncls("--help").stdout, re.M) == grouped
+
+
+def test_the_list_of_commands_imports_none_of_them():
+    assert not [m for m in modules_after("--help") if re.match(r"ncls_cli\.commands\.[a-z]", m)]
+
+
 @pytest.mark.parametrize("command", ["score", "report"])
 def test_rouge_needs_no_torch(command):
     modules = modules_after(command, "--field", "target", EN2ZH)
@@ -74,12 +86,12 @@ def test_every_command_is_documented(command):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("translate --base-url http://localhost", "--base-url goes with"),
-        ("lexrank --method lead --threshold 0.1", "--threshold goes with"),
-        ("sample -n 1 --field summary", "--field goes with"),
-        ("rerank --lowercase", "--lowercase goes with"),
-        ("rerank --oracle --reverse starter", "--reverse goes with"),
-        ("rtt-filter --field target", "a leg of the trip"),
+        ("translate --base-url http://localhost", "--base-url can only be used with"),
+        ("lexrank --method lead --threshold 0.1", "--threshold can only be used with"),
+        ("sample -n 1 --field summary", "--field can only be used with"),
+        ("rerank --lowercase", "--lowercase can only be used with"),
+        ("rerank --oracle --reverse starter", "--reverse cannot be used with --oracle"),
+        ("rtt-filter --field target", "the round trip writes that field"),
     ],
 )
 def test_a_flag_that_cannot_work_is_refused(line, message):

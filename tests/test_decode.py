@@ -88,8 +88,8 @@ def test_the_default_model_is_the_variable_then_the_folder_then_starter(digits_m
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--task mt", "it has the tasks cls (cls, en to zh), ms"),
-        ("--target-lang de", "no task fits"),
+        ("--task mt", "its tasks are cls (cls, en to zh), ms"),
+        ("--target-lang de", "no task that matches"),
         ("--min-length 9 --max-length 3", "over max_length"),
         ("--beam 99999", "beam must be"),
         ("--length-penalty nan", "length_penalty must be"),

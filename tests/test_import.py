@@ -250,7 +250,7 @@ def test_the_header_is_found(text, header, count):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Report\na,b\n1,2\n", "line 1: rows passed over"),
+        ("Report\na,b\n1,2\n", "line 1: rows skipped"),
         ("a,b\n1,2\n3", "line 3: rows with too few cells"),
         ('a\tb\n"We win.\t1\nThat is all."\t2\n', "--no-quotes"),
     ],

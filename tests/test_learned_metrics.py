@@ -143,11 +143,11 @@ def test_they_have_intervals_tests_signatures_a_report_and_an_api(bert, tmp_path
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--encoder x", "goes with"),
-        ("--metric lase --layer 2", "goes with"),
+        ("--encoder x", "can only be used with"),
+        ("--metric lase --layer 2", "can only be used with"),
         ("--metric judge", "needs --judge"),
         ("--metric judge --judge cmd:cat", "takes a chat model"),
-        ("--metric lase --encoder support=BERT", "names no encoder metric"),
+        ("--metric lase --encoder support=BERT", "only be used with a --metric support"),
         ("--metric bertscore --encoder BERT --layer 3", "only 2 layers"),
     ],
 )

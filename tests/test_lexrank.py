@@ -95,7 +95,7 @@ def test_max_length_is_in_words_or_chinese_characters():
         == "下雨了。\n我们走。"
     )
     result = ncls("lexrank", "--max-length", 3, stdin=[{"document": "今天下雨了。"}])
-    assert result.outputs == ["今天下"] and "no sentence fitted: 1" in result.stderr
+    assert result.outputs == ["今天下"] and "fits in --max-length: 1" in result.stderr
 
 
 @given(SENTENCES, st.sampled_from(METHODS), st.integers(1, 4), st.integers(1, 12))

@@ -68,7 +68,7 @@ def test_a_service_lists_one_hypothesis_and_has_no_cost():
 def test_no_long_segment_is_truncated(path, comma, space):
     sentence = comma.join(record["summary"] for record in read(path))
     result = translate([sentence, [sentence]], "--nbest", 3)
-    assert "truncated" not in result.stderr and "in pieces: 2" in result.stderr
+    assert "truncated" not in result.stderr and "2 of 2 texts had a long segment" in result.stderr
     model, job = load("starter"), Job("mt", Direction().of(sentence))
     window = model.window(job)
     pieces = cut_to_fit(sentence, lambda text: model.count_tokens(text, job) <= window, True)

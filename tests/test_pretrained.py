@@ -175,7 +175,7 @@ def test_a_translation_that_never_ends_is_cut_and_counted(checkpoint, family, tm
         ("marian", "--source-lang zh", 2, "translates en to zh"),
         ("mbart50", "--target-lang en", 2, "give --source-lang"),
         ("mbart50", "--target-lang xx", 2, 'no language "xx"'),
-        ("bart", "", 0, "cannot be told a language"),
+        ("bart", "", 0, "cannot be told which language"),
     ],
 )
 def test_no_language_is_ignored_quietly(checkpoint, family, flags, status, message):

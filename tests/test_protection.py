@@ -191,7 +191,7 @@ def test_a_round_trip_that_only_copies_is_rejected():
         "rtt-filter", "--forward", "cmd:cat", "--backward", "cmd:cat", "--keep-all", stdin=records
     )
     assert [record["rtt"]["kept"] for record in result.records] == [False, True]
-    assert "only a copy" in result.stderr
+    assert "an untranslated copy" in result.stderr
 
 
 @pytest.mark.parametrize(

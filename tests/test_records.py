@@ -84,7 +84,10 @@ def test_a_record_survives_writing_and_reading(record):
     ("line", "cause"),
     [
         (b'{"document": "a"', "not valid JSON"),
-        (b'[{"document": "a"}]', "JSON array, not one object a line; convert it with: ncls import"),
+        (
+            b'[{"document": "a"}]',
+            "JSON array, not one object per line; convert it with: ncls import",
+        ),
         ("渡轮复航".encode(), "ncls import --format csv, text or parallel"),
         (b"{", "spans several lines"),
         (b'"text"', "expected a JSON object"),
@@ -190,7 +193,7 @@ def test_a_reader_that_leaves_early_costs_neither_a_split_nor_a_run(tmp_path):
         process.stdout.readline()
         process.stdout.close()
         assert process.wait() == 141
-        assert process.stderr.read().endswith(b"the same command resumes\n")
+        assert process.stderr.read().endswith(b"run the same command again to resume\n")
     assert (tmp_path / "model" / "state" / "training.safetensors").exists()
 
 

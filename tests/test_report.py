@@ -160,7 +160,7 @@ def test_filled_sheets_are_averaged_however_they_were_saved(systems):
     [
         (4, "", "no rating has been filled in"),
         (4, "6", 'line 2: informativeness must be a whole number from 1 to 5, not "6"'),
-        (0, "s0", "line 2: no file has this row's summary"),
+        (0, "s0", "line 2: this row's summary is in none of the files"),
     ],
 )
 def test_a_faulty_sheet_is_refused(systems, column, cell, message):

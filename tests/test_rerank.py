@@ -97,7 +97,7 @@ GOOD = {"target": "a", "nbest": [entry("a", "a", "b")]}
         ("", {"nbest": [entry("a", "b", x=[float("nan")])]}, 1, "finite"),
         ("", {"nbest": [entry("a", "b", x=["1"])]}, 1, "finite"),
         ("", {"nbest": [entry("a", *"b" * 5001)]}, 1, "limit"),
-        ("--weight lexicon=1", GOOD, 1, "the features are score, words"),
+        ("--weight lexicon=1", GOOD, 1, "the only features are score, words"),
         ("--weight words", GOOD, 2, "--weight"),
         ("--weight words=inf", GOOD, 2, "--weight"),
         ("--train a.jsonl", GOOD, 2, "--tune"),

@@ -198,14 +198,14 @@ def test_rejected_records_are_kept_when_a_later_one_is_bad():
 def test_rejected_never_replaces_the_input():
     path = write(Path("in.jsonl"), [POOR])
     assert "is an input" in ncls("rtt-filter", path, "--rejected", path, status=2).stderr
-    assert "name one file" in rtt([TRIP], "--cache", path, "--rejected", path, status=2).stderr
+    assert "name the same file" in rtt([TRIP], "--cache", path, "--rejected", path, status=2).stderr
     assert "missing" in ncls("rtt-filter", "missing", "--rejected", path, status=1).stderr
     assert read(path) == [POOR]
 
 
 def test_a_target_that_the_trip_does_not_test_is_warned_of():
     untested = rtt([{"summary": "a b", "back_translation": "a b"}], "--forward", "cmd:rev")
-    assert "no test of it: 1" in untested.stderr
+    assert 'but no "target": 1' in untested.stderr
     empty = rtt([{**trip("a b", "a b"), "target": ""}])
     assert "empty target" in empty.stderr and not empty.stdout
 

@@ -110,11 +110,11 @@ def test_later_files_are_tested_against_the_first(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda records: records[1:], "29 records, and not 30"),
-        (lambda records: records[::-1], "record 1 has another id"),
+        (lambda records: records[1:], "29 records instead of 30"),
+        (lambda records: records[::-1], "record 1 has a different id"),
         (
             lambda records: [*records[:-1], {**records[-1], "target": "x"}],
-            "30 has another reference",
+            "30 has a different reference",
         ),
     ],
 )

@@ -99,7 +99,7 @@ def test_the_comparison_has_a_row_for_each_system(checkpoint, service):
 def test_files_in_another_order_are_not_paired_though_no_reference_is_read():
     records = [{"document": text, "n": 1} for text in "ab"]
     files = write(Path("a.jsonl"), records), write(Path("b.jsonl"), records[::-1])
-    assert "another document" in ncls("score", "--score-field", "n", *files, status=1).stderr
+    assert "a different document" in ncls("score", "--score-field", "n", *files, status=1).stderr
 
 
 def test_a_tiny_group_gets_no_mark(files):

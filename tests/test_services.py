@@ -146,8 +146,8 @@ def test_a_wrong_address_is_shown(service):
 @pytest.mark.parametrize(
     ("model", "body", "message"),
     [
-        ("google", google_reply("A"), "1 translations of 2"),
-        ("google", google_reply("A", "B", "C"), "3 translations of 2"),
+        ("google", google_reply("A"), "1 translations for 2"),
+        ("google", google_reply("A", "B", "C"), "3 translations for 2"),
         ("google", google_reply("A", " "), "empty"),
         ("google", google_reply("A", None), "no translations"),
         ("google", [], "no translations"),
@@ -173,13 +173,13 @@ def test_skip_invalid_leaves_out_only_the_record_with_the_bad_reply(service):
     service.script.extend([Reply(), Reply(body=openai_reply("B", "length"))])
     result = translate(service, "openai:m", ["a", "b", "c"], "--jobs", 1, "--skip-invalid")
     assert result.records == [{"document": "a", "output": "A"}, {"document": "c", "output": "C"}]
-    assert "for want of a usable reply: 1" in result.stderr
+    assert "1 of 3 records were skipped" in result.stderr
 
 
 def test_a_filtered_text_is_named_and_can_be_skipped(service):
     filtered = Reply(400, {"error": {"code": "content_filter", "message": "Filtered."}})
     service.script.extend([filtered, filtered])
-    assert 'Filtered., at "a"' in translate(service, "openai:m", ["a"], status=1).stderr
+    assert 'Filtered., for the text "a"' in translate(service, "openai:m", ["a"], status=1).stderr
     skipping = translate(service, "openai:m", ["a", "b"], "--jobs", 1, "--skip-invalid")
     assert skipping.outputs == ["B"]
 
@@ -231,5 +231,5 @@ def test_the_key_is_never_printed_or_stored(service, model):
 
 def test_a_service_comes_only_from_the_command_line(monkeypatch):
     monkeypatch.setenv("NCLS_MODEL", "cmd:touch ran")
-    assert "only -m may" in ncls("decode", stdin=[{"document": "a"}], status=1).stderr
+    assert "give the service with -m" in ncls("decode", stdin=[{"document": "a"}], status=1).stderr
     assert not Path("ran").exists()

@@ -63,10 +63,10 @@ def test_a_program_is_run_without_a_shell():
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        ("cmd:head -1", "1 translations of 2"),
-        ("cmd:sed p", "4 translations of 2"),
+        ("cmd:head -1", "1 translations for 2"),
+        ("cmd:sed p", "4 translations for 2"),
         ("cmd:sed s/one//", "empty"),
-        ("cmd:true", "0 translations of 2"),
+        ("cmd:true", "0 translations for 2"),
         ("cmd:false", "status 1"),
         ("cmd:./no-such-program", "cannot be run"),
         (r"cmd:printf '\377\n\377\n'", "not UTF-8"),
@@ -80,7 +80,7 @@ def test_a_program_that_misbehaves_is_an_error(model, message):
 def test_skip_invalid_finds_the_line_at_fault():
     texts = [f"line {number}" for number in range(20)]
     result = translate("cmd:sed /13/d", texts, "--skip-invalid")
-    assert result.outputs == texts[:13] + texts[14:] and 'at "line 13"' in result.stderr
+    assert result.outputs == texts[:13] + texts[14:] and 'for the text "line 13"' in result.stderr
 
 
 def test_a_program_can_time_out():

@@ -37,7 +37,10 @@ class Cache:
                     "CREATE TABLE translations (key BLOB PRIMARY KEY, text BLOB) WITHOUT ROWID"
                 )
             elif owner != _APPLICATION_ID:
-                raise NclsError(f"{path} is another program's database, and not a cache")
+                raise NclsError(
+                    f"{path} is another program's database, not an ncls cache; choose another file "
+                    "with --cache"
+                )
             elif version > FORMAT_VERSION:
                 raise NclsError(f"{path} is in a newer cache format; upgrade ncls")
 

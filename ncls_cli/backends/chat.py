@@ -18,8 +18,8 @@ from ncls_cli.warnings import TextWarning, Warnings
 log = logging.getLogger(__name__)
 
 _REPLY_TOKENS = 512
-_INSTRUCTION_TOKENS = 128  # beside those of the prompt itself: the template, and a few terms
-_LONGEST_WINDOW = 8192  # a model may take more, but its memory grows and its attention thins
+_INSTRUCTION_TOKENS = 128  # kept free for the chat template and a few glossary terms
+_LONGEST_WINDOW = 8192  # a model may accept more, but needs more memory and misses more
 _CPU_BATCH, _GPU_BATCH = 16, 128  # of short texts
 
 
@@ -31,9 +31,8 @@ class ChatGenerator(Generator):
         config = network.config.get_text_config()
         self._positions: int = getattr(config, "max_position_embeddings", None) or _LONGEST_WINDOW
         ends = network.generation_config.eos_token_id
-        self._ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {
-            None
-        }
+        ends = ends if isinstance(ends, list) else [ends]
+        self._ends = {*ends, tokenizer.eos_token_id} - {None}
         self._read = self._written = 0
 
     def check(self, job: Job) -> Warnings:
@@ -53,7 +52,7 @@ class ChatGenerator(Generator):
         self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
         if ((options.beam or 1) > 1 or count > 1) and not self._read:
-            log.warning("a chat model writes greedily, so --beam and --nbest do nothing to it")
+            log.warning("--beam and --nbest are ignored, because chat models use greedy search")
         room, most = self._room(job), options.max_length or self._usual_reply
         prompts, limits, losses = [], [], []
         for text in texts:

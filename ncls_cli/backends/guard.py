@@ -13,9 +13,10 @@ from ncls_cli.warnings import TextWarning
 _PUT_BACK = TextWarning(
     "note",
     "the model dropped an address, code or markup, which was put back",
-    "texts in which an address, code or markup was dropped, and may be back out of place: {count}",
+    "the model dropped a URL, code or markup from {count} of {total} texts; it was put back, but "
+    "may be in the wrong place",
 )
-_UNENFORCED = "{count} of {total} outputs may not have a term of the glossary where it belongs"
+_UNENFORCED = "{count} of {total} outputs may have a glossary term missing or in the wrong place"
 
 
 @dataclass(frozen=True)

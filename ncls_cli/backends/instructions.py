@@ -60,7 +60,7 @@ class BadReply(NclsError):
 
 def directed(job: Job) -> Job:
     """With the language to write settled. Translation keeps the defaults that it has elsewhere."""
-    require(job.task in (None, *KINDS), "an LLM's --task is cls, ms or mt")
+    require(job.task in (None, *KINDS), "--task must be cls, ms or mt for an LLM")
     direction = job.direction
     if job.task == "ms" and not direction.target_lang:
         return replace(job, direction=replace(direction, target_lang=direction.language or "en"))
@@ -93,7 +93,7 @@ def answer_in(reply: str, text: str, job: Job) -> str:
     if reply.count("</think>") > text.count("</think>"):
         reply = reply.partition("</think>")[2]
     if reply.count("<think>") > text.count("<think>"):
-        raise BadReply("sent reasoning that never ended")
+        raise BadReply("sent unfinished reasoning and no answer")
     reply = reply.strip()
     # A translation may begin so because its source does.
     own = job.translates and len(_COLON.findall(reply)) <= len(_COLON.findall(text))

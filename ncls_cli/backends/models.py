@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ncls_cli.backends.cache import Cache
 from ncls_cli.backends.generator import Generator
@@ -15,6 +16,9 @@ from ncls_cli.errors import NclsError, require
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.script import Script
+
+if TYPE_CHECKING:
+    from ncls_cli.model.pretrained.encoder import Encoder
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +34,7 @@ class Models:
 
     def __post_init__(self) -> None:
         self.version = cache(version_of)  # it reads all of a model's files
+        self._encoders: dict[tuple[str, int | None], Encoder] = {}
 
     def open(self, name: str) -> Generator:
         if name not in self.opened:
@@ -52,8 +57,18 @@ class Models:
     def open_sequence_to_sequence(self, name: str) -> LocalGenerator:
         locate(name)
         if not isinstance(generator := self.open(name), LocalGenerator):
-            raise NclsError(f"{name} is a chat model, and this needs a sequence-to-sequence one")
+            raise NclsError(
+                f"{name} is a chat model, but a sequence-to-sequence model is needed here"
+            )
         return generator
+
+    def open_encoder(self, name: str, layers: int | None = None) -> "Encoder":
+        if (name, layers) not in self._encoders:
+            place, runtime = locate(name), self.runtime
+            from ncls_cli.model.pretrained.encoder import Encoder
+
+            self._encoders[name, layers] = Encoder(place, runtime.device, runtime.precision, layers)
+        return self._encoders[name, layers]
 
     def report_usage(self) -> None:
         for name, generator in self.opened.items():
@@ -65,7 +80,10 @@ def default_summarizer() -> str:
     """$NCLS_MODEL, then ./model, then starter. Says which."""
     if name := os.environ.get("NCLS_MODEL"):
         if is_service(name):
-            raise NclsError("$NCLS_MODEL names a service, which only -m may do")
+            raise NclsError(
+                "$NCLS_MODEL cannot name a service, so that text is never sent out by accident; "
+                "give the service with -m"
+            )
         log.info("using %s, from $NCLS_MODEL", name)
         return name
     if Path("model").is_dir():

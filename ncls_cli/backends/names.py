@@ -28,10 +28,10 @@ def is_endpoint(name: str | None) -> bool:
 def locate(name: str) -> str:
     """A folder's path, or a name on the hub."""
     if is_service(name):
-        raise NclsError(f'"{name}" is a service, and this needs a model that runs here')
+        raise NclsError(f'"{name}" is a service, but a local model is needed here')
     if name == STARTER:
         return str(STARTER_FOLDER)
-    # A missing runs/x beside an existing runs/ is a typing error, and no name for the hub.
+    # A missing runs/x beside an existing runs/ is a typing error, not a name on the hub.
     on_hub = _HUB_NAME.fullmatch(name) and (
         name.startswith(OPUS_MT) or not Path(name).parent.is_dir()
     )

@@ -16,7 +16,7 @@ LONGEST_SENTENCE = 50  # words
 _IN_PIECES = TextWarning(
     "note",
     "a long segment was translated in pieces",
-    "texts with a long segment that was translated in pieces: {count}",
+    "{count} of {total} texts had a long segment that was translated in pieces",
 )
 
 

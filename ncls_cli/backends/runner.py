@@ -35,11 +35,14 @@ Lists = dict[str, list[Hypothesis]]  # by text
 
 _UNCHANGED = TextWarning(
     "note",
-    "the text was not translated, being Chinese already",
-    "texts not translated, being Chinese already (or give --source-lang): {count}",
+    "the text was not translated, because it is already in Chinese",
+    "{count} of {total} texts were not translated, because they are already in Chinese; if they "
+    "are not, give --source-lang",
 )
 SKIPPED = TextWarning(
-    "empty", "there was no usable reply", "records skipped for want of a usable reply: {count}"
+    "empty",
+    "there was no usable reply",
+    "{count} of {total} records were skipped, because the model gave no usable reply",
 )
 _STORED_FIELDS = ("text", "score", "features", "cost")
 
@@ -73,9 +76,15 @@ class Runner:
     def __post_init__(self) -> None:
         if self.model and is_service(self.model):
             if self.search != SearchOptions() or self.nbest:
-                log.warning("search flags are for local models, and do nothing to a service")
+                log.warning(
+                    "search options such as --beam are ignored, because they only apply to local "
+                    "models"
+                )
             if self.job.prompt and not self.model.startswith("openai:"):
-                log.warning("--prompt does nothing to %s", self.model.partition(":")[0])
+                log.warning(
+                    "--prompt is ignored, because %s does not take one",
+                    self.model.partition(":")[0],
+                )
 
     def check(self, direction: Direction | None = None) -> Warnings:
         """Open the model now, and refuse a job that it cannot do."""
@@ -101,7 +110,7 @@ class Runner:
         return self.direction_of(text), (TextWarning("language", *details),)
 
     def _can_do(self, direction: Direction) -> bool:
-        """And not by translating where it would otherwise summarize."""
+        """Whether the model has this direction. Translating does not count as summarizing."""
         generator, job = self._open(self.job)[1], replace(self.job, direction=direction)
         try:
             generator.check(job)
@@ -132,7 +141,7 @@ class Runner:
     def run(
         self, texts: Sequence[Text], tally: Tally, directions: Sequence[Direction] | None = None
     ) -> Iterator[Result | None]:
-        """A result for each text, or None where --skip-invalid passed over one.
+        """A result for each text, or None where --skip-invalid skipped one.
 
         A failure is raised after the texts that were finished before it.
         """
@@ -264,7 +273,7 @@ class Runner:
             cache.put(self._setup(name, job), rows)
 
     def _setup(self, name: str, job: Job) -> str:
-        """All but the text that decides what is written. Old caches hit only if this stays."""
+        """All but the text that decides what is written. Changing it voids old caches."""
         direction = job.direction.by_script()  # the text itself decides what it is identified as
         setup: list[object] = [direction.source, direction.target, job.prompt]
         if self.nbest:

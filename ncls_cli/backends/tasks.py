@@ -30,10 +30,10 @@ def choose_trained_task(config: ModelConfig, job: Job) -> tuple[TaskConfig, Warn
             for name, each in config.tasks.items()
         )
         translates = any(each.kind == "mt" for each in config.tasks.values())
-        cause = "no task fits what was asked"
+        cause = "the model has no task that matches the requested task and languages"
         if job.translates and not translates:
             cause = "the model was not trained to translate"
-        raise BadSetting(f"{cause}; it has the tasks {offered}")
+        raise BadSetting(f"{cause}; its tasks are {offered}")
     # Cross-lingual comes first. A translator never stands in for a summarizer unasked.
     matching.sort(key=lambda task: KINDS.index(task.kind))
     task = max(
@@ -48,7 +48,7 @@ def choose_trained_task(config: ModelConfig, job: Job) -> tuple[TaskConfig, Warn
 
 def make_pretrained_task(model: Pretrained, job: Job) -> tuple[TaskConfig, Warnings]:
     """In the checkpoint's own token ids."""
-    require(job.task in (None, *KINDS), "a pretrained model's --task is cls, ms or mt")
+    require(job.task in (None, *KINDS), "--task must be cls, ms or mt for a pretrained model")
     usual: Kind = "mt" if model.family.translates else "cls" if model.start_tokens else "ms"
     kind = next((kind for kind in KINDS if kind == job.task), usual)
     direction = job.direction
@@ -64,12 +64,17 @@ def make_pretrained_task(model: Pretrained, job: Job) -> tuple[TaskConfig, Warni
         source = source or (None if base_language(saved_source) == "en" else saved_source)
         target = target or saved_target
     unknown = saved_source and job.by_segment and direction.source is None
-    require(not unknown, f"give --source-lang, because {model.name} must be told it")
+    require(
+        not unknown, f"give --source-lang, because {model.name} needs to know the input's language"
+    )
 
     prompt = model.family.prompts.get(kind, "") if job.prompt is None else job.prompt
     told = model.family.translates or model.start_tokens or job.prompt or "{target}" in prompt
     if not told and (direction.target_lang or kind != "ms"):
-        detail = f"{model.name} cannot be told a language: it writes as it was trained to"
+        detail = (
+            f"{model.name} cannot be told which language to write, so it uses the one that it was "
+            "trained on"
+        )
         warnings += (TextWarning("language", detail),)
     language = source or direction.language or "en"
     if not target and model.start_tokens and kind != "ms":
@@ -87,6 +92,10 @@ def _unless_read(direction: Direction, languages: set[str]) -> Warnings:
     if not languages or not direction.language or base_language(direction.language) in languages:
         return ()
     found, own = base_language(direction.language), " or ".join(sorted(languages))
-    what = f"look like {own}, which this task reads" if len(languages) < 4 else "suit the model"
+    what = (
+        f"look like {own}, which this task reads"
+        if len(languages) < 4
+        else "look like any language that the model reads"
+    )
     detail = f"the input is in {found}, which the model does not read"
     return (TextWarning("language", detail, f"{{count}} of {{total}} inputs do not {what}"),)

@@ -7,7 +7,7 @@ from ncls_cli.text.script import Script
 
 _WORD = re.compile(r"[A-Za-zÀ-ɏ]{2,}+")
 _OPENS_A_SENTENCE = re.compile(r"[.!?:\n\"“‘(\[*#>•-]\W*$")
-_STEM = 4  # letters, by which Canada gives Canadian
+_STEM = 4  # letters that two forms of a name share, such as Canada and Canadian
 _MISSPELT = 0.8  # the likeness above which one name is taken for a wrong copy of another
 _USUAL = re.compile(r"Mrs?|Ms|Dr|US|UK|EU|UN|TV|AI|CEO|COVID|App|APP|[A-Z][a-z]+day")
 
@@ -45,9 +45,6 @@ def unsourced(output: str, source: str, scripts: tuple[Script | None, Script | N
 
 def _is_name(word: re.Match[str], text: str) -> bool:
     """Any word has a capital at the start of a sentence."""
-    before = (
-        ("\n" + text[: word.start()])[-6:]
-        if word.start() < 6
-        else text[word.start() - 6 : word.start()]
-    )
+    start = word.start()
+    before = "\n" * (start < 6) + text[max(0, start - 6) : start]
     return not word[0].istitle() or not _OPENS_A_SENTENCE.search(before)

@@ -49,14 +49,12 @@ _FRACTION = re.compile(
     r"|(?:in|out of) (?:three|four|five|ten|10))\b"
     r"|[三四五十]分之[一二三四九]|[一二三四五六七八九\d.]{1,3}折"
 )
-# What a word of the source may fairly become.
+_ONE = r"\b(?:an?|single|once|only|last|past|next|annual|daily|per)\b|首|每|单[一个]|元[旦月]|冠军"
+_TWO = r"\b(?:both|pair|couple|twice|doubl\w+|twins?|duo|dual|bi\w+ly|again)\b|[双俩倍]|亚军|翻番"
+# The numbers that a translator may write for a word of the source.
 _IMPLIED = {
-    r"\b(?:an?|single|once|only|last|past|next|annual|daily|per)\b|首|每|单[一个]|元[旦月]|冠军": (
-        1,
-    ),
-    r"\b(?:both|pair|couple|twice|doubl\w+|twins?|duo|dual|bi\w+ly|again)\b|[双俩倍]|亚军|翻番": (
-        2,
-    ),
+    _ONE: (1,),
+    _TWO: (2,),
     r"\b(?:trio|tripl\w+|trebl\w+|thrice|hat-trick)\b|季军": (3,),
     r"\b(?:half|halves|halved)\b|半": (0.5, 50, 30, 6, 2),
     r"\bquarter|刻": (0.25, 25, 15, 45, 4),
@@ -78,7 +76,7 @@ class Quantity:
     text: str
     values: set[float]  # its readings
     percent: bool = False
-    is_claim: bool = True  # and no figure of speech
+    is_claim: bool = True  # false for a figure of speech
     hedged: bool = False
     exact: bool = False  # it cannot be the rounding of another
 
@@ -231,16 +229,12 @@ def _derived(source: str) -> set[float]:
             values.add(value + 0.5)
         if not numeral.in_words:
             written = source[numeral.start : numeral.end]
-            values.update(
-                map(
-                    float,
-                    re.findall(r"\d+", written) if re.fullmatch(r"\d\d?\.\d\d?", written) else (),
-                )
-            )
+            if re.fullmatch(r"\d\d?\.\d\d?", written):  # 7.30 may be a time or a date
+                values.update(map(float, written.split(".")))
             if len(written) == 4 and written.isdigit():
-                values |= {value % 100} | (
-                    {value // 100} if re.match(r" ?(?:gmt|bst|h)", after) else set()
-                )
+                values.add(value % 100)
+                if re.match(r" ?(?:gmt|bst|h)", after):  # 1430 GMT
+                    values.add(value // 100)
     return values
 
 

@@ -13,25 +13,37 @@ from ncls_cli import __version__
 from ncls_cli.commands._console import ConsoleHandler, buffer_stdout, discard_stdout
 from ncls_cli.errors import BadSetting, NclsError
 
-COMMANDS = (
-    "check",
-    "decode",
-    "export",
-    "import",
-    "lexrank",
-    "report",
-    "rerank",
-    "rtt-filter",
-    "sample",
-    "score",
-    "segment",
-    "split-pairs",
-    "stats",
-    "summarize",
-    "train",
-    "translate",
-    "vocab",
-)
+# The sections of `ncls --help`. With the descriptions here, it imports none of the commands.
+GROUPS = {
+    "Summarize, translate and check": {
+        "summarize": "Summarize files or folders in another language. Start here.",
+        "decode": "Run one summarization model on records.",
+        "translate": "Translate records with a model or a service.",
+        "check": "Flag outputs whose numbers, names or language look wrong.",
+    },
+    "Prepare data": {
+        "import": "Convert spreadsheets, documents and public corpora to records.",
+        "sample": "Draw a random sample, or split off a test set.",
+        "rtt-filter": "Translate summaries, and keep those that survive a round trip.",
+        "split-pairs": "Split long translation pairs into short ones.",
+        "stats": "Count the records, words and sentences of a corpus.",
+    },
+    "Train": {
+        "train": "Train a new model, or fine-tune an existing one.",
+        "vocab": "Build a vocabulary ahead of training.",
+        "rerank": "Choose better outputs from N-best lists, or tune a reranker.",
+        "export": "Save a fine-tuned model in Hugging Face transformers format.",
+    },
+    "Evaluate": {
+        "score": "Compute ROUGE, BLEU and other metrics, with significance tests.",
+        "report": "Compare systems on an HTML page, or collect human ratings.",
+    },
+    "Text tools (no model needed)": {
+        "lexrank": "Extract the most important sentences of each text.",
+        "segment": "Split texts into sentences, shorter segments or tokens.",
+    },
+}
+COMMANDS = {name: purpose for group in GROUPS.values() for name, purpose in group.items()}
 
 
 class _Commands(click.Group):
@@ -42,10 +54,18 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
-        return import_module(f"{__name__}.{module}").command
+        command = import_module(f"{__name__}.{module}").command
+        command.short_help = COMMANDS[cmd_name]  # shell completion shows it
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))  # so that the columns of all the sections line up
+        for title, group in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), text) for name, text in group.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Turn each fault that a user can mend into one line and an exit status."""
+        """Turn each error that a user can fix into one line and an exit status."""
         try:
             buffer_stdout()
             result = super().invoke(ctx)
@@ -77,7 +97,11 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="ncls")
 def main() -> None:
-    """Cross-lingual summarization, as commands that read and write JSONL."""
+    """Summarize documents in another language, and train and evaluate models that do.
+
+    Most commands read and write records: one JSON object per line (JSONL). They read the files
+    that you name, or else stdin. Run ncls COMMAND --help for a command's options and an example.
+    """
     log = logging.getLogger("ncls_cli")
     log.handlers = [ConsoleHandler()]
     log.setLevel(logging.INFO)

@@ -32,7 +32,7 @@ def models_from_flags(*names: str | None) -> Models:
     reuse_freed_memory()
     if any(name and name.startswith("cmd:") for name in names):
         exit_when_told_to()
-    _warn_of_idle_flags(names)
+    _warn_of_unused_flags(names)
     path = context.params.get("cache")
     cache = context.with_resource(closing(Cache(path))) if path else None
     models = Models(from_flags(Runtime), from_flags(Connection), cache)
@@ -40,8 +40,8 @@ def models_from_flags(*names: str | None) -> Models:
     return models
 
 
-def _warn_of_idle_flags(names: Sequence[str | None]) -> None:
-    """Scripts may pass them whatever the model, so they are no error."""
+def _warn_of_unused_flags(names: Sequence[str | None]) -> None:
+    """They are not errors, because a script may pass the same flags with every model."""
     services = [name for name in names if name and is_service(name)]
     local, endpoint = len(services) < len(names), any(map(is_endpoint, services))
     for needed, what, *flags in (
@@ -51,7 +51,7 @@ def _warn_of_idle_flags(names: Sequence[str | None]) -> None:
         (services, "a service or cmd:", "--timeout"),
     ):
         for flag in () if needed else given_flags(*flags):
-            log.warning("%s does nothing here, because it is for %s", flag, what)
+            log.warning("%s is ignored, because it only applies to %s", flag, what)
 
 
 def glossary_from_flags() -> Glossary | None:

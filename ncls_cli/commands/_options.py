@@ -11,7 +11,10 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from ncls_cli.backends.names import is_endpoint
 from ncls_cli.backends.settings import PRECISIONS, Connection
+from ncls_cli.model.config import CHECKPOINTS
+from ncls_cli.text.extraction import DEFAULT_SENTENCES
 from ncls_cli.text.languages import warn_if_unknown
 
 T = TypeVar("T")
@@ -38,9 +41,8 @@ def _encoding(name: str) -> str:
     except LookupError:
         raise ValueError(f'there is no encoding "{name}"') from None
     name = codecs.lookup(name).name
-    return (
-        "gb18030" if name in ("gbk", "gb2312") else name
-    )  # it holds both, and is what people mean
+    # GB18030 is a superset of both, and files that are said to be GBK often need it.
+    return "gb18030" if name in ("gbk", "gb2312") else name
 
 
 def _request_field(text: str) -> tuple[str, object]:
@@ -70,7 +72,9 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 input_options = together(
     click.argument("files", nargs=-1, type=INPUT_FILE),
-    click.option("--skip-invalid", is_flag=True, help="Warn of a bad record, and go on."),
+    click.option(
+        "--skip-invalid", is_flag=True, help="Skip bad records with a warning, instead of stopping."
+    ),
 )
 
 encoding_option = click.option(
@@ -78,18 +82,29 @@ encoding_option = click.option(
     type=_encoding,
     default="utf-8",
     metavar="NAME",
-    help="Such as gbk.  [default: utf-8]",
+    help="Character encoding of the input, such as gbk.  [default: utf-8]",
 )
 
 output_options = together(
-    click.option("--to", metavar="F", default="output", show_default=True, help="Field to write."),
-    click.option("--text", "as_text", is_flag=True, help="Print only the text, for people."),
+    click.option(
+        "--to",
+        metavar="FIELD",
+        default="output",
+        show_default=True,
+        help="Field to write the result to.",
+    ),
+    click.option(
+        "--text",
+        "as_text",
+        is_flag=True,
+        help="Print only the resulting text, instead of JSON records.",
+    ),
 )
 
 pipe_options = together(
     click.option(
         "--field",
-        metavar="F",
+        metavar="FIELD",
         help="Field to read.  [default: output if the first record has it, else document]",
     ),
     output_options,
@@ -98,11 +113,11 @@ pipe_options = together(
 reference_option = click.option(
     "--reference",
     "references",
-    metavar="F",
+    metavar="FIELD",
     multiple=True,
     default=["target"],
     show_default=True,
-    help="Field to score against; repeat it for several references.",
+    help="Field that holds the reference. Repeat it for several references.",
 )
 
 
@@ -116,10 +131,13 @@ def language(*names: str, help: str) -> Callable[[F], F]:
 
 
 language_option = language(
-    "--lang", "language", help="A code or a name, such as zh or German.  [default: by script]"
+    "--lang",
+    "language",
+    help="Language of the text, as a code or a name, such as zh or German.  "
+    "[default: detected from the script]",
 )
 source_language_option = language(
-    "--source-lang", "--lang", help="The input's language.  [default: identified]"
+    "--source-lang", "--lang", help="Language of the input, such as en or zh.  [default: detected]"
 )
 
 seed_option = click.option(
@@ -127,59 +145,106 @@ seed_option = click.option(
     type=click.IntRange(0, 2**32 - 1),
     default=1,
     show_default=True,
-    help="The same seed gives the same draw.",
+    help="Random seed. The same seed gives the same result.",
 )
 
 
 def _hardware_options(precisions: Sequence[str], more_help: str = "") -> Callable[[F], F]:
     return together(
         click.option(
-            "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
+            "--device",
+            default="auto",
+            show_default=True,
+            help="Where to run: auto (a GPU if there is one), cpu, cuda or cuda:N.",
         ),
         click.option(
             "--precision",
             type=click.Choice(precisions),
             default="auto",
             show_default=True,
-            help=f"auto is bf16 where the hardware has it.{more_help}",
+            help="Number format. auto uses bf16 if the hardware supports it, else "
+            f"fp32.{more_help}",
         ),
     )
 
 
 training_hardware_options = _hardware_options(["auto", "fp32", "bf16"])
-hardware_options = _hardware_options(PRECISIONS, " int8 is for a CPU, and saves memory.")
+hardware_options = _hardware_options(PRECISIONS, " int8 saves memory, and runs only on a CPU.")
 
+
+batch_size_option = click.option(
+    "--batch-size", type=POSITIVE, help="Number of inputs per batch.  [default: automatic]"
+)
+task_option = click.option(
+    "--task",
+    help="cls (summarize into another language), ms (summarize in the same language), mt "
+    "(translate), or the name of a task.  [default: the first of these that the model has]",
+)
+checkpoint_option = click.option(
+    "--checkpoint",
+    type=click.Choice(CHECKPOINTS),
+    help="Use this checkpoint of a model from ncls train.  [default: the one that training chose]",
+)
+length_options = together(
+    click.option(
+        "-n",
+        "--sentences",
+        type=POSITIVE,
+        help="Maximum number of sentences.  "
+        f"[default: {DEFAULT_SENTENCES}, unless --max-length is given]",
+    ),
+    click.option(
+        "--max-length", type=POSITIVE, help="Maximum length, in words or Chinese characters."
+    ),
+)
 
 search_options = together(
     click.option(
-        "--beam", type=POSITIVE, help="Beam width; 1 is greedy.  [default: the model's, or 4]"
+        "--beam", type=POSITIVE, help="Beam size. 1 is greedy search.  [default: the model's, or 4]"
     ),
-    click.option("--min-length", type=int, help="Fewest tokens in an output."),
-    click.option("--max-length", type=int, help="Most tokens in an output."),
-    click.option("--length-penalty", type=float, help="Higher favours longer outputs."),
-    click.option("--no-repeat-ngram", type=int, metavar="N", help="Repeat no N tokens; 0 allows."),
-    click.option("--batch-size", type=POSITIVE, help="Inputs searched at once."),
+    click.option("--min-length", type=int, help="Minimum output length, in tokens."),
+    click.option("--max-length", type=int, help="Maximum output length, in tokens."),
+    click.option("--length-penalty", type=float, help="Higher values favour longer outputs."),
+    click.option(
+        "--no-repeat-ngram",
+        type=int,
+        metavar="N",
+        help="Never repeat a sequence of N tokens. 0 allows repeats.",
+    ),
+    batch_size_option,
 )
 
 listing_options = together(
-    click.option("--nbest", type=POSITIVE, help="Also list this many hypotheses in nbest."),
-    click.option("--cost", is_flag=True, help="Count the hypotheses generated, in search_cost."),
+    click.option(
+        "--nbest", type=POSITIVE, help='Also write this many best hypotheses to the "nbest" field.'
+    ),
+    click.option(
+        "--cost",
+        is_flag=True,
+        help='Write the number of hypotheses generated to the "search_cost" field.',
+    ),
 )
 
 glossary_option = click.option(
     "--glossary",
     type=INPUT_FILE,
     metavar="FILE",
-    help="Terms to render as given: CSV or TSV, with language codes as its header.",
+    help="Required translations of terms: a CSV or TSV file whose header is language codes, such "
+    "as en,zh.",
 )
 
-check_option = click.option("--check", is_flag=True, help="Add warnings, as ncls check does.")
+check_option = click.option(
+    "--check",
+    is_flag=True,
+    help='Check each output as ncls check does, and add a "warnings" field.',
+)
 
 connection_options = together(
     click.option(
         "--cache",
         type=OUTPUT_FILE,
-        help="An SQLite file that keeps each result, so that none is made or paid for twice.",
+        help="Cache results in this SQLite file, so that a rerun does not compute or pay for them "
+        "again.",
     ),
     click.option(
         "--request",
@@ -187,41 +252,49 @@ connection_options = together(
         multiple=True,
         metavar="KEY=JSON",
         callback=lambda _context, _option, fields: dict(fields),
-        help="Add a field to each request, such as temperature=0; repeatable.",
+        help="Add a field to each API request, such as temperature=0. Can be repeated.",
     ),
-    click.option("--base-url", metavar="URL", help="Where the service is."),
+    click.option(
+        "--base-url",
+        metavar="URL",
+        help="URL of the API, such as http://localhost:8000/v1 for a local server.",
+    ),
     click.option(
         "--jobs",
         type=click.IntRange(1, 256),
         default=Connection.jobs,
         show_default=True,
-        help="Requests at once.",
+        help="Number of API requests to run in parallel.",
     ),
     click.option(
         "--retries",
         type=click.IntRange(0, 100),
         default=Connection.retries,
         show_default=True,
-        help="Further tries of a failed request.",
+        help="How many times to retry a failed API request.",
     ),
     click.option(
         "--timeout",
         type=_Number(0, 86_400, min_open=True),
-        help="Seconds that a whole request may take.  [default: 60, and no limit for cmd:]",
+        help="Time limit for each request, in seconds.  [default: 60, and no limit for cmd:]",
     ),
 )
 
 service_options = together(
     click.option(
         "--prompt",
-        help="An LLM's instruction, or a task prefix. {source} and {target} name the languages.",
+        help="Instruction for an LLM, or task prefix for a model such as T5. {source} and {target} "
+        "are replaced by the names of the languages.",
     ),
     connection_options,
 )
 
 translation_options = together(
     source_language_option,
-    language("--target-lang", help="The other language.  [default: zh for English, else en]"),
+    language(
+        "--target-lang",
+        help="Language to translate into.  [default: zh for English input, else en]",
+    ),
     glossary_option,
     service_options,
     search_options,
@@ -232,7 +305,19 @@ translation_options = together(
 def only_with(met: object, needs: str, *flags: str) -> None:
     """Refuse a flag that would do nothing."""
     for flag in () if met else given_flags(*flags):
-        raise click.UsageError(f"{flag} goes with {needs}")
+        raise click.UsageError(f"{flag} can only be used with {needs}")
+
+
+def not_with(present: object, other: str, *flags: str) -> None:
+    """Refuse a flag that `other` rules out."""
+    for flag in given_flags(*flags) if present else ():
+        raise click.UsageError(f"{flag} cannot be used with {other}")
+
+
+def check_base_url(*models: str | None) -> None:
+    """If two services shared one address, one of them would be sent the other's API key."""
+    services = {name.partition(":")[0] for name in models if name and is_endpoint(name)}
+    only_with(len(services) == 1, "one service, either google or openai:MODEL", "--base-url")
 
 
 def given_flags(*flags: str) -> list[str]:

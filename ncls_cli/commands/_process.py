@@ -1,4 +1,4 @@
-"""Tuning that affects the whole process, and so is no library's to do."""
+"""Tuning that affects the whole process, which is why library code must not do it."""
 
 import ctypes
 import platform
@@ -9,7 +9,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def reuse_freed_memory() -> None:
-    """Stop glibc from returning each freed tensor to the kernel, to fault it in again next step."""
+    """Stop glibc from returning each freed tensor to the kernel, only to ask for it again."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it accepts

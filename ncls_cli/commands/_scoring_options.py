@@ -22,7 +22,7 @@ def _encoder(text: str) -> tuple[str, str]:
 
 scoring_options = shared.together(
     click.option(
-        "--field", metavar="F", default="output", show_default=True, help="Field to score."
+        "--field", metavar="FIELD", default="output", show_default=True, help="Field to score."
     ),
     shared.reference_option,
     click.option(
@@ -32,19 +32,21 @@ scoring_options = shared.together(
         multiple=True,
         default=["rouge"],
         show_default=True,
-        help="Repeat it for several.",
+        help="Metric to compute. Repeat it for several.",
     ),
     click.option(
         "--convention",
         type=click.Choice(CONVENTIONS),
         default="standard",
         show_default=True,
-        help="ROUGE's tokens and sentences. paper is that of Zhu et al. 2019.",
+        help="How ROUGE splits text into tokens and sentences. paper follows Zhu et al. 2019.",
     ),
     shared.language_option,
     click.option("--lowercase", is_flag=True, help="Ignore case in BLEU, chrF and NIST."),
     click.option(
-        "--realign", is_flag=True, help="First recut the output to the reference's segments."
+        "--realign",
+        is_flag=True,
+        help="Before scoring, re-split each output to match the segments of its reference.",
     ),
     click.option(
         "--resamples",
@@ -52,15 +54,15 @@ scoring_options = shared.together(
         type=click.IntRange(1, 1_000_000),
         default=1000,
         show_default=True,
-        help="Bootstrap resamples.",
+        help="Number of bootstrap resamples, for confidence intervals and p-values.",
     ),
     shared.seed_option,
     click.option(
         "--score-field",
         "score_fields",
-        metavar="F",
+        metavar="FIELD",
         multiple=True,
-        help="A number in each record, to treat as a metric; repeatable.",
+        help="Treat a numeric field of each record as a metric. Can be repeated.",
     ),
     click.option(
         "--encoder",
@@ -69,11 +71,19 @@ scoring_options = shared.together(
         multiple=True,
         metavar="[METRIC=]MODEL",
         callback=lambda _context, _option, named: dict(named),
-        help="The encoder of bertscore, lase and support, or of one of them; repeatable.",
+        help="Encoder model for bertscore, lase and support. METRIC=MODEL sets it for one metric. "
+        "Can be repeated.",
     ),
-    click.option("--layer", type=shared.POSITIVE, help="Of bertscore's encoder."),
     click.option(
-        "--judge", metavar="MODEL", help="The LLM of judge: a chat model or openai:MODEL."
+        "--layer",
+        type=shared.POSITIVE,
+        help="Encoder layer that bertscore compares.  "
+        "[default: the usual one for the model, else the last]",
+    ),
+    click.option(
+        "--judge",
+        metavar="MODEL",
+        help="LLM that rates outputs for --metric judge: a chat model or openai:MODEL.",
     ),
     shared.connection_options,
     shared.hardware_options,
@@ -95,10 +105,10 @@ def scorer_from_flags() -> "Scorer":
     shared.only_with(is_endpoint(flags["judge"]), "--judge openai:MODEL", "--base-url")
     for name in flags["encoders"].values():
         locate(name)
-    idle = shared.given_flags(
+    unused = shared.given_flags(
         "--device", "--precision", "--jobs", "--retries", "--timeout", "--request"
     )
-    models = _models(flags["judge"], encodes) if encodes or flags["judge"] or idle else None
+    models = _models(flags["judge"], encodes) if encodes or flags["judge"] or unused else None
     options = shared.from_flags(MetricOptions, models=models)
     return shared.from_flags(Scorer, metrics=metrics, options=options)
 
@@ -108,7 +118,7 @@ def _models(judge: str | None, encodes: bool) -> "Models":
     from ncls_cli.store import user_cache
 
     flags = click.get_current_context().params
-    if judge and not flags["cache"]:  # scores are run again and again, and each reply is paid for
+    if judge and not flags["cache"]:  # scoring is often rerun, and each reply costs money
         with suppress(OSError):
             user_cache().mkdir(parents=True, exist_ok=True)
             flags["cache"] = user_cache() / "judge.db"

@@ -20,9 +20,9 @@ _USUAL_BATCH = 64
 
 def input_source(files: Sequence[str], skip_invalid: bool) -> Source:
     if STDIN in (files or [STDIN]) and sys.stdin is None:
-        raise NclsError("stdin is closed; give a FILE of records, or pipe them in")
+        raise NclsError("stdin is closed; give a JSONL file, or pipe records to stdin")
     if not files and sys.stdin.isatty():
-        raise click.UsageError("give a FILE of records, or pipe them in")
+        raise click.UsageError("there is no input; give a JSONL file, or pipe records to stdin")
     _refuse_overlaps(files or [STDIN])
     return Source(files, skip_invalid)
 
@@ -41,19 +41,23 @@ def _refuse_overlaps(files: Sequence[str]) -> None:
     for name, path in read.items():
         if is_stdout(path):
             raise click.UsageError(
-                f"stdout is also the input {display_name(name)}; write to another file"
+                f"stdout is also the input {display_name(name)}; redirect it to another file"
             )
     for place, (flag, path) in enumerate(outputs.items()):
         if is_stdout(path):
-            raise click.UsageError(f"stdout is also the file of {flag}; give each its own")
+            raise click.UsageError(
+                f"stdout is also the file given to {flag}; use two different files"
+            )
         if any(_is_same_file(path, each) for each in read.values()):
-            raise click.UsageError(f"{flag} would replace {path}, which is an input")
+            raise click.UsageError(
+                f"{flag} would overwrite {path}, which is an input; choose another file"
+            )
         for other, earlier in list(outputs.items())[:place]:
             if _is_same_file(path, earlier) or (
                 not path.exists() and path.resolve() == earlier.resolve()
             ):
                 raise click.UsageError(
-                    f"{other} and {flag} name one file; give each a file of its own"
+                    f"{other} and {flag} name the same file; use two different files"
                 )
 
 
@@ -62,7 +66,7 @@ def _is_same_file(one: Path, other: Path) -> bool:
 
 
 def look_ahead(batch_size: int | None) -> int:
-    """How many records to read for a model at once, so that it can batch like lengths together."""
+    """How many records to read for a model at once, so that it can batch them by length."""
     return _LOOK_AHEAD_BATCHES * (batch_size or _USUAL_BATCH)
 
 

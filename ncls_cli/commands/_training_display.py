@@ -47,7 +47,10 @@ class Display:
         elif record["event"] == "done":
             log.info("wrote %(model)s with the %(checkpoint)s weights, after step %(step)d", record)
         elif record["event"] == "interrupted":
-            log.info("saved after step %(step)d; the same command resumes", record)
+            log.info(
+                "saved a checkpoint after step %(step)d; run the same command again to resume",
+                record,
+            )
 
     def sampled(self, step: int, samples: Samples) -> None:
         if self._board:

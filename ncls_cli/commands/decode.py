@@ -8,7 +8,6 @@ from ncls_cli.backends.runner import Runner
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._models import job_from_flags, models_from_flags, run_model
 from ncls_cli.commands._streams import input_source
-from ncls_cli.model.config import CHECKPOINTS
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.records import Pipe
 
@@ -20,13 +19,13 @@ from ncls_cli.records import Pipe
 @click.option(
     "-m",
     "--model",
-    help="A folder, a Hugging Face owner/name, starter or openai:MODEL.  "
-    "[default: $NCLS_MODEL, ./model, starter]",
+    help="A model folder, a Hugging Face owner/name, starter (the bundled model) or openai:MODEL.  "
+    "[default: $NCLS_MODEL, else ./model, else starter]",
 )
-@click.option("--task", help="cls, ms, mt, or a task's name.  [default: the first of those it has]")
+@shared.task_option
 @shared.source_language_option
-@shared.language("--target-lang", help="The language to write.")
-@click.option("--checkpoint", type=click.Choice(CHECKPOINTS), help="Use other weights of the run.")
+@shared.language("--target-lang", help="Language of the summary.")
+@shared.checkpoint_option
 @shared.glossary_option
 @shared.service_options
 @shared.check_option
@@ -49,7 +48,8 @@ def command(
 ) -> None:
     """Summarize each record with a model.
 
-    A search flag that is not given takes the model's own default. Lengths are in model tokens.
+    Search options that you leave out take the model's own defaults. For files, long documents or
+    a summary with no model set up, use ncls summarize.
     """
     source, search = input_source(files, skip_invalid), shared.from_flags(SearchOptions)
     shared.only_with(is_endpoint(model), "-m openai:MODEL", "--base-url")

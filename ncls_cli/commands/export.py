@@ -8,7 +8,6 @@ from ncls_cli.backends.settings import Job
 from ncls_cli.commands import _options as shared
 from ncls_cli.errors import require
 from ncls_cli.files import new_folder
-from ncls_cli.model.config import CHECKPOINTS
 from ncls_cli.model.folder import load_config
 from ncls_cli.text.direction import Direction
 
@@ -16,17 +15,23 @@ log = logging.getLogger(__name__)
 
 
 @click.command("export", epilog=shared.example("ncls export -m model --out exported"))
-@click.option("-m", "--model", default="model", show_default=True, help="A folder of ncls train.")
+@click.option(
+    "-m",
+    "--model",
+    default="model",
+    show_default=True,
+    help="A model folder written by ncls train.",
+)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     required=True,
     help="The folder to write. It must be new or empty.",
 )
-@click.option("--task", help="cls, ms, mt, or a task's name.  [default: the first of those it has]")
-@shared.language("--source-lang", help="Of the task, where several are of one kind.")
-@shared.language("--target-lang", help="The same.")
-@click.option("--checkpoint", type=click.Choice(CHECKPOINTS), help="Use other weights of the run.")
+@shared.task_option
+@shared.language("--source-lang", help="Choose the task by its source language.")
+@shared.language("--target-lang", help="Choose the task by its target language.")
+@shared.checkpoint_option
 def command(
     model: str,
     out: Path,
@@ -40,8 +45,14 @@ def command(
     The folder holds one task, with its tokenizer and its generation settings.
     """
     place = locate(model)
-    require(is_our_folder(place), f"{model} is no folder of ncls train, and needs no export")
-    require(not (out.exists() and any(out.iterdir())), f"{out} is not empty; name another --out")
+    require(
+        is_our_folder(place),
+        f"{model} was not written by ncls train, so there is nothing to export",
+    )
+    require(
+        not (out.exists() and any(out.iterdir())),
+        f"{out} is not empty; choose another folder with --out",
+    )
     from ncls_cli.backends.tasks import choose_trained_task
     from ncls_cli.model.pretrained.export import check_exportable, export_model
     from ncls_cli.model.storage import load_model

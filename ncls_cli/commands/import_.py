@@ -10,7 +10,7 @@ from ncls_cli.corpus.importers.reshaping import Reshaper
 from ncls_cli.lines import STDIN
 from ncls_cli.records import write_records
 
-_HELP = "Turn files in another format into records.\n\n\b\n" + "\n".join(
+_HELP = "Convert files to JSONL records. --format is one of these:\n\n\b\n" + "\n".join(
     f"{name:10}{each.help}" for name, each in FORMATS.items()
 )
 
@@ -35,7 +35,14 @@ def _delimiter(text: str) -> str:
     epilog=shared.example("ncls import --format text --unwrap examples/README.md"),
 )
 @shared.input_options
-@click.option("--format", "layout", type=click.Choice(list(FORMATS)), required=True)
+@click.option(
+    "--format",
+    "layout",
+    type=click.Choice(list(FORMATS)),
+    metavar="FORMAT",
+    required=True,
+    help="Format of the input, from the list above.",
+)
 @shared.encoding_option
 @click.option(
     "--map",
@@ -43,27 +50,44 @@ def _delimiter(text: str) -> str:
     type=_rename,
     multiple=True,
     metavar="NEW=OLD",
-    help="Rename a field; repeatable.",
+    help="Rename the field OLD to NEW, as in document=Body. Can be repeated.",
 )
-@shared.language("--source-lang", help="Put this in each record, as its document's language.")
-@shared.language("--target-lang", help="And this, as its target's.")
-@click.option("--group-by", metavar="F", help="Gather neighbours that agree in F into one record.")
+@shared.language("--source-lang", help="Record this as the language of every document.")
+@shared.language("--target-lang", help="Record this as the language of every target.")
 @click.option(
-    "--unwrap", is_flag=True, help="Join hard-wrapped lines. A blank one ends a paragraph."
-)
-@click.option(
-    "--delimiter", type=_delimiter, metavar="C", help="csv.  [default: found from the header]"
-)
-@click.option("--no-quotes", is_flag=True, help="csv: quotation marks are only text.")
-@click.option("--sheet", metavar="NAME", help="xlsx.  [default: the one that was open]")
-@click.option(
-    "--lcsts", type=shared.INPUT_FILE, metavar="FILE", help="ncls: PART_I.txt, for Zh2EnSum."
+    "--group-by",
+    metavar="FIELD",
+    help="Merge consecutive records that have the same value in this field.",
 )
 @click.option(
-    "--min-label", type=click.IntRange(1, 5), help="lcsts: keep records scored this or more."
+    "--unwrap", is_flag=True, help="Join hard-wrapped lines. A blank line ends a paragraph."
 )
 @click.option(
-    "--urls", type=shared.INPUT_FILE, metavar="FILE", help="story, msmo: the URLs of one split."
+    "--delimiter",
+    type=_delimiter,
+    metavar="CHAR",
+    help="For csv: the column separator, such as ';' or tab.  [default: detected]",
+)
+@click.option("--no-quotes", is_flag=True, help="For csv: treat quotation marks as ordinary text.")
+@click.option(
+    "--sheet", metavar="NAME", help="For xlsx: the sheet to read.  [default: the active sheet]"
+)
+@click.option(
+    "--lcsts",
+    type=shared.INPUT_FILE,
+    metavar="FILE",
+    help="For ncls: LCSTS's PART_I.txt, which holds the Chinese text of Zh2EnSum.",
+)
+@click.option(
+    "--min-label",
+    type=click.IntRange(1, 5),
+    help="For lcsts: keep only records with at least this human score.",
+)
+@click.option(
+    "--urls",
+    type=shared.INPUT_FILE,
+    metavar="FILE",
+    help="For story and msmo: import only the articles whose URLs are in this file.",
 )
 def command(
     files: tuple[str, ...],

@@ -6,36 +6,28 @@ import click
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._streams import input_source, run_filter
 from ncls_cli.records import Pipe, join_segments
-from ncls_cli.text.extraction import METHODS, THRESHOLD, Extractor
+from ncls_cli.text.extraction import DEFAULT_SENTENCES, METHODS, THRESHOLD, Extractor
 
 log = logging.getLogger(__name__)
-
-_DEFAULT_SENTENCES = 3
 
 
 @click.command("lexrank", epilog=shared.example("ncls lexrank -n 1 --text < examples/en2zh.jsonl"))
 @shared.input_options
-@click.option(
-    "-n",
-    "--sentences",
-    type=shared.POSITIVE,
-    help=f"Most sentences.  [default: {_DEFAULT_SENTENCES}, unless --max-length is given]",
-)
-@click.option("--max-length", type=shared.POSITIVE, help="Most words, or Chinese characters.")
+@shared.length_options
 @click.option(
     "--method",
     type=click.Choice(METHODS),
     default="lexrank",
     show_default=True,
-    help="LexRank with a threshold, LexRank with weighted edges, the first sentences, or "
-    "centrality and position together, as summarize chooses.",
+    help="lexrank is LexRank with a threshold, and continuous is LexRank with weighted edges. lead "
+    "takes the first sentences. salience combines centrality and position, as ncls summarize does.",
 )
 @click.option(
     "--threshold",
     type=shared.SHARE,
     default=THRESHOLD,
     show_default=True,
-    help="The cosine above which --method lexrank links two sentences.",
+    help="Cosine similarity above which --method lexrank links two sentences.",
 )
 @shared.language_option
 @shared.pipe_options
@@ -47,12 +39,15 @@ def command(
     as_text: bool,
     **settings: Any,
 ) -> None:
-    """Summarize each text by choosing its central sentences. It needs no model."""
+    """Summarize each text by extracting its most important sentences. No model is needed."""
     shared.only_with(settings["method"] == "lexrank", "--method lexrank", "--threshold")
     extractor = Extractor(**settings)
     if not extractor.sentences and not extractor.max_length:
-        extractor.sentences = _DEFAULT_SENTENCES
+        extractor.sentences = DEFAULT_SENTENCES
     source, pipe = input_source(files, skip_invalid), Pipe(field, to)
     run_filter(source, pipe, as_text, lambda text: extractor.summarize(join_segments(text)))
     if extractor.cut:
-        log.warning("outputs cut at --max-length, because no sentence fitted: %d", extractor.cut)
+        log.warning(
+            "outputs cut mid-sentence because no whole sentence fits in --max-length: %d",
+            extractor.cut,
+        )

@@ -20,10 +20,17 @@ log = logging.getLogger(__name__)
 )
 @shared.input_options
 @click.option(
-    "--out", type=shared.OUTPUT_FILE, default="report.html", show_default=True, help="The page."
+    "--out",
+    type=shared.OUTPUT_FILE,
+    default="report.html",
+    show_default=True,
+    help="HTML file to write.",
 )
 @click.option(
-    "--log", "logs", **shared.INPUT_FILES, help="The stdout of ncls train, to draw; repeatable."
+    "--log",
+    "logs",
+    **shared.INPUT_FILES,
+    help="Saved stdout of ncls train, to plot as learning curves. Can be repeated.",
 )
 @click.option(
     "-n",
@@ -31,12 +38,17 @@ log = logging.getLogger(__name__)
     type=click.IntRange(min=0),
     default=25,
     show_default=True,
-    help="How many documents to show, and to put on the sheet.",
+    help="Number of example documents on the page and on the rating sheet.",
 )
 @click.option(
-    "--sheet", type=shared.OUTPUT_FILE, help="Also write a blind rating sheet here, as CSV."
+    "--sheet",
+    type=shared.OUTPUT_FILE,
+    help="Also write a CSV sheet on which people can rate the outputs, with the systems' names "
+    "hidden.",
 )
-@click.option("--ratings", **shared.INPUT_FILES, help="A filled sheet, to average; repeatable.")
+@click.option(
+    "--ratings", **shared.INPUT_FILES, help="A filled-in rating sheet to include. Can be repeated."
+)
 @shared.encoding_option
 @scoring_options
 def command(
@@ -52,8 +64,8 @@ def command(
 ) -> None:
     """Compare systems on one HTML page: scores, learning curves and examples.
 
-    Each file holds one system's outputs. Stdout gets their score records, with any mean ratings.
-    --encoding is that of the filled sheets.
+    Each file holds one system's outputs for the same documents. The scores, and any mean ratings,
+    are also written to stdout. --encoding applies only to the --ratings sheets.
     """
     from ncls_cli.reporting.curves import read_curves
     from ncls_cli.reporting.page import render_page
@@ -62,7 +74,10 @@ def command(
 
     source, scorer = input_source(files, skip_invalid), scorer_from_flags()
     if sheet:
-        require(not sheet.is_file(), f"{sheet} exists, and may hold ratings; name another --sheet")
+        require(
+            not sheet.is_file(),
+            f"{sheet} already exists and may hold ratings; choose another file with --sheet",
+        )
         require(size > 0, "--sheet needs -n above 0")
     runs = [Source([path], skip_invalid) for path in logs]
     curves = read_curves(runs, short_names(runs))

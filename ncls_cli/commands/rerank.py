@@ -34,7 +34,7 @@ def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str,
     "--reranker",
     "path",
     type=shared.OUTPUT_FILE,
-    help=f"The file of weights and models, which --tune writes.  [default: {DEFAULT_FILE}]",
+    help=f"Reranker file to use, or with --tune, to write.  [default: {DEFAULT_FILE}]",
 )
 @click.option(
     "--weight",
@@ -42,28 +42,42 @@ def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str,
     metavar="FEATURE=W",
     multiple=True,
     callback=_parse_weights,
-    help="Set a weight by hand; repeat it for several.",
+    help="Set a feature's weight by hand, as in words=0.5. Can be repeated.",
 )
-@click.option("--tune", is_flag=True, help="Fit the weights to these records, and save them.")
+@click.option(
+    "--tune",
+    is_flag=True,
+    help="Tune the weights on the input's references, and save the reranker.",
+)
 @click.option(
     "--train",
     multiple=True,
     type=shared.INPUT_FILE,
-    help="With --tune: records to train the lexical and language models on.",
+    help="With --tune: records for training the lexicon and language model features.",
 )
-@click.option("--reverse", metavar="MODEL", help="A translator in the other direction.")
-@click.option("--oracle", is_flag=True, help="Choose by the references, to see what is possible.")
+@click.option(
+    "--reverse",
+    metavar="MODEL",
+    help="Translation model for the opposite direction, whose score becomes a feature.",
+)
+@click.option(
+    "--oracle",
+    is_flag=True,
+    help="Pick the hypotheses that best match the references, to show the upper bound.",
+)
 @click.option(
     "--metric",
     type=click.Choice(["rouge", "bleu"]),
     default="rouge",
     show_default=True,
-    help="What --tune and --oracle raise.",
+    help="Metric that --tune and --oracle maximize.",
 )
 @shared.reference_option
 @click.option("--lowercase", is_flag=True, help="Ignore case in BLEU.")
 @shared.source_language_option
-@shared.language("--target-lang", help="The language of the hypotheses.  [default: by script]")
+@shared.language(
+    "--target-lang", help="Language of the hypotheses.  [default: detected from the script]"
+)
 @shared.seed_option
 @shared.hardware_options
 @shared.output_options
@@ -86,9 +100,10 @@ def command(
     as_text: bool,
     **_flags: Any,
 ) -> None:
-    """Pick each output from nbest, by a weighted sum of features.
+    """Pick each output from the record's N-best list, by a weighted sum of features.
 
-    With no weights, tuned or given, the choice is the consensus by chrF.
+    The input comes from decode or translate with --nbest. With no tuned or given weights, it picks
+    the hypothesis that is most similar to the others by chrF.
     """
     from ncls_cli.metrics.metric import MetricOptions
     from ncls_cli.rescoring import stages
@@ -99,8 +114,8 @@ def command(
 
     shared.only_with(tune, "--tune", "--train", "--seed")
     shared.only_with(tune or oracle, "--tune or --oracle", "--metric", "--reference", "--lowercase")
-    shared.only_with(not (tune or oracle), "neither --tune nor --oracle", "--weight")
-    shared.only_with(tune or not oracle, "weights, and not --oracle", "--reranker", "--reverse")
+    shared.not_with(tune or oracle, "--tune or --oracle", "--weight")
+    shared.not_with(oracle and not tune, "--oracle", "--reranker", "--reverse")
     source, file = input_source(files, skip_invalid), path or DEFAULT_FILE
     objective = Objective(
         metric, references, MetricOptions(language=target_lang, lowercase=lowercase)

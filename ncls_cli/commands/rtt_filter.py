@@ -10,7 +10,6 @@ from typing import Any
 
 import click
 
-from ncls_cli.backends.names import is_endpoint
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
 from ncls_cli.commands._models import job_from_flags, models_from_flags
@@ -35,7 +34,7 @@ def _fraction(text: str) -> Fraction:
             return Fraction(text)
     except (ValueError, ZeroDivisionError):
         pass
-    raise ValueError("give a share from 0 to 1, such as 2/3 or 0.5")
+    raise ValueError("give a fraction from 0 to 1, such as 2/3 or 0.5")
 
 
 @click.command(
@@ -45,27 +44,49 @@ def _fraction(text: str) -> Fraction:
     ),
 )
 @shared.input_options
-@click.option("--field", metavar="F", default="summary", show_default=True, help="The original.")
-@click.option("--t1", type=shared.SHARE, help="Least ROUGE-1.  [default: 0.45; Chinese 0.6]")
-@click.option("--t2", type=shared.SHARE, default=T2, show_default=True, help="Least ROUGE-2.")
+@click.option(
+    "--field", metavar="FIELD", default="summary", show_default=True, help="Field to translate."
+)
+@click.option(
+    "--t1",
+    type=shared.SHARE,
+    help="Minimum ROUGE-1 between a sentence and its back-translation.  "
+    "[default: 0.45, or 0.6 for Chinese]",
+)
+@click.option(
+    "--t2",
+    type=shared.SHARE,
+    default=T2,
+    show_default=True,
+    help="Minimum ROUGE-2 between a sentence and its back-translation.",
+)
 @click.option(
     "--min-kept",
     type=_fraction,
     default="2/3",
     show_default=True,
-    metavar="SHARE",
-    help="Keep a record when more than this share of its sentences pass, or all do.",
+    metavar="FRACTION",
+    help="Keep a record if more than this fraction of its sentences pass, or if all do.",
 )
-@click.option("--keep-all", is_flag=True, help="Only annotate: drop no record and no sentence.")
+@click.option(
+    "--keep-all", is_flag=True, help="Only add the scores, without dropping any record or sentence."
+)
 @click.option(
     "--rejected",
     type=shared.OUTPUT_FILE,
-    help="Write the records that fail here.",
+    help="Write the rejected records to this file.",
 )
 @click.option(
-    "--forward", metavar="M", help="Writes target, as translate's -m.  [default: OPUS-MT]"
+    "--forward",
+    metavar="MODEL",
+    help='Translator that writes "target": any model that ncls translate accepts.  '
+    "[default: OPUS-MT]",
 )
-@click.option("--backward", metavar="M", help="Writes back_translation.  [default: OPUS-MT]")
+@click.option(
+    "--backward",
+    metavar="MODEL",
+    help='Translator that writes "back_translation".  [default: OPUS-MT]',
+)
 @shared.translation_options
 def command(
     files: tuple[str, ...],
@@ -82,18 +103,16 @@ def command(
     batch_size: int | None,
     **_flags: Any,
 ) -> None:
-    """Translate each summary there and back, and keep the records that survive the trip.
+    """Translate each summary and back again, and keep the records that come back nearly unchanged.
 
-    A record's own target and back_translation are used where it has them, so stored round trips
-    need no model. Adds rtt, from which a second run judges again.
+    If a record already has "target" or "back_translation", that text is used and not translated
+    again. The scores go in the "rtt" field, so a second run with other thresholds needs no model.
     """
     if field in PARTS[1:]:
-        raise click.UsageError(f"--field cannot be {field}, which is a leg of the trip")
-    services = {
-        name.partition(":")[0] for name in (forward, backward) if name and is_endpoint(name)
-    }
-    # With two, one service would be sent the other's key.
-    shared.only_with(len(services) == 1, "one service, google or openai:MODEL", "--base-url")
+        raise click.UsageError(
+            f"--field cannot be {field}, because the round trip writes that field"
+        )
+    shared.check_base_url(forward, backward)
     source = input_source(files, skip_invalid)
     job, search = job_from_flags("mt", by_segment=True), shared.from_flags(SearchOptions)
     judge = Judge(t1, t2, min_kept, field, keep_all)
@@ -122,13 +141,16 @@ def command(
     windows = source.windows(
         lambda record: read_trip(record, field, source_lang), look_ahead(batch_size)
     )
-    first = list(islice(windows, 1))  # a mistyped input must not cost the last run's rejects
+    first = list(islice(windows, 1))  # so that a mistyped input leaves --rejected as it was
     # Like stdout, this file keeps what was judged before an error.
     with open_by_suffix(rejected, "wb") if rejected else nullcontext() as failures:
         write_results(map(judged, chain(first, windows)))
     warnings.report()
     if copied:
-        log.warning("records in which the target is only a copy, and so failed: %d", copied)
+        log.warning(
+            "records with a sentence that failed because its target is an untranslated copy: %d",
+            copied,
+        )
     if tally:
         _report(tally)
 

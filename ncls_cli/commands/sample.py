@@ -22,28 +22,28 @@ log = logging.getLogger(__name__)
     ),
 )
 @shared.input_options
-@click.option("-n", "--size", type=click.IntRange(min=0), help="How many records to draw.")
-@click.option("--fraction", type=shared.SHARE, help="What share of them to draw.")
+@click.option("-n", "--size", type=click.IntRange(min=0), help="Number of records to draw.")
+@click.option("--fraction", type=shared.SHARE, help="Fraction of the records to draw.")
 @click.option(
     "--rest",
     type=shared.OUTPUT_FILE,
-    help="Write the records that are not drawn here.",
+    help="Write the remaining records to this file.",
 )
 @click.option(
     "--exclude",
     type=shared.INPUT_FILE,
     multiple=True,
     metavar="FILE",
-    help="First drop records whose text is in this file; repeatable.",
+    help="First drop the records whose text is also in this JSONL file. Can be repeated.",
 )
 @click.option(
     "--field",
     "fields",
-    metavar="F",
+    metavar="FIELD",
     multiple=True,
     default=["document"],
     show_default=True,
-    help="The text that --exclude compares; repeatable.",
+    help="Field that --exclude compares. Can be repeated.",
 )
 @shared.seed_option
 def command(
@@ -56,7 +56,10 @@ def command(
     fields: tuple[str, ...],
     seed: int,
 ) -> None:
-    """Draw a seeded sample, split a corpus, or drop test records from it. Order is kept."""
+    """Draw a random sample, split a corpus in two, or remove test records from it.
+
+    The records stay in their original order.
+    """
     if size is not None and fraction is not None:
         raise click.UsageError("give -n or --fraction, not both")
     sampling = size is not None or fraction is not None
@@ -71,7 +74,7 @@ def command(
 
     def size_for(total: int) -> int:
         if size is not None and size > total:
-            log.warning("-n is %d, and there are only %d records", size, total)
+            log.warning("-n is %d, but there are only %d records", size, total)
         return round(total * (fraction or 0)) if size is None else size
 
     windows = ([r for r in window if r is not None] for window in source.windows(admitted))

@@ -29,9 +29,14 @@ log = logging.getLogger(__name__)
 )
 @shared.input_options
 @scoring_options
-@click.option("--per-record", is_flag=True, help="Add scores to each record, with no summary.")
 @click.option(
-    "--by", metavar="F", multiple=True, help="Give a row for each value of a field; repeatable."
+    "--per-record", is_flag=True, help="Add scores to each record, instead of scoring whole files."
+)
+@click.option(
+    "--by",
+    metavar="FIELD",
+    multiple=True,
+    help="Score separately for each value of this field. Can be repeated.",
 )
 @click.option(
     "--as",
@@ -39,16 +44,17 @@ log = logging.getLogger(__name__)
     type=click.Choice(["jsonl", *TABLES]),
     default="jsonl",
     show_default=True,
-    help="Records, or a table of the files side by side.",
+    help="Output format: JSONL records, or a table with one row per file.",
 )
 def command(
     files: tuple[str, ...], skip_invalid: bool, per_record: bool, form: str, **_flags: Any
 ) -> None:
-    """Score outputs against references, with 95% intervals.
+    """Score outputs against references, with 95% confidence intervals.
 
-    Writes one record a file. Each file after the first is tested against the first.
+    Each file holds one system's outputs, and gets one record of scores. Every file after the first
+    is compared with the first by a paired bootstrap test.
     """
-    shared.only_with(not per_record, "whole files, and not --per-record", "--by", "--as")
+    shared.not_with(per_record, "--per-record", "--by", "--as")
     source, scorer = input_source(files, skip_invalid), scorer_from_flags()
     if per_record:
         _annotate(source, scorer)

@@ -14,10 +14,24 @@ from ncls_cli.text.vocabulary import UNITS, Unit
     epilog=shared.example("ncls segment --criterion punct-len --len 30 < examples/en2zh.jsonl"),
 )
 @shared.input_options
-@click.option("--criterion", type=click.Choice(CRITERIA), help="Where to cut.  [default: sentence]")
-@click.option("--len", "length", type=shared.POSITIVE, help="LEN, in words with punctuation.")
-@click.option("--unit", type=click.Choice(UNITS), help="Put spaces between these tokens.")
-@click.option("--vocab", metavar="FILE", help="The subwords to use.  [default: starter's]")
+@click.option(
+    "--criterion",
+    type=click.Choice(CRITERIA),
+    help="Where to split, from the list above.  [default: sentence]",
+)
+@click.option(
+    "--len",
+    "length",
+    type=shared.POSITIVE,
+    metavar="LEN",
+    help="Segment length in words. Each punctuation mark counts as a word.",
+)
+@click.option(
+    "--unit", type=click.Choice(UNITS), help="Split into tokens of this kind, separated by spaces."
+)
+@click.option(
+    "--vocab", metavar="FILE", help="Vocabulary for --unit subword.  [default: starter's]"
+)
 @shared.language_option
 @shared.pipe_options
 def command(
@@ -32,22 +46,27 @@ def command(
     to: str,
     as_text: bool,
 ) -> None:
-    """Cut each text into a list of segments. With --unit alone, write a string of tokens.
+    """Split each text into a list of segments.
+
+    With --unit and no --criterion, it writes one string of space-separated tokens instead.
+    --criterion says where to split:
 
     \b
-    sentence      at the ends of sentences, knowing abbreviations and quotes
+    sentence      at the ends of sentences, allowing for abbreviations and quotes
     given         at the input's own segments or lines
     strong-punct  at every . ! ?
     fixed         every LEN words
-    punct-len     at the best mark near LEN words
+    punct-len     at the strongest punctuation mark near LEN words
     punct-max     at every . ! ? and then wherever a piece is over LEN words
     """
     if criterion in LENGTH_CRITERIA and length is None:
         raise click.UsageError(f"--criterion {criterion} needs --len N")
     if criterion not in LENGTH_CRITERIA and length is not None:
-        raise click.UsageError(f"--len goes with --criterion {', '.join(LENGTH_CRITERIA)}")
+        raise click.UsageError(
+            f"--len can only be used with --criterion {', '.join(LENGTH_CRITERIA)}"
+        )
     if vocab and unit != "subword":
-        raise click.UsageError("--vocab goes with --unit subword")
+        raise click.UsageError("--vocab can only be used with --unit subword")
     source = input_source(files, skip_invalid)
     space = unit and make_spacer(unit, language, vocab or str(STARTER_FOLDER / "vocab.jsonl"))
 

@@ -16,20 +16,32 @@ from ncls_cli.records import Source, write_records
     type=shared.POSITIVE,
     default=30,
     show_default=True,
-    help="The most words on either side of a pair, with punctuation.",
+    help="Maximum length of each side of a pair, in words. Each punctuation mark counts as a word.",
 )
 @click.option(
     "--train",
     multiple=True,
     type=shared.INPUT_FILE,
-    help="Short pairs to learn the words from.  [default: the input itself]",
+    help="Short pairs from which to learn word translations.  [default: the input itself]",
 )
 @click.option(
-    "--source-field", metavar="F", default="document", show_default=True, help="One side."
+    "--source-field",
+    metavar="FIELD",
+    default="document",
+    show_default=True,
+    help="Field that holds the source text.",
 )
-@click.option("--target-field", metavar="F", default="target", show_default=True, help="The other.")
+@click.option(
+    "--target-field",
+    metavar="FIELD",
+    default="target",
+    show_default=True,
+    help="Field that holds its translation.",
+)
 @shared.source_language_option
-@shared.language("--target-lang", help="The other side's language.  [default: by script]")
+@shared.language(
+    "--target-lang", help="Language of the translation.  [default: detected from the script]"
+)
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
@@ -40,9 +52,9 @@ def command(
     source_lang: str | None,
     target_lang: str | None,
 ) -> None:
-    """Split long translation pairs into short ones, where their halves correspond best.
+    """Split long translation pairs into short ones, at the points where the two sides align best.
 
-    Each piece is a record, with its number in part.
+    Each piece becomes a record, numbered in the "part" field.
     """
     from ncls_cli.corpus.pair_splitting import PairSplitter
 

@@ -14,9 +14,9 @@ from ncls_cli.records import TEXT_FIELDS, write_records
 @click.option(
     "--field",
     "fields",
-    metavar="F",
+    metavar="FIELD",
     multiple=True,
-    help=f"Field to count; repeat it for several.  [default: any of {', '.join(TEXT_FIELDS)}]",
+    help=f"Field to count. Repeat it for several.  [default: any of {', '.join(TEXT_FIELDS)}]",
 )
 @shared.language_option
 def command(
@@ -24,8 +24,8 @@ def command(
 ) -> None:
     """Count records, lengths and sentences, and the segments of a field that is a list.
 
-    Writes one record a file. Lengths are in words, or Chinese characters. Those of segments are in
-    words with punctuation, as ncls segment counts them.
+    It writes one record per file. Lengths are in words, or in characters for Chinese. Segment
+    lengths are in words and punctuation marks, as in ncls segment.
     """
     for source in input_source(files, skip_invalid).by_file():
         result = corpus_statistics(source, fields, language)

@@ -3,7 +3,6 @@ from typing import Any
 
 import click
 
-from ncls_cli.backends.names import is_endpoint
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import clear_progress_bar, progress_bar
 from ncls_cli.commands._models import glossary_from_flags, models_from_flags
@@ -26,48 +25,52 @@ from ncls_cli.warnings import Tally
 @click.option(
     "-m",
     "--model",
-    help="Any model of decode.  [default: choose sentences, and translate them]",
+    help="Model that writes the summary: a folder, a Hugging Face owner/name, starter or "
+    "openai:MODEL.  [default: extract the key sentences and translate them]",
 )
 @click.option(
     "--translator",
     metavar="MODEL",
-    help="Any model of translate.  [default: OPUS-MT, or starter where that cannot be downloaded]",
+    help="Translation model: any that ncls translate accepts.  "
+    "[default: OPUS-MT, or the bundled starter model if that cannot be downloaded]",
 )
-@click.option(
-    "-n",
-    "--sentences",
-    type=shared.POSITIVE,
-    help="Most sentences.  [default: 3, unless --max-length is given]",
-)
-@click.option("--max-length", type=shared.POSITIVE, help="Most words, or Chinese characters.")
+@shared.length_options
 @shared.source_language_option
 @shared.language(
-    "--target-lang", help="The summary's language.  [default: zh for English, else en]"
+    "--target-lang", help="Language of the summary.  [default: zh for English input, else en]"
 )
 @shared.glossary_option
 @click.option(
     "--as",
     "form",
     type=click.Choice(digest.FORMS),
-    help="What to write.  [default: text on a terminal, else jsonl]",
+    help="Output format.  [default: text on a terminal, else jsonl]",
 )
 @click.option(
     "--format",
     "layout",
     type=click.Choice(["auto", "jsonl", *sorted(set(SUFFIXES.values()))]),
     default="auto",
-    help="What is read. With text, stdin is one document.  [default: by each file's extension]",
+    help="Input format. With text, all of stdin is one document.  "
+    "[default: by each file's extension]",
 )
 @shared.encoding_option
-@click.option("--field", metavar="F", default="document", show_default=True, help="Field to read.")
+@click.option(
+    "--field",
+    metavar="FIELD",
+    default="document",
+    show_default=True,
+    help="Field of each record to summarize.",
+)
 @click.option(
     "--context",
     type=click.IntRange(min=16),
     metavar="TOKENS",
-    help="With -m, cut a longer text into parts.  [default: the model's window, or 8000]",
+    help="With -m: summarize a text that is longer than this in parts.  "
+    "[default: the model's input limit, or 8000 for a service]",
 )
 @shared.service_options
-@click.option("--batch-size", type=shared.POSITIVE, help="Inputs that a model is given at once.")
+@shared.batch_size_option
 @shared.hardware_options
 def command(
     files: tuple[str, ...],
@@ -82,12 +85,9 @@ def command(
     """Summarize files and folders in another language, and check each summary against its source.
 
     It reads .txt, .md, .html, .pdf and .docx files, and records from JSONL files or stdin. A file
-    that cannot be read is named, and the others are still done.
+    that cannot be read is reported, and the others are still summarized.
     """
-    services = {
-        name.partition(":")[0] for name in (model, translator) if name and is_endpoint(name)
-    }
-    shared.only_with(len(services) == 1, "one service, google or openai:MODEL", "--base-url")
+    shared.check_base_url(model, translator)
     if not files and sys.stdin and sys.stdin.isatty():
         raise click.UsageError("name the files or folders to summarize, or pipe records in")
     inputs = Files(input_source(files, skip_invalid).paths or [STDIN], encoding)

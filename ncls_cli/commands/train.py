@@ -28,32 +28,50 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     ),
 )
 @shared.input_options
-@click.option("--mode", type=click.Choice(get_args(Mode)), help="What to learn.  [default: tncls]")
 @click.option(
-    "--mt-data", **shared.INPUT_FILES, help="Translation pairs (document, target) for cls+mt."
+    "--mode",
+    type=click.Choice(get_args(Mode)),
+    help="Tasks to train, from the list above.  [default: tncls]",
 )
 @click.option(
-    "--valid", **shared.INPUT_FILES, help="Held-out records, to choose a checkpoint and stop early."
+    "--mt-data",
+    **shared.INPUT_FILES,
+    help="Translation pairs for --mode cls+mt, in the fields document and target.",
+)
+@click.option(
+    "--valid",
+    **shared.INPUT_FILES,
+    help="Validation records, used to choose the best checkpoint and to stop early.",
 )
 @click.option(
     "--out",
     type=_FOLDER,
     default="model",
     show_default=True,
-    help="The model folder.",
+    help="Folder to save the model in.",
 )
-@click.option("--overwrite", is_flag=True, help="Start afresh, and replace the folder's model.")
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Start a new run instead of resuming, and replace the model in --out.",
+)
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS)),
-    help="Named settings.  [default: base on a GPU, else small; with --init, adapt or finetune]",
+    help="Model size and training settings to start from.  "
+    "[default: base on a GPU, else small; with --init, adapt or finetune]",
 )
 @click.option(
     "--config",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A TOML file of settings, and of any other mix of tasks.",
+    help="TOML file of settings. It can also define your own mix of tasks.",
 )
-@click.option("--init", metavar="MODEL", help="Fine-tune one of ours, or a Marian, BART or mBART.")
+@click.option(
+    "--init",
+    metavar="MODEL",
+    help="Fine-tune this model: starter, a folder from ncls train, or a Marian, BART, mBART or "
+    "NLLB checkpoint.",
+)
 @click.option(
     "--init-embeddings",
     metavar="MODEL",
@@ -63,46 +81,115 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     "--copy",
     is_flag=True,
     default=None,
-    help="Favour copies and translations of the source's tokens, so that names survive.",
+    help="Add a copy mechanism, which favours source tokens and their translations and so helps to "
+    "keep names.",
 )
 @click.option(
     "--lexicon",
     multiple=True,
     type=click.Path(exists=True, dir_okay=False),
-    help="More translations for --copy: JSONL, CSV or TSV, with language codes as field names.",
+    help="Extra word translations for --copy: JSONL, CSV or TSV, with language codes as field "
+    "names.",
 )
-@click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Any other setting.")
-@click.option("--steps", type=int, help="Updates in total, those of earlier runs included.")
-@click.option("--minutes", type=float, help="A time budget, which the schedule fits itself to.")
-@click.option("--seed", type=int, help="For the weights, the order of batches and dropout.")
-@click.option("--share-decoder", is_flag=True, default=None, help="One decoder for all the tasks.")
-@click.option("--source-field", metavar="F", help="[default: document]")
-@click.option("--target-field", metavar="F", help="[default: target]")
-@click.option("--summary-field", metavar="F", help="[default: summary]")
-@shared.language("--source-lang", help="Recorded in the model.  [default: identified]")
-@shared.language("--target-lang", help="The same, for the target.")
-@click.option("--source-vocab", metavar="FILE", help="From ncls vocab.  [default: built here]")
-@click.option("--target-vocab", metavar="FILE", help="The same, for the target.")
-@click.option("--source-unit", type=click.Choice(UNITS), help="Of a vocabulary built here.")
-@click.option("--target-unit", type=click.Choice(UNITS), help="The same, for the target.")
-@click.option("--source-vocab-size", type=int, help="Of a vocabulary built here.")
-@click.option("--target-vocab-size", type=int, help="The same, for the target.")
-@click.option("--max-source-length", type=int, help="Tokens; a longer text is truncated.")
-@click.option("--max-target-length", type=int, help="The same, for the target.")
-@click.option("--optimizer", type=click.Choice(["adam", "muon"]))
-@click.option("--learning-rate", type=float, help="At the schedule's peak.")
-@click.option("--batch-tokens", type=int, help="Tokens on each side of a batch.")
-@click.option("--accumulate", type=int, help="Batches in an update.")
-@click.option("--valid-every", type=int, help="Updates between validations, each of which saves.")
-@click.option("--save-every", type=int, help="Updates between further saves.")
-@click.option("--valid-metric", type=click.Choice(["rouge", "loss"]), help="What picks the best.")
-@click.option("--patience", type=int, help="Validations with no new best before stopping.")
+@click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change any other setting, such as dropout=0.1. Can be repeated.",
+)
+@click.option(
+    "--steps", type=int, help="Total number of updates, including those made before resuming."
+)
+@click.option(
+    "--minutes", type=float, help="Train for this long. The learning rate schedule adapts to it."
+)
+@click.option(
+    "--seed", type=int, help="Random seed for the initial weights, the batch order and dropout."
+)
+@click.option(
+    "--share-decoder",
+    is_flag=True,
+    default=None,
+    help="Use one decoder for all tasks, instead of one each.",
+)
+@click.option(
+    "--source-field", metavar="FIELD", help="Field that holds the input text.  [default: document]"
+)
+@click.option(
+    "--target-field",
+    metavar="FIELD",
+    help="Field that holds the text in the other language.  [default: target]",
+)
+@click.option(
+    "--summary-field",
+    metavar="FIELD",
+    help="Field that holds the same-language summary.  [default: summary]",
+)
+@shared.language("--source-lang", help="Language of the input texts.  [default: detected]")
+@shared.language("--target-lang", help="Language of the targets.  [default: detected]")
+@click.option(
+    "--source-vocab",
+    metavar="FILE",
+    help="Source vocabulary, from ncls vocab.  [default: built from the training data]",
+)
+@click.option(
+    "--target-vocab",
+    metavar="FILE",
+    help="Target vocabulary, from ncls vocab.  [default: built from the training data]",
+)
+@click.option(
+    "--source-unit", type=click.Choice(UNITS), help="Kind of token in the source vocabulary."
+)
+@click.option(
+    "--target-unit", type=click.Choice(UNITS), help="Kind of token in the target vocabulary."
+)
+@click.option("--source-vocab-size", type=int, help="Maximum size of the source vocabulary.")
+@click.option("--target-vocab-size", type=int, help="Maximum size of the target vocabulary.")
+@click.option(
+    "--max-source-length",
+    type=int,
+    help="Truncate inputs to this many tokens. Longer translation pairs are skipped.",
+)
+@click.option(
+    "--max-target-length",
+    type=int,
+    help="Truncate targets to this many tokens. Longer translation pairs are skipped.",
+)
+@click.option("--optimizer", type=click.Choice(["adam", "muon"]), help="Optimizer to use.")
+@click.option("--learning-rate", type=float, help="Peak learning rate.")
+@click.option(
+    "--batch-tokens",
+    type=int,
+    help="Batch size: the maximum number of source tokens, and of target tokens.",
+)
+@click.option(
+    "--accumulate", type=int, help="Accumulate gradients over this many batches per update."
+)
+@click.option(
+    "--valid-every", type=int, help="Validate and save a checkpoint after this many updates."
+)
+@click.option("--save-every", type=int, help="Also save a checkpoint after this many updates.")
+@click.option(
+    "--valid-metric",
+    type=click.Choice(["rouge", "loss"]),
+    help="Metric that chooses the best checkpoint.",
+)
+@click.option(
+    "--patience",
+    type=int,
+    help="Stop after this many validations without improvement. 0 never stops early.",
+)
 @click.option(
     "--data-cache",
     type=_FOLDER,
-    help="Where tokenised data is kept. Runs can share it.  [default: state/data in --out]",
+    help="Folder for the tokenised data. Runs can share it.  [default: state/data in --out]",
 )
-@click.option("--tensorboard", type=_FOLDER, help="Write curves and sample outputs there.")
+@click.option(
+    "--tensorboard",
+    type=_FOLDER,
+    help="Write TensorBoard curves and sample outputs to this folder.",
+)
 @shared.training_hardware_options
 def command(
     files: tuple[str, ...],
@@ -120,16 +207,20 @@ def command(
     precision: str,
     **flags: Any,
 ) -> None:
-    """Train a model, and write progress records to stdout. Run again, it resumes.
+    """Train a model, and write progress records to stdout.
 
-    Flags override the config file, which overrides the preset.
+    Run the same command again to resume. Flags override the --config file, which overrides the
+    preset. Settings that show no default here take the preset's.
+
+    Training records have a "document", and a "target" (its summary in the other language) or a
+    "summary" (in the same language) or both. --mode says what to learn from them:
 
     \b
-    tncls   document to target
-    cls+ms  document to target and to summary, from one encoder pass
-    cls+mt  document to target, in turn with the pairs of --mt-data
-    ms      document to summary
-    mt      translation pairs, document to target
+    tncls   cross-lingual summarization: document to target
+    cls+ms  the same, together with document to summary
+    cls+mt  the same, alternating with the translation pairs of --mt-data
+    ms      monolingual summarization: document to summary
+    mt      machine translation: document to target, which is its translation
     """
     from ncls_cli.commands._training_display import displaying
     from ncls_cli.model.hardware import choose_dtype
@@ -143,7 +234,7 @@ def command(
     reuse_freed_memory()
     with join_ranks(device) as ranks:
         if not ranks.leads:
-            logging.getLogger("ncls_cli").setLevel(logging.ERROR)  # rank 0 says it all
+            logging.getLogger("ncls_cli").setLevel(logging.ERROR)  # only rank 0 reports progress
         dtype = choose_dtype(precision, ranks.device)
         launch = Launch(out, dtype, ranks, overwrite, skip_invalid, data_cache)
         preset, settings = resolve_settings(config, given, partial(default_preset, launch))

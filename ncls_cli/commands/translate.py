@@ -21,7 +21,8 @@ from ncls_cli.records import Pipe
 @click.option(
     "-m",
     "--model",
-    help="A folder, a Hugging Face owner/name, starter, google, openai:MODEL or cmd:COMMAND.  "
+    help="A model folder, a Hugging Face owner/name, starter, google, openai:MODEL or "
+    "cmd:COMMAND.  "
     "[default: OPUS-MT for the languages]",
 )
 @shared.translation_options
@@ -45,12 +46,16 @@ def command(
 ) -> None:
     """Translate each text, segment by segment.
 
-    A list gives a list of the same length. A string is split into sentences, and comes back one a
-    line, unless --keep-layout is given. Addresses, code and emoji come back as they were.
-    Services read their keys from $GOOGLE_API_KEY and $OPENAI_API_KEY.
+    A list of segments gives a list of the same length. A string is split into sentences, and its
+    translation has one sentence per line, unless --keep-layout is given. URLs, e-mail addresses,
+    code and emoji are kept unchanged.
+
+    Services read their API keys from $GOOGLE_API_KEY and $OPENAI_API_KEY.
     """
     if cost and is_service(model or ""):
-        raise click.UsageError("--cost is for local models, since a service does not tell its own")
+        raise click.UsageError(
+            "--cost needs a local model, because services do not report their search cost"
+        )
     shared.only_with(is_endpoint(model), "-m google or -m openai:MODEL", "--base-url")
     source, search = input_source(files, skip_invalid), shared.from_flags(SearchOptions)
     listed = nbest or (1 if cost else None)

@@ -30,18 +30,22 @@ log = logging.getLogger(__name__)
     type=click.IntRange(MIN_SIZE, 10_000_000),
     default=32_000,
     show_default=True,
-    help="Most tokens, the special ones included.",
+    help="Maximum number of tokens, including the special ones.",
 )
 @click.option(
     "--field",
     "fields",
-    metavar="F",
+    metavar="FIELD",
     multiple=True,
     default=["document"],
     show_default=True,
-    help="Field to learn from; repeat it for a joint vocabulary.",
+    help="Field to learn from. Repeat it for a joint vocabulary.",
 )
-@click.option("--lowercase", is_flag=True, help="Lower-case all text, now and in use.")
+@click.option(
+    "--lowercase",
+    is_flag=True,
+    help="Lower-case the text, both now and whenever the vocabulary is used.",
+)
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
@@ -57,4 +61,6 @@ def command(
     vocabulary, coverage = build_vocabulary(texts, unit, size, lowercase)
     write_records(vocabulary.to_records())
     counted = "words" if unit == "word" else "characters"
-    log.info("%d tokens; coverage %.2f%% of running %s", len(vocabulary), 100 * coverage, counted)
+    log.info(
+        "%d tokens; coverage %.2f%% of the %s in the text", len(vocabulary), 100 * coverage, counted
+    )

@@ -1,1 +1,1 @@
-"""Whole corpora: statistics and samples."""
+"""Whole corpora: importing, filtering, splitting, sampling and counting them."""

@@ -83,7 +83,9 @@ class PairSplitter:
                 for part, (a, b) in enumerate(spans, 1)
             ]
         if unsplit:
-            log.warning("pairs left long, because one side has under two words: %d", unsplit)
+            log.warning(
+                "pairs left longer than --len, because one side has under two words: %d", unsplit
+            )
 
     def _parse(self, record: Record) -> tuple[Record, _Side, _Side]:
         one = get_text(record, self.source_field, "--source-field")

@@ -58,7 +58,9 @@ def _earlier_sentences(rtt: object, texts: Sequence[Text | None]) -> list[list[s
         passed = [[s[part] for s in sentences if s["passed"]] for part in PARTS]
         earlier = [[_bare(column) for column in columns] for columns in (every, passed)]
     except (AssertionError, LookupError, TypeError):
-        raise BadRecord('"rtt" is not what rtt-filter writes; remove or rename it') from None
+        raise BadRecord(
+            '"rtt" is not in the format that rtt-filter writes; remove or rename the field'
+        ) from None
     return every if [text is not None and _bare(text) for text in texts] in earlier else None
 
 
@@ -123,6 +125,4 @@ class Judge:
             "rouge1": round(rouge1, 4),
             "rouge2": rouge2 and round(rouge2, 4),
             "passed": alike and bool(target.strip()) and not copied,
-        } | (
-            {"reason": "the target is a copy of the summary, and no translation"} if copied else {}
-        )
+        } | ({"reason": "the target is a copy of the summary, not a translation"} if copied else {})

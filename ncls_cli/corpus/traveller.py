@@ -17,12 +17,13 @@ from ncls_cli.warnings import Tally, TextWarning
 _UNTESTED = TextWarning(
     "note",
     "back_translation was not made from this target",
-    "records with a back_translation but no target, so that the trip is no test of it: {count}",
+    'records with a "back_translation" but no "target": {count}. Their scores say nothing about '
+    'the new target; remove "back_translation" to have it translated again',
 )
 _EMPTY = TextWarning(
     "empty",
     "the target is empty",
-    "records with an empty target (remove the field to make one): {count}",
+    "records with an empty target: {count}. Remove the field to have the summary translated",
 )
 
 
@@ -46,7 +47,7 @@ class Traveller:
         self._reverse = cache(self._find_reverse)
 
     def complete(self, trips: Sequence[Trip], tally: Tally) -> Iterator[Trip]:
-        """The trips, made whole. One that --skip-invalid passed over is left out.
+        """The trips, made whole. One that --skip-invalid skipped is left out.
 
         A failure is raised after the trips that could still be finished before it.
         """
@@ -55,7 +56,7 @@ class Traveller:
                 tally.add((_UNTESTED,))
             elif trip.target is not None and any(trip.summary) and not any(trip.target):
                 tally.add((_EMPTY,))
-        # No summary is sent out with no way to return.
+        # Settled first, so that nothing is translated that could not be translated back.
         ways_back = {
             place: self._reverse(self._forward.direction_of(trip.summary))
             for place, trip in enumerate(trips)
@@ -94,13 +95,13 @@ class Traveller:
         source, target = forward.source, forward.target
         require(
             source is not None and base_language(source) != base_language(target),
-            f"give --source-lang, the summaries' language, which is not {target}",
+            "cannot tell which language to translate back into; give the summaries' language with "
+            f"--source-lang (it must not be {target})",
         )
         if source != forward.by_script().source:
             try:
                 self._backward.check(Direction(target, source))
-            except (
-                BadSetting
-            ):  # one foreign summary must not stop a run between English and Chinese
+            except BadSetting:
+                # One summary in a third language must not stop a run between English and Chinese.
                 return self._reverse(forward.by_script())
         return Direction(target, source)

@@ -31,7 +31,9 @@ def reference_segments(references: Sequence[Text]) -> list[list[str]]:
     ]
     if len(set(map(len, cut))) > 1:
         counts = " and ".join(str(len(segments)) for segments in cut)
-        raise BadRecord(f"the references have {counts} segments, but must be cut alike")
+        raise BadRecord(
+            f"the references have {counts} segments, but --realign needs the same number in each"
+        )
     return [list(alternatives) for alternatives in zip(*cut, strict=True)]
 
 

@@ -6,7 +6,7 @@ import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, product
 
@@ -20,12 +20,13 @@ from ncls_cli.metrics.bootstrap import interval, p_value, resampled_sums
 from ncls_cli.metrics.given import Given
 from ncls_cli.metrics.metric import Item, Metric, MetricOptions, metric_class
 from ncls_cli.metrics.realignment import recut, reference_segments
-from ncls_cli.records import Source, get_segments, get_text, join_segments, missing_field
+from ncls_cli.records import RENAME, Source, get_segments, get_text, join_segments, missing_field
 from ncls_cli.text.direction import Direction, language_in
 from ncls_cli.text.script import choose_script
 
 log = logging.getLogger(__name__)
 
+_SECOND_REFERENCE = "target_2"  # as `import --format parallel` names it
 _OWN_KEYS = ("file", "count", "segments", "ci", "p_value", "signature", *diagnostics.LABELS)
 
 
@@ -36,7 +37,7 @@ class Estimate:
     digits: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scorer:
     field: str = "output"
     references: Sequence[str] = ("target",)
@@ -49,10 +50,17 @@ class Scorer:
     by: Sequence[str] = ()  # records that agree in these fields are scored together
 
     def __post_init__(self) -> None:
-        require(not (self.realign and self.score_fields), "--realign cannot recut a --score-field")
+        self._warned = False
+        require(
+            not (self.realign and self.score_fields), "--realign cannot be used with --score-field"
+        )
         for metric in filter(None, self.options.encoders):
             known = metric in self.opened and self.opened[metric].uses_encoder
-            require(known, f"--encoder {metric}=... names no encoder metric that was asked for")
+            require(
+                known,
+                f"--encoder {metric}=... can only be used with a --metric {metric} that uses an "
+                "encoder",
+            )
 
     @cached_property
     def opened(self) -> dict[str, Metric]:
@@ -60,7 +68,10 @@ class Scorer:
         metrics = {name: metric_class(name)(self.options) for name in names}
         taken = [*_OWN_KEYS, *metrics, *(key for each in metrics.values() for key in each.labels)]
         for name in (*dict.fromkeys(self.score_fields), *dict.fromkeys(self.by)):
-            require(name not in taken, f'the scores have a "{name}" already; rename that field')
+            require(
+                name not in taken,
+                f'the results already have a key "{name}"; rename that field with {RENAME}',
+            )
             taken.append(name)
         return metrics | {name: Given(name) for name in self.score_fields}
 
@@ -81,42 +92,63 @@ class Scorer:
         stands_in = lacking and "summary" in record and self._takes_any_language
         return ["summary"] if stands_in else self.references
 
-    @cached_property
-    def _unused_references(self) -> list[str]:
-        """To warn of, once: the name that `import --format parallel` gives a second reference."""
-        return ["target_2"] if list(self.references) == ["target"] else []
-
     def read(self, record: Record) -> list[Item]:
-        if self._unused_references and self._unused_references[0] in record:
-            name = self._unused_references.pop()
-            log.warning('"%s" is not used without --reference target --reference %s', name, name)
+        """The record as one item, or with `realign`, as one for each segment."""
+        self._warn_of_unused_reference(record)
         output = get_text(record, self.field) if self.metrics or self.field in record else ""
-        metrics, names = self.opened.values(), self.references_of(record)
+        names = self.references_of(record)
         references = [get_segments(record, name, "--reference") for name in names]
-        needs_document = any(metric.needs_document for metric in metrics)
-        document = get_text(record, "document", "ncls import --map") if needs_document else ""
-        whole = list(map(join_segments, references))
-        script = choose_script(self.options.language, *whole, output)
-        pairs = [(output, whole)]
+        items = [self._item(record, output, names, list(map(join_segments, references)))]
         if self.realign:
             segments = reference_segments(references)
-            pairs = list(zip(recut(output, segments), segments, strict=True))
-        for flag, fields in (("--score-field", self.score_fields), ("--by", self.by)):
-            for name in (name for name in fields if name not in record):
-                raise missing_field(record, name, flag)
-        kept = {name: record[name] for name in (*self.score_fields, *self.by)}
-        own = language_in(record, "target_lang")
-        of_target = all(name.startswith("target") for name in names)
-        language, crosses_to = self.options.language or (own if of_target else None), None
-        if list(names) == ["summary"] and any(metric.takes_any_language for metric in metrics):
-            crosses_to = language or own or Direction().of(whole[0]).for_reader().target
-        origins = ((f, hash(str(record[f]))) for f in ("target", "document") if f in record)
-        origin = None if names else next(origins, None)
-        about = script, document, record.get("id"), language, crosses_to, origin, kept
-        items = [Item(text, theirs, *about) for text, theirs in pairs]
-        for metric, item in product(metrics, items):
+            pieces = zip(recut(output, segments), segments, strict=True)
+            items = [replace(items[0], output=text, references=own) for text, own in pieces]
+        for metric, item in product(self.opened.values(), items):
             metric.check(item)
         return items
+
+    def _item(
+        self, record: Record, output: str, names: Sequence[str], references: list[str]
+    ) -> Item:
+        """`names` are the fields that the references came from."""
+        needs_document = any(metric.needs_document for metric in self.opened.values())
+        language, crosses_to = self._languages(record, names, references)
+        origins = ((f, hash(str(record[f]))) for f in ("target", "document") if f in record)
+        return Item(
+            output,
+            references,
+            script=choose_script(self.options.language, *references, output),
+            document=get_text(record, "document", RENAME) if needs_document else "",
+            id=record.get("id"),
+            language=language,
+            crosses_to=crosses_to,
+            origin=None if names else next(origins, None),
+            fields=self._named_fields(record),
+        )
+
+    def _languages(
+        self, record: Record, names: Sequence[str], references: list[str]
+    ) -> tuple[str | None, str | None]:
+        """The references' language, and the output's if it is meant to be a different one."""
+        own = language_in(record, "target_lang")
+        of_target = all(name.startswith("target") for name in names)
+        language = self.options.language or (own if of_target else None)
+        if list(names) == ["summary"] and any(m.takes_any_language for m in self.opened.values()):
+            return language, language or own or Direction().of(references[0]).for_reader().target
+        return language, None
+
+    def _named_fields(self, record: Record) -> Record:
+        for flag, names in (("--score-field", self.score_fields), ("--by", self.by)):
+            for name in names:
+                if name not in record:
+                    raise missing_field(record, name, flag)
+        return {name: record[name] for name in (*self.score_fields, *self.by)}
+
+    def _warn_of_unused_reference(self, record: Record) -> None:
+        name = _SECOND_REFERENCE
+        if name in record and list(self.references) == ["target"] and not self._warned:
+            self._warned = True
+            log.warning('"%s" is not used without --reference target --reference %s', name, name)
 
     def per_record(self, records: Sequence[list[Item]]) -> list[Record]:
         """A metric that `needs_all_records` must be given them at once."""
@@ -146,7 +178,10 @@ class Scorer:
         for name, each, own in zip(names, records, groups, strict=True):
             _check_correspondence(names[0], records[0], name, each)
             if own != groups[0]:
-                raise NclsError(f"{name} and {names[0]} differ in {' or '.join(self.by)}")
+                raise NclsError(
+                    f"{name} and {names[0]} differ in {' or '.join(self.by)}, so --by cannot group "
+                    "them alike"
+                )
         members = defaultdict(list)
         for place, group in enumerate(groups[0]):
             members[group].append(place)
@@ -209,7 +244,7 @@ def _significance(baseline: Estimate, other: Estimate) -> float:
 
 def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:
     rows = np.array([diagnostics.diagnose(i.output, i.references, i.script) for i in items])
-    rows[[bool(item.crosses_to) for item in items], -1] = 0  # there another script is the right one
+    rows[[bool(item.crosses_to) for item in items], -1] = 0  # these are meant to differ in script
     warn_of_mismatches(name, count_mismatches(items), len(items))
     return {
         key: round(float(mean), 2)
@@ -243,12 +278,12 @@ def _check_correspondence(
 
     problem = f"{name} does not correspond to {first_name}"
     if len(records) != len(first):
-        raise NclsError(f"{problem}: it has {len(records)} records, and not {len(first)}")
+        raise NclsError(f"{problem}: it has {len(records)} records instead of {len(first)}")
     for number, (theirs, ours) in enumerate(zip(first, records, strict=True), 1):
         if None not in (theirs[0].id, ours[0].id) and theirs[0].id != ours[0].id:
-            raise NclsError(f"{problem}: record {number} has another id")
+            raise NclsError(f"{problem}: record {number} has a different id")
         if reference_words(theirs) != reference_words(ours):
-            raise NclsError(f"{problem}: record {number} has another reference")
+            raise NclsError(f"{problem}: record {number} has a different reference")
         one, other = theirs[0].origin, ours[0].origin
         if one and other and one[0] == other[0] and one != other:
-            raise NclsError(f"{problem}: record {number} has another {one[0]}")
+            raise NclsError(f"{problem}: record {number} has a different {one[0]}")

@@ -43,7 +43,11 @@ def blank_sheet(examples: Sequence[Example], seed: int) -> bytes:
     if cut := sum(
         len(text) > CELL_CHARACTERS for e in examples for text in (e.document, *e.outputs)
     ):
-        log.warning("texts cut to the %d characters that fit in a cell: %d", CELL_CHARACTERS, cut)
+        log.warning(
+            "texts truncated to the %d characters that fit in a spreadsheet cell: %d",
+            CELL_CHARACTERS,
+            cut,
+        )
     return BOM + csv_bytes(rows)
 
 
@@ -65,7 +69,10 @@ def mean_ratings(comparison: Comparison, sheets: Files, skip_invalid: bool) -> l
         try:
             code, ratings = _read_row(entry)
             if code not in authors:
-                raise BadRecord("no file has this row's summary; give those that made the sheet")
+                raise BadRecord(
+                    "this row's summary is in none of the files; give the same files that the "
+                    "sheet was made from"
+                )
         except BadRecord as error:
             skipper.refuse(f"{entry.place}: {error}")
             continue
@@ -74,7 +81,7 @@ def mean_ratings(comparison: Comparison, sheets: Files, skip_invalid: bool) -> l
             repeats += 1
             continue
         if ratings and counted.get(key):
-            skipper.refuse(f"{entry.place}: this summary is rated otherwise in an earlier row")
+            skipper.refuse(f"{entry.place}: this summary has different ratings in an earlier row")
             continue
         counted[key] = ratings or counted.get(key, {})
         blanks += len(CRITERIA) - len(ratings)

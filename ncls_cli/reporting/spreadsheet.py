@@ -1,4 +1,4 @@
-"""CSV that Excel opens rightly, and in which no text becomes a formula."""
+"""CSV that Excel opens correctly, and in which no text becomes a formula."""
 
 import csv
 import io

@@ -13,9 +13,8 @@ from ncls_cli.reporting.digest import as_markdown_text
 from ncls_cli.reporting.spreadsheet import BOM, as_cell, csv_bytes
 
 _LEVEL = 0.05
-_FEWEST_RECORDS = (
-    10  # with fewer, resampling has too little to vary, and finds every difference sure
-)
+# With fewer records, resamples vary so little that every difference would look significant.
+_FEWEST_RECORDS = 10
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},

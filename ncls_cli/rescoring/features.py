@@ -68,10 +68,8 @@ class ReverseModel:
         for each in lists:
             by_direction[self.direction.of(" ".join(each.texts[:4]))].append(each)
         for direction, own in by_direction.items():
-            model, job = (
-                self.models.open_sequence_to_sequence(self.name),
-                Job("mt", direction, by_segment=True),
-            )
+            model = self.models.open_sequence_to_sequence(self.name)
+            job = Job("mt", direction, by_segment=True)
             texts = [text for each in own for text in each.texts]
             sources = [each.source for each in own for _ in each.hypotheses]
             scored = model.log_probabilities(texts, sources, job)

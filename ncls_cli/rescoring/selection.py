@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 def new_reranker(file: Path, given: Mix) -> Reranker:
     """One to tune, and then to save in this file."""
     if file.is_file():
-        load_reranker(file)  # nothing else is ever replaced
+        load_reranker(file)  # raises unless it is a reranker, so no other file is overwritten
     return _overridden(Reranker(), given)
 
 
@@ -23,7 +23,11 @@ def chosen_reranker(file: Path | None, given: Mix) -> Reranker:
         return _overridden(load_reranker(file or DEFAULT_FILE), given)
     if given.weights:
         return _overridden(Reranker(), given)
-    log.info("there is no %s, so the choice is the consensus; --tune does better", DEFAULT_FILE)
+    log.info(
+        "there is no %s, so the hypothesis most like the others is chosen; for better results, "
+        "make a reranker with --tune",
+        DEFAULT_FILE,
+    )
     return _overridden(Reranker(Mix({"consensus_chrf": 1.0})), given)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
-from ncls_cli.records import Source, get_text
+from ncls_cli.records import RENAME, Source, get_text
 from ncls_cli.rescoring.features import ReverseModel, add_features
 from ncls_cli.rescoring.language_model import train_language_model
 from ncls_cli.rescoring.lists import Candidates, read_lists, write_ranked
@@ -30,13 +30,17 @@ def train_models(reranker: Reranker, source: Source, field: str) -> None:
 
     def parse(record: Record) -> tuple[str, list[str]]:
         words = plain_tokens(get_text(record, field, "--reference"))
-        return get_text(record, "document", "ncls import --map"), words
+        return get_text(record, "document", RENAME), words
 
     def documents() -> Iterator[str]:
         total = 0
         for document, words in source.read(parse):
             if (total := total + len(words)) > _MAX_TRAINING_WORDS:
-                log.warning("training stops at its limit, after %d records", len(targets))
+                log.warning(
+                    "only the first %d records of --train are used, because they reach the size "
+                    "limit",
+                    len(targets),
+                )
                 return
             targets.append([spellings.setdefault(word, word) for word in words])
             yield document
@@ -60,7 +64,7 @@ def rerank(
         for each in lists:
             names = [*each.features, *["reverse_model"] * bool(reverse)]
             if each.offers_choice and (missing := weights.keys() - names):
-                message = f'a weight is for "{min(missing)}", but the features are'
+                message = f'there is a weight for "{min(missing)}", but the only features are'
                 raise BadRecord(f"{message} {', '.join(names)}")
         return record, lists
 

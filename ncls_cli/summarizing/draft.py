@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ncls_cli.backends.runner import Result
+from ncls_cli.text.extraction import DEFAULT_SENTENCES
 from ncls_cli.text.script import Script, script_of, tidy_spaces
 from ncls_cli.warnings import Warnings, merged
 
@@ -15,7 +16,7 @@ class Draft:
     models: list[str] = field(default_factory=list)
     warnings: Warnings = ()
     evidence: list[str] | None = None  # the source's sentences that the lines translate
-    skipped: bool = False  # --skip-invalid passed over a reply
+    skipped: bool = False  # --skip-invalid skipped one of its replies
 
     def take(self, results: Sequence[Result | None], model: str, language: str) -> None:
         """Each result takes the place of a line. An LLM's may have line breaks of its own."""
@@ -38,10 +39,10 @@ class Length:
 
     @property
     def most_sentences(self) -> int | None:
-        return self.sentences or (None if self.max_length else 3)
+        return self.sentences or (None if self.max_length else DEFAULT_SENTENCES)
 
     def in_words(self, language: str) -> str:
-        """As an LLM is told it."""
+        """The length as a prompt states it, such as "3 sentences and 50 words"."""
         unit = "characters" if script_of(language) == Script.HAN else "words"
         count = self.most_sentences
         parts = [f"{count} sentence{'s' * (count != 1)}"] * bool(count)

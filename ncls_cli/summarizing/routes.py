@@ -98,7 +98,7 @@ class Writing:
             self._shorten(draft, Length(None, self.length.max_length))
 
     def _job_for(self, draft: Draft, target: str) -> Job:
-        """The most direct that the model can do. What it cannot, the translator does around it."""
+        """The most direct job that the model can do. The translator covers the remaining steps."""
         generator, source = self.models.open(self.name), draft.language
         kind = "ms" if base_language(source) == base_language(target) else "cls"
         direct = replace(self.job, task=kind, direction=Direction(source, target))
@@ -113,7 +113,8 @@ class Writing:
                 if not generator.check(job):
                     return job
         raise BadSetting(
-            f"{self.name} has no task that summarizes; a translator goes in --translator"
+            f"{self.name} was not trained to summarize; to use it for translation, give it as "
+            "--translator"
         )
 
     def _write(self, drafts: Sequence[Draft], job: Job) -> None:

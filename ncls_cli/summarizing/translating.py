@@ -1,4 +1,4 @@
-"""The translator of `summarize`: the one that was named, or else the best that can be had."""
+"""The translator of `summarize`: the one that was named, or else the best that is available."""
 
 import logging
 from collections import defaultdict
@@ -40,7 +40,7 @@ class Translation:
             try:
                 runner.check()
             except BadSetting:
-                runner.check(Direction(None, direction.target))  # then no document could be done
+                runner.check(Direction(None, direction.target))  # raises if it lacks the target too
                 source = language_name(direction.language or "")
                 detail = f"{name} does not read {source}, so the text was not translated"
                 for draft in own:
@@ -53,13 +53,16 @@ class Translation:
 
     def _translator(self, direction: Direction) -> str:
         if self.name is None and direction not in self._chosen:
-            from ncls_cli.model.pretrained.hub import can_be_had
+            from ncls_cli.model.pretrained.hub import is_available
 
             self._chosen[direction] = best = default_translator(direction)
-            if can_be_had(best):
+            if is_available(best):
                 log.info("translating with %s", best)
             else:
                 self._chosen[direction] = STARTER
-                message = "%s cannot be downloaded, so the translator is starter, a much weaker one"
+                message = (
+                    "%s cannot be downloaded, so the translator is starter, the bundled model, "
+                    "which is much weaker"
+                )
                 log.warning(message, best)
         return self._chosen[direction] if self.name is None else self.name

@@ -14,7 +14,8 @@ from ncls_cli.text.words import plain_tokens
 Method = Literal["lexrank", "continuous", "lead", "salience"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
-THRESHOLD = 0.1  # Erkan and Radev's best
+DEFAULT_SENTENCES = 3
+THRESHOLD = 0.1  # the best in Erkan and Radev 2004
 MAX_SENTENCES = 5000  # LexRank compares every sentence with every other
 
 

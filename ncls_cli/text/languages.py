@@ -60,7 +60,9 @@ def is_language(spelling: str) -> bool:
 
 def warn_if_unknown(spelling: str | None) -> None:
     if spelling and not is_language(spelling):
-        message = 'the language "%s" is unknown, and is taken to have spaces between its words; '
+        message = (
+            'the language "%s" is unknown, so it is assumed to have spaces between its words; '
+        )
         log.warning(message + "give a code such as zh, zh-TW or de", spelling)
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from ncls_cli.text.script import HAN, WIDE_PUNCTUATION
+from ncls_cli.text.script import UNSPACED
 from ncls_cli.text.sentences import sentence_spans, split_sentences
 from ncls_cli.text.verbatim import TIME_LINE
 
@@ -34,7 +34,6 @@ _VTT_BLOCK = re.compile(
 _HIDDEN = "\0"
 _CELL = re.compile(r"(?:\\.|`[^`\n]{1,400}`|[^|])++")
 _LIST_ITEM = re.compile(r"\s*+(?:[-*+]|\d{1,9}[.)])\s")
-_UNSPACED = re.compile(f"[{HAN}{WIDE_PUNCTUATION}]")
 
 
 class Segment(NamedTuple):
@@ -105,7 +104,7 @@ class Layout:
 
 
 def _is_wide(sentence: str) -> bool:
-    return _UNSPACED.match(sentence.rstrip("”’\"')*_")[-1:]) is not None
+    return UNSPACED.match(sentence.rstrip("”’\"')*_")[-1:]) is not None
 
 
 def layout_of(text: str) -> Layout:
@@ -157,7 +156,7 @@ def _hide(block: str) -> str:
 
 
 def without_code(text: str) -> str:
-    """Its fenced blocks, unless there is nothing else."""
+    """The text without its fenced code blocks, unless there is nothing else."""
     lines = text.split("\n") if "```" in text or "~~~" in text else [text]
     prose = "\n".join(line for line, code in zip(lines, _fenced(lines), strict=True) if not code)
     return prose if prose.strip() else text

@@ -42,7 +42,7 @@ class Alignment:
 
 
 def train_lexicon(pairs: Iterable[tuple[Tokens, Tokens]]) -> Lexicon:
-    """From the first pairs, up to MAX_WORD_PAIRS. With none, it holds no opinion."""
+    """From the first pairs, up to MAX_WORD_PAIRS. With none, all probabilities are equal."""
     ids = {_EMPTY: 0}
     found = align(_numbered(pairs, ids))
     kept = (found.probabilities.max(axis=0) > FLOOR) | (found.keys == 0)
@@ -84,7 +84,11 @@ def _numbered(pairs: Iterable[tuple[Tokens, Tokens]], ids: dict[str, int]) -> It
     for count, pair in enumerate(pairs):
         total += (len(pair[0]) + 1) * (len(pair[1]) + 1)
         if total > MAX_WORD_PAIRS:
-            log.warning("the lexicon learns from the first %d pairs, which reach its limit", count)
+            log.warning(
+                "the lexicon is trained on only the first %d pairs, because they reach its size "
+                "limit",
+                count,
+            )
             break
         source, target = ([0, *(ids.setdefault(word, len(ids)) for word in side)] for side in pair)
         yield source, target

@@ -12,15 +12,16 @@ WIDE_PUNCTUATION = "\u3001-\u3006\u3008-\u301f\uff01-\uff0f\uff1a-\uff20\uff3b-\
 
 CHARACTERS_A_WORD = 1.7  # of Chinese, for each word of an English translation
 
-_HAN_CHARACTER = re.compile(f"[{HAN}]")
+HAN_CHARACTER = re.compile(f"[{HAN}]")
+HAN_RUN = re.compile(f"[{HAN}]+")
+UNSPACED = re.compile(f"[{HAN}{WIDE_PUNCTUATION}]")  # a character that takes no space beside it
 _OTHER_WORD = re.compile(rf"[^\W\d_{HAN}]+")
-_CHINESE = f"[{HAN}{WIDE_PUNCTUATION}]"
+_CHINESE = UNSPACED.pattern
 _SPACE_IN_CHINESE = re.compile(
     f" (?:(?<={_CHINESE} )(?={_CHINESE}|[“”‘’…—])|(?<=[“”‘’…—] )(?={_CHINESE}))"
 )
 _BREAK_IN_CHINESE = re.compile(rf"(?<={_CHINESE})[^\S\n]*+\n\s*+(?={_CHINESE})")
 _LETTER = re.compile(r"[^\W\d_]")
-_HAN_RUN = re.compile(f"[{HAN}]+")
 _CHINESE_IN_A_WORD = re.compile(f"[A-Za-z0-9][{HAN}]|[{HAN}][A-Za-z0-9]|[，。！？]")
 _ENGLISH_WORD = re.compile(
     r"\b(?:[Tt]he|[Hh]e|[Ss]he|[Ww]e|[Tt]hey|I|is|was|are|at|in|of|to|for)\b"
@@ -36,7 +37,7 @@ class Script(StrEnum):
 
 
 def has_han(text: str) -> bool:
-    return _HAN_CHARACTER.search(text) is not None
+    return HAN_CHARACTER.search(text) is not None
 
 
 def detect_script(text: str) -> Script | None:
@@ -46,7 +47,7 @@ def detect_script(text: str) -> Script | None:
     """
     sample = text.lstrip()[:_SAMPLE_CHARACTERS]
     sample = prose if _LETTER.search(prose := without_addresses(sample)) else sample
-    han, words = len(_HAN_CHARACTER.findall(sample)), len(_OTHER_WORD.findall(sample))
+    han, words = len(HAN_CHARACTER.findall(sample)), len(_OTHER_WORD.findall(sample))
     if not han and not words:
         return None
     return Script.HAN if han >= words and not _quotes_chinese(sample, words) else Script.SPACED
@@ -58,7 +59,7 @@ def _quotes_chinese(text: str, words: int) -> bool:
         words > 2
         and _ENGLISH_WORD.search(text)
         and text.rstrip()[-1].isascii()
-        and words > 2 * len(_HAN_RUN.findall(text))
+        and words > 2 * len(HAN_RUN.findall(text))
         and not _CHINESE_IN_A_WORD.search(text)
     )
 
@@ -93,4 +94,4 @@ def text_length(text: str, script: Script) -> int:
 
 def length_in_words(text: str) -> float:
     """About what it would be in English, so that texts in two scripts can be compared."""
-    return len(_OTHER_WORD.findall(text)) + len(_HAN_CHARACTER.findall(text)) / CHARACTERS_A_WORD
+    return len(_OTHER_WORD.findall(text)) + len(HAN_CHARACTER.findall(text)) / CHARACTERS_A_WORD

@@ -164,9 +164,8 @@ def _ends_spaced(line: str, match: re.Match[str], caseless: bool) -> bool:
             and _BEFORE_ORDINAL & {*rest.lower().split()[-1:]}
         ):
             return False
-        return len(stem) > 2 or bool(
-            rest.strip(" \t#>*_+-")
-        )  # "1. " opens a list item or a heading
+        # At the start of a line, "1. " opens a list item or a heading.
+        return len(stem) > 2 or bool(rest.strip(" \t#>*_+-"))
     if (
         len(stem) == len(word) == 1
         and following["dot"]

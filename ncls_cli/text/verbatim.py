@@ -1,4 +1,4 @@
-"""What is no language, and so is neither translated nor counted: addresses, code, times, emoji."""
+"""Spans that are neither translated nor counted as words: addresses, code, times and emoji."""
 
 import re
 
@@ -26,5 +26,5 @@ _SIGNS = re.compile(r"://|www\.|[@`]")
 
 
 def without_addresses(text: str) -> str:
-    """Or code. Their letters say nothing of a text's language, nor their digits of its facts."""
+    """Without URLs, e-mail addresses or code, which would mislead checks of language and facts."""
     return VERBATIM.sub(" ", text) if _SIGNS.search(text) else text

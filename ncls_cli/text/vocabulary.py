@@ -28,7 +28,7 @@ HIGH_UNKNOWN_RATE = 0.05  # a larger share of <unk> earns a warning
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_TOKEN_CHARACTERS = 100
 # SentencePiece marks a word by the space before it, so the Trump of "据Trump" or "anti-Trump" would
-# be other tokens than that of "said Trump", and could not be copied. One more space mends that.
+# be other tokens than that of "said Trump", and could not be copied. One more space fixes that.
 _NO_SPACE_FOLLOWS = f"(?<=[{HAN}{WIDE_PUNCTUATION}“‘(/$£€—-])"
 _WORD_FOLLOWS = rf"(?= ?[^\W{HAN}])"
 

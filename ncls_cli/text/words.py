@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from ncls_cli.text.normalization import normalize
-from ncls_cli.text.script import HAN, WIDE_PUNCTUATION, Script, script_of
+from ncls_cli.text.script import HAN, HAN_RUN, UNSPACED, WIDE_PUNCTUATION, Script, script_of
 
 # Python's \w leaves out combining marks: accents, and the vowel signs of many scripts.
 _MARKS = "".join(
@@ -36,9 +36,7 @@ _SINGLE = f"{HAN}{_KANA}"
 _PLAIN_TOKEN = rf"[{_SINGLE}]|[^\W_{_SINGLE}](?:[^\W_{_SINGLE}]++|[{_MARKS}]++)*+"
 _LOOSE_LETTER = re.compile(f"[{_LOOSE}]")
 _ASCII_FOLD = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
-_HAN_RUN = re.compile(f"[{HAN}]+")
 _SPACED_HAN = re.compile(f"[{HAN}] +(?=[{HAN}{WIDE_PUNCTUATION}])")
-_UNSPACED = re.compile(f"[{HAN}{WIDE_PUNCTUATION}]")
 _NO_SPACE_BEFORE = frozenset(".,;:!?%)]}”’»…—")
 _NO_SPACE_AFTER = frozenset("([{“‘«$£€¥#—")
 
@@ -78,7 +76,7 @@ def split_words(text: str, language: str | None = None) -> list[str]:
 def _has_spaced_chinese(text: str) -> bool:
     """Words average under two characters. A headline with a space or two has longer runs."""
     sample = text[:2000]
-    runs = _HAN_RUN.findall(sample)
+    runs = HAN_RUN.findall(sample)
     return sum(map(len, runs)) <= 3 * len(runs) <= 6 * len(_SPACED_HAN.findall(sample))
 
 
@@ -125,8 +123,8 @@ def join_words(words: Iterable[str]) -> str:
             closes = word in open_quotes or possessive
             opens = not closes
             open_quotes = open_quotes | {word} if opens else open_quotes - {word}
-        if not (attach_next or closes or _UNSPACED.match(word[0])):
+        if not (attach_next or closes or UNSPACED.match(word[0])):
             pieces.append(" ")
         pieces.append(word)
-        attach_next = opens or _UNSPACED.match(word[-1]) is not None
+        attach_next = opens or UNSPACED.match(word[-1]) is not None
     return "".join(pieces)

@@ -125,7 +125,7 @@ class SavedState:
             more = f" (and {len(changes) - 4} more)" if len(changes) > 4 else ""
             raise NclsError(
                 f"cannot resume {self._folder}: {'; '.join(changes[:4])}{more}. "
-                "Use another --out, or --overwrite to start afresh"
+                "Use another --out, or add --overwrite to start again"
             )
 
     def restore(self, updater: Updater) -> None:
@@ -143,7 +143,7 @@ class SavedState:
 
     def _damaged(self, error: Exception) -> NclsError:
         where = state_path(self._folder)
-        return NclsError(f"{where} is damaged ({error}); --overwrite starts afresh")
+        return NclsError(f"{where} is damaged ({error}); add --overwrite to start again")
 
 
 def _describe_change(key: str, before: object, now: object) -> str:
@@ -153,7 +153,7 @@ def _describe_change(key: str, before: object, now: object) -> str:
     if key == "lexicon":
         return "the --lexicon files changed"
     if part.endswith("_vocab") and part != "joint_vocab":
-        return f"{key} is another vocabulary"
+        return f"{key} is a different vocabulary"
     return f"{key} was {json.dumps(before)} and is now {json.dumps(now)}"
 
 
@@ -165,7 +165,9 @@ def claim_folder(folder: Path, overwrite: bool) -> Iterator[bool]:
     try:
         held = FileLock(folder / _LOCK).acquire(timeout=0)
     except Timeout:
-        raise NclsError(f"another ncls train is writing {folder}") from None
+        raise NclsError(
+            f"another ncls train is writing to {folder}; wait for it, or use another --out"
+        ) from None
     with held:
         resumable = state_path(folder).exists()
         unfinished = (folder / _FIRST_SAVE).exists()

@@ -17,7 +17,7 @@ import numpy as np
 
 from ncls_cli.errors import NclsError
 from ncls_cli.lines import STDIN
-from ncls_cli.records import Skipper, Source, get_text
+from ncls_cli.records import RENAME, Skipper, Source, get_text
 from ncls_cli.store import Store, file_digest
 from ncls_cli.text.chinese import looks_traditional
 from ncls_cli.text.identification import identify_language
@@ -36,7 +36,6 @@ Paths = tuple[str, ...]
 
 _SAMPLE, _IDENTIFIED = 2000, 200  # records
 _OTHER_FIELD = "a task's source_field or target_field in --config"
-_RENAME = "ncls import --map"
 
 
 @dataclass(frozen=True)
@@ -151,9 +150,7 @@ def read_corpus(plan: Plan, skip_invalid: bool, store: Store) -> Corpus:
         for paths in filter(None, (task.data, task.valid)):
             for field in (task.source_field, task.target_field):
                 fixed = paths == plan.mt_data  # no flag reaches these
-                flags[paths][field] = (
-                    _RENAME if fixed else plan.field_flags.get(field, _OTHER_FIELD)
-                )
+                flags[paths][field] = RENAME if fixed else plan.field_flags.get(field, _OTHER_FIELD)
     texts = {paths: read_texts(Source(paths, skip_invalid), flags[paths], store) for paths in flags}
     return Corpus(texts, store)
 
@@ -168,11 +165,15 @@ def with_languages(name: str, task: Task, corpus: Corpus) -> Task:
     scripts = script_of(source_lang), script_of(target_lang)
     if scripts[0] != scripts[1]:
         if reversed_pairs := pairs.count(scripts[::-1]):
-            message = "%s: %d of %d pairs checked look reversed, for a task from %s to %s"
+            message = (
+                "%s: %d of %d pairs checked look reversed, for a task from %s to %s; check that "
+                "their fields are not swapped"
+            )
             log.warning(message, name, reversed_pairs, len(pairs), source_lang, target_lang)
     elif task.kind != "ms" and source_lang == target_lang:
         message = (
-            "%s: both sides are recorded as %s; name them with --source-lang and --target-lang"
+            "%s: both sides are taken to be in %s; if they are not, give --source-lang and "
+            "--target-lang"
         )
         log.warning(message, name, source_lang)
     longer = sum(
@@ -207,5 +208,8 @@ def warn_of_mistakes(tasks: dict[str, Task], corpus: Corpus) -> None:
         trained = {text for column in columns for text in column if text in wanted}
         for name, sources in held_out.items():
             if leaked := sum(text in trained for text in sources):
-                message = "%s: %d of %d validation records are also in training"
+                message = (
+                    "%s: %d of %d validation records are also in training, which inflates the "
+                    "scores; remove them with ncls sample --exclude"
+                )
                 log.warning(message, name, leaked, len(sources))

@@ -129,7 +129,9 @@ def _encoding(column: Column) -> Iterator[Iterator[Ids]]:
     try:
         yield pool.map(_encode_in_helper, spans)
     except BrokenProcessPool:
-        raise NclsError("a tokenising process was killed; is memory short?") from None
+        raise NclsError(
+            "a tokenising process was killed, probably because memory ran out"
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -199,7 +201,7 @@ def _tokenise(
         if skipped.any():
             log.warning("%s: skipped %d of %d pairs that %s", name, skipped.sum(), len(kept), why)
     if not kept.any():
-        raise NclsError(f"{name}: no usable pairs")
+        raise NclsError(f"{name}: no usable pairs are left to train on")
     for column, sequences in zip(columns, encoded, strict=True):
         where = f'{name}: "{column.field}"'
         if truncated := (sequences.lengths[kept] > column.limit).sum():

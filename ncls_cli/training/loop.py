@@ -20,7 +20,7 @@ from ncls_cli.training.updates import Update, Updater
 from ncls_cli.training.validation import Samples, Validator
 
 _CHECKS_IN_A_TIMED_RUN = 5  # however few updates fit
-_TRAINING_FOR_EACH_CHECK = 9  # but a timed run first trains this many times as long as one took
+_TRAINING_FOR_EACH_CHECK = 9  # so that validation takes at most a tenth of a timed run
 
 
 class Meter:

@@ -44,7 +44,11 @@ def make_plan(settings: Settings, inputs: Inputs) -> Plan:
     flags = {}
     if settings.tasks:
         require(settings.mode is None, "give either a mode or tasks, not both")
-        require(not inputs.mt_data, "--mt-data belongs to --mode cls+mt; a task names its own data")
+        require(
+            not inputs.mt_data,
+            "--mt-data can only be used with --mode cls+mt; in a config file, give each task its "
+            "own data",
+        )
         declared = settings.tasks
         cycle = settings.cycle or [[name] for name in declared]
     else:
@@ -58,8 +62,15 @@ def make_plan(settings: Settings, inputs: Inputs) -> Plan:
         }
     # --valid follows the command's own input, for the tasks that the model is chosen by.
     own = [task.kind for task in declared.values() if not task.data]
-    require(bool(own) or not inputs.train, "every task names its own data, so FILE is not read")
-    require(bool(own) or not inputs.valid, 'every task names its own data; give each a "valid"')
+    require(
+        bool(own) or not inputs.train,
+        "every task names its own data in the config file, so FILE would not be read; leave it out",
+    )
+    require(
+        bool(own) or not inputs.valid,
+        'every task names its own data in the config file; give each a "valid" there instead of '
+        "--valid",
+    )
     tasks = {}
     for name, task in declared.items():
         if not task.data and task.kind == min(own, key=KINDS.index) and inputs.valid:
@@ -78,7 +89,7 @@ def make_plan(settings: Settings, inputs: Inputs) -> Plan:
 def _mode_tasks(groups: list[list[Kind]], settings: Settings, inputs: Inputs) -> dict[str, Task]:
     needs_pairs = settings.mode == "cls+mt"
     require(bool(inputs.mt_data) or not needs_pairs, "--mode cls+mt needs --mt-data FILE")
-    require(needs_pairs or not inputs.mt_data, "--mt-data is read only by --mode cls+mt")
+    require(needs_pairs or not inputs.mt_data, "--mt-data can only be used with --mode cls+mt")
     require(
         settings.mode != "ms" or settings.target_field == Settings.target_field,
         "--mode ms writes the summary, so name its field with --summary-field",

@@ -184,7 +184,9 @@ def resolve_settings(
                 "both sides; --source-vocab-size sets its size"
             )
         chosen = _WITH_EMBEDDINGS | chosen
-    require(name in list(PRESETS), f'there is no preset "{name}"; there are: {", ".join(PRESETS)}')
+    require(
+        name in list(PRESETS), f'there is no preset "{name}"; the presets are: {", ".join(PRESETS)}'
+    )
     # A budget replaces an earlier layer's, so that --minutes is not cut short by a preset's steps.
     for layer in layers:
         if "steps" in layer or "minutes" in layer:
@@ -236,7 +238,7 @@ def _read_config(path: Path) -> Table:
         raise BadSetting(f"{path} is not valid TOML: {error}") from None
     except (AttributeError, TypeError):
         raise BadSetting(
-            f"{path}: each task is a [tasks.NAME] table, and a file is a string"
+            f"{path}: each task must be a [tasks.NAME] table, and each file name a string"
         ) from None
     return table
 

@@ -32,7 +32,9 @@ class Task:
     def __post_init__(self) -> None:
         require(self.weight > 0, "a task's weight must be above 0")
         for limit in (self.max_source_length, self.max_target_length):
-            require(0 <= limit <= MAX_LENGTH, f"a length is 1 to {MAX_LENGTH}")
+            require(
+                0 <= limit <= MAX_LENGTH, f"a task's maximum lengths must be from 1 to {MAX_LENGTH}"
+            )
 
     @property
     def side(self) -> str:
@@ -142,7 +144,10 @@ class Settings:
         require(self.seed < 2**63, "seed must be below 2**63")
         require(self.cooldown <= 1, "cooldown must be at most 1")
         ends = [0, *(phase.until for phase in self.phases), 1]
-        require(ends == sorted(set(ends)), 'each phase\'s "until" must rise, between 0 and 1')
+        require(
+            ends == sorted(set(ends)),
+            'each phase\'s "until" must be between 0 and 1, and greater than the one before',
+        )
 
 
 _FRACTIONS = {"dropout", "label_smoothing", "adam_beta1", "adam_beta2", "muon_momentum"}

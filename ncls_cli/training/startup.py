@@ -150,7 +150,7 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
 def _new_model(
     settings: Settings, tasks: dict[str, Task], corpus: Corpus, resumed: Path | None
 ) -> Model:
-    """A resumed run takes its vocabularies from its own folder, and needs --init's no more."""
+    """A resumed run takes its vocabularies from its own folder, so --init's model may be gone."""
     torch.manual_seed(settings.seed)
     if settings.init is not None:
         parent = load_model(resumed) if resumed else open_parent(settings.init, tasks)

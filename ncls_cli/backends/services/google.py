@@ -26,7 +26,10 @@ class Google(Service):
 
     def answer(self, texts: list[str], job: Job) -> list[str]:
         if len(texts[0].encode()) > _MAX_TEXT_BYTES:
-            raise BadReply(f"takes no segment over {_MAX_TEXT_BYTES:,} bytes; use ncls segment")
+            raise BadReply(
+                f"does not accept segments over {_MAX_TEXT_BYTES:,} bytes; split them with ncls "
+                "segment"
+            )
         direction = job.direction
         # The default format is HTML, which would escape the reply and eat a text's <tags>.
         body = {"q": texts, "target": _code(direction.target), "format": "text"}
@@ -49,5 +52,5 @@ def _code(language: str) -> str:
 
 
 def _may_retry(reply: Reply) -> bool:
-    """Both quotas answer 403. That of the minute passes, and that of the day does not."""
+    """Both quotas answer 403. Only the per-minute one is worth waiting for."""
     return reply.is_transient or (reply.status == 403 and "rate limit" in reply.text.lower())

@@ -26,7 +26,7 @@ _TIMEOUT_SECONDS = 60.0
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 1.0, 60.0
 _LONGEST_RETRY_AFTER_SECONDS = 3600
 _MAX_REPLY_BYTES = 16 * 2**20
-# What OpenAI, DeepSeek, Qwen, llama.cpp and vLLM say of one text. Other texts may still pass.
+# How OpenAI, DeepSeek, Qwen, llama.cpp and vLLM reject a single text. Others may still succeed.
 _OF_ONE_TEXT = re.compile(
     "content_filter|context_length_exceeded|content exists risk|data_?inspection_?failed"
     "|range of input length|exceed_context_size_error|maximum (?:context|model) length",
@@ -56,7 +56,9 @@ def read_key(variable: str, required: bool) -> str:
     if required and not key:
         raise NclsError(f"set ${variable} to your API key")
     if not re.fullmatch("[!-~]*", key):
-        raise NclsError(f"${variable} holds a character that no API key has")
+        raise NclsError(
+            f"${variable} contains a space or another character that is not valid in an API key"
+        )
     return key
 
 
@@ -82,7 +84,7 @@ class Endpoint:
         self._timeout = connection.timeout or _TIMEOUT_SECONDS
         self._more_fields = connection.request
         self._client = httpx.Client(headers=headers, timeout=self._timeout)
-        self._not_before = 0.0  # shared, because Retry-After speaks to every worker
+        self._not_before = 0.0  # shared, because Retry-After applies to every worker
 
     def post(self, body: dict[str, Any]) -> Any:
         for attempt in range(self._retries + 1):
@@ -98,9 +100,11 @@ class Endpoint:
             except (httpx.TimeoutException, TimeoutError):
                 fault = "timed out"
             except httpx.HTTPError as error:
-                fault = f"could not be reached, or broke off ({self._quoted(str(error))})"
+                fault = (
+                    f"could not be reached, or dropped the connection ({self._quoted(str(error))})"
+                )
             except (ValueError, RecursionError):
-                fault = "sent a reply that is not whole JSON"
+                fault = "sent a reply that is not valid JSON"
             else:
                 fault = f"answered {reply.status}: {self._quoted(reply.message)}"
                 if reply.status == 404:
@@ -146,10 +150,8 @@ class Endpoint:
         return result.result(self._timeout)
 
     def _back_off(self, fault: str, attempt: int, asked: float | None) -> None:
-        usual = min(_FIRST_WAIT_SECONDS * 2**attempt, _LONGEST_WAIT_SECONDS) * random.uniform(
-            0.5, 1
-        )
-        wait = usual if asked is None else asked
+        usual = min(_FIRST_WAIT_SECONDS * 2**attempt, _LONGEST_WAIT_SECONDS)
+        wait = usual * random.uniform(0.5, 1) if asked is None else asked
         log.warning("%s %s; trying again in %.1f s", self._name, fault, wait)
         if asked is None:
             time.sleep(wait)

@@ -63,6 +63,6 @@ class OpenAI(Service):
 
 
 def _may_retry(reply: Reply) -> bool:
-    """A spent budget also answers 429, and no wait mends that. Qwen calls its rate limit one."""
+    """Waiting does not fix a 429 for a spent budget. Qwen uses the same code for its rate limit."""
     spent = "insufficient_quota" in reply.text and "#token-limit" not in reply.text
     return reply.is_transient and not spent

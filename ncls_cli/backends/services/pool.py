@@ -19,7 +19,7 @@ from ncls_cli.warnings import Warnings
 log = logging.getLogger(__name__)
 
 
-_USUAL_WINDOW = 8000  # tokens. A service does not tell its own.
+_USUAL_WINDOW = 8000  # tokens; a guess, because services do not report their limit
 
 
 class Service(Protocol):
@@ -102,15 +102,17 @@ class ServiceGenerator(Generator):
         try:
             replies = [reply.strip() for reply in self._service.answer(sent, job)]
             if len(replies) != len(sent):
-                raise BadReply(f"gave {len(replies)} translations of {len(sent)} texts")
+                raise BadReply(f"gave {len(replies)} translations for {len(sent)} texts")
             if not all(replies):  # its line may have gone to a neighbour, so none is trusted
                 raise BadReply(f"gave an empty {'translation' if job.translates else 'reply'}")
         except BadReply as error:
-            where = "at" if len(sent) == 1 else "in the batch that starts with"
+            where = "for the text" if len(sent) == 1 else "in the batch that starts with"
             start = " ".join(sent[0][:60].split())
             message = f'{self._service.name} {error}, {where} "{start}"'
             if not self._skip_invalid:
-                raise NclsError(f"{message}; --skip-invalid leaves such records out") from None
+                raise NclsError(
+                    f"{message}; add --skip-invalid to leave such records out"
+                ) from None
             if half := len(places) // 2:
                 first = self._request(lines, places[:half], job)
                 return first | self._request(lines, places[half:], job)

@@ -58,12 +58,15 @@ class Program(Service):
                         break
                     output += piece
                     if len(output) > most:
-                        raise NclsError(f"{self.name} wrote far more than a translation takes")
+                        raise NclsError(
+                            f"{self.name} was stopped, because it wrote far more text than a "
+                            "translation needs"
+                        )
                     if time.monotonic() > deadline:
                         break
                 status = process.wait(max(0, deadline - time.monotonic()))
             except subprocess.TimeoutExpired:
-                raise NclsError(f"{self.name} timed out") from None
+                raise NclsError(f"{self.name} timed out; allow it longer with --timeout") from None
         if status:
             raise NclsError(f"{self.name} failed with status {status}")
         return bytes(output)

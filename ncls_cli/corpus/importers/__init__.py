@@ -19,26 +19,32 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "ncls": Format("tagged.read_ncls", "En2ZhSum and Zh2EnSum", ("lcsts",)),
-    "lcsts": Format("tagged.read_lcsts", "LCSTS", ("min_label",)),
+    "ncls": Format(
+        "tagged.read_ncls", "the En2ZhSum and Zh2EnSum corpora of Zhu et al. 2019", ("lcsts",)
+    ),
+    "lcsts": Format("tagged.read_lcsts", "the LCSTS corpus", ("min_label",)),
     "story": Format("stories.read_stories", "CNN/DailyMail .story files, or folders", ("urls",)),
     "msmo": Format("stories.read_msmo", "MSMO articles, or folders of them", ("urls",)),
     "crosssum": Format("multilingual.read_crosssum", "CrossSum's JSONL files, or folders of them"),
-    "xwikis": Format("multilingual.read_xwikis", "XWikis, as GEM has it"),
+    "xwikis": Format("multilingual.read_xwikis", "the XWikis corpus, as released in GEM"),
     "csv": Format(
         "table.read_csv", "CSV or TSV with a header", ("delimiter", "no_quotes", "wanted")
     ),
     "xlsx": Format("workbook.read_xlsx", "a sheet of an Excel workbook", ("sheet", "wanted")),
-    "parquet": Format("parquet.read_parquet", "Parquet files; it needs pyarrow"),
+    "parquet": Format("parquet.read_parquet", "Parquet files (needs pyarrow)"),
     "json": Format("plain.read_json", "a JSON array of objects"),
     "jsonl": Format("plain.read_jsonl", "records whose fields or encoding need changing"),
-    "text": Format("plain.read_text", "a document a file, or folders of .txt files"),
+    "text": Format(
+        "plain.read_text", "text files, or folders of .txt files: one document per file"
+    ),
     "parallel": Format(
         "plain.read_parallel", "line-aligned files: document, target, target_2, ..."
     ),
     "markdown": Format("documents.read_markdown", "the prose of Markdown pages"),
     "html": Format("documents.read_html", "the articles of saved web pages"),
-    "pdf": Format("documents.read_pdf", "PDF files that have text"),
+    "pdf": Format("documents.read_pdf", "PDF files that contain text (not scans)"),
     "docx": Format("documents.read_docx", "Word documents"),
-    "auto": Format("documents.read_auto", "any of those four, text or jsonl, by its extension"),
+    "auto": Format(
+        "documents.read_auto", "markdown, html, pdf, docx, text or jsonl, by each file's extension"
+    ),
 }

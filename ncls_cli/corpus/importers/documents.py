@@ -67,8 +67,9 @@ def holds_records(path: str) -> bool:
 
 
 def unknown_kind(path: str) -> Entry:
-    advice = "name its --format, or convert it with ncls import"
-    return Entry(path, 0, BadRecord(f"it is not {', '.join(SUFFIXES)} or .jsonl; {advice}"))
+    advice = "give its format with --format, or convert it with ncls import"
+    cause = f"its extension is not {', '.join(SUFFIXES)} or .jsonl"
+    return Entry(path, 0, BadRecord(f"{cause}; {advice}"))
 
 
 def read_document(files: Files, path: str, layout: str) -> Entry:

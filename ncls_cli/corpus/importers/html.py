@@ -10,7 +10,7 @@ from ncls_cli.corpus.importers.documents import Article
 from ncls_cli.errors import BadRecord
 from ncls_cli.text.script import HAN, join_chinese_lines
 
-with warnings.catch_warnings(action="ignore"):  # that it could not download through SOCKS
+with warnings.catch_warnings(action="ignore"):  # it warns that SOCKS support is missing
     import trafilatura
 
 _NOT_THE_ARTICLE = (
@@ -32,11 +32,8 @@ def read_article(data: bytes, encoding: str) -> Article:
     if text.count("\ufffd") > _MOST_UNDECODED * len(text) or "\0" in text:
         raise BadRecord(f"the text is not {name.upper()}; name its encoding with --encoding")
     text = join_chinese_lines(re.sub(r"^\s*<\?xml[^>]*>", "", text))
-    if (
-        page := trafilatura.load_html(
-            text if "<html" in text[:4096].lower() else f"<html><body>{text}"
-        )
-    ) is None:
+    markup = text if "<html" in text[:4096].lower() else f"<html><body>{text}"
+    if (page := trafilatura.load_html(markup)) is None:
         raise BadRecord("no text was found in it")
     for element in page.xpath(_NOT_THE_ARTICLE):
         element.drop_tree()

@@ -20,21 +20,22 @@ def read_parquet(files: Files) -> Iterator[Entry]:
         raise NclsError("--format parquet needs a package: pip install pyarrow") from None
     for path in files.walk(".parquet"):
         if not Path(path).is_file():  # nor a URL, which pyarrow would fetch
-            raise FileFault(path, 0, "Parquet must be a file, since its index is at its end")
+            raise FileFault(
+                path, 0, "Parquet can only be read from an existing file, not from a pipe or a URL"
+            )
         try:
             with Path(path).open("rb") as stream:
                 table = pyarrow.parquet.ParquetFile(
                     stream, buffer_size=_BUFFER_BYTES, pre_buffer=False
                 )
                 batches = table.iter_batches(_ROWS_AT_ONCE, use_threads=False)
-                for number, row in enumerate(
-                    (r for batch in batches for r in batch.to_pylist()), 1
-                ):
+                rows = (row for batch in batches for row in batch.to_pylist())
+                for number, row in enumerate(rows, 1):
                     try:
                         yield Entry(path, number, _as_json(row))
                     except UnicodeDecodeError:
                         yield Entry(
-                            path, number, BadRecord("a column holds bytes that are no text")
+                            path, number, BadRecord("a column holds bytes that are not UTF-8 text")
                         )
         except (pyarrow.ArrowException, OSError, ValueError) as error:
             raise FileFault(path, 0, damaged("Parquet", error)) from None

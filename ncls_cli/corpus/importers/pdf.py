@@ -50,9 +50,13 @@ def read_article(data: bytes, _encoding: str) -> Article:
     pages = _without_running_lines(_read_pages(data))
     lines = [line for page in pages for line in page]
     if sum(len(line.text) for line in lines) < max(1, 5 * (len(pages) - 1)):
-        raise BadRecord("it has no text, as a scan has none; run OCR on it first")
+        raise BadRecord("it has no text, so it may be a scan; run OCR on it first")
     if (bare := sum(not page for page in pages)) > 1 + len(pages) // 10:
-        log.warning("a PDF has pages with no text, which may be scans: %d of %d", bare, len(pages))
+        log.warning(
+            "%d of the %d pages of a PDF have no text, and may be scans that need OCR",
+            bare,
+            len(pages),
+        )
     sizes = Counter[float]()
     for line in lines:
         sizes[line.size] += len(line.text)

@@ -88,9 +88,9 @@ class Files:
             found = [each for each in visible if bare_name(each).suffix.lower() in suffixes]
             suffix = " or ".join(suffixes)
             if not found:
-                raise NclsError(f"{path} has no {suffix} files")
+                raise NclsError(f"{path}: the folder has no {suffix} files")
             if others := len(visible) - len(found):
-                log.warning("%s: files left out, as they are not %s: %d", path, suffix, others)
+                log.warning("%s: files skipped because they are not %s: %d", path, suffix, others)
             yield from found
 
     def pieces(self, path: str, size: int) -> Iterator[tuple[int, str]]:
@@ -142,4 +142,4 @@ def check_office_file(data: bytes, kind: str) -> None:
     except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
         raise BadRecord(damaged(kind, error)) from None
     if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
-        raise BadRecord(f"unpacked, it is over the limit of {MAX_UNPACKED_BYTES >> 20} MiB")
+        raise BadRecord(f"it is over the limit of {MAX_UNPACKED_BYTES >> 20} MiB when unpacked")

@@ -52,7 +52,8 @@ class Reshaper:
             log.warning('records with an empty "document": %d', empty)
         if wrapped and not self.unwrap:
             message = (
-                "documents that look hard-wrapped: %d. A newline ends a sentence; see --unwrap"
+                "documents that look hard-wrapped: %d. Every line break ends a sentence, so add "
+                "--unwrap to join their lines"
             )
             log.warning(message, wrapped)
         unread.finish()
@@ -97,7 +98,8 @@ def _grouped(records: Iterable[tuple[str, Record, int]], field: str) -> Iterator
         for place, record, size in members:
             if key in seen:
                 raise NclsError(
-                    f'{place}: this "{field}" also came earlier; sort the records by it'
+                    f'{place}: this value of "{field}" also appeared in an earlier group; sort the '
+                    "records by that field"
                 )
             if (total := total + size) > MAX_RECORD_BYTES:
                 raise NclsError(f"{place}: with its group, {TOO_LARGE}")

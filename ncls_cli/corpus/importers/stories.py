@@ -30,7 +30,7 @@ def read_stories(files: Files, urls: str | None = None, layout: str = "story") -
     for number, line in Files([urls]).lines(urls):
         if url := line.strip():
             path = by_id.get(hashlib.sha1(url.encode()).hexdigest())
-            missing = BadRecord("none of the files is that of this URL")
+            missing = BadRecord("none of the input files matches this URL")
             yield _entry(files, path, layout) if path else Entry(urls, number, missing)
 
 
@@ -54,7 +54,9 @@ def _parse(text: str, layout: str) -> Record:
         if line:
             current.append(line)
     if "summary" not in sections:
-        raise BadRecord(f"there is no {list(markers)[-1]} line, so this is no {layout} file")
+        raise BadRecord(
+            f"there is no {list(markers)[-1]} line, so this is not in the {layout} format"
+        )
     return {
         name: lines if name == "summary" else "\n".join(lines) for name, lines in sections.items()
     }

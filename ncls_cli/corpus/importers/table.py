@@ -74,7 +74,7 @@ def _entries(path: str, rows: Iterator[Row], layout: Layout) -> Iterator[Entry]:
     for index, line, cells in rows:
         doubt = None
         if index < layout.header_row:
-            doubt = "rows passed over, as a title above the header"
+            doubt = "rows skipped as a title above the header"
         elif isinstance(cells, str):
             if not header:
                 raise FileFault(path, line, cells)
@@ -90,7 +90,7 @@ def _entries(path: str, rows: Iterator[Row], layout: Layout) -> Iterator[Entry]:
             elif _TOTAL.fullmatch(filled(cells)[0]) and len(filled(cells)) < len(filled(header)):
                 doubt = "rows that look like a total, and are kept as records"
             elif layout.delimiter == "\t" and any("\t" in c and "\n" in c for c in cells):
-                doubt = f"rows that may have swallowed others ({_NO_QUOTES})"
+                doubt = f"rows that an open quotation mark may have merged ({_NO_QUOTES})"
         if doubt:
             doubts.setdefault(doubt, [line, 0])[1] += 1
     for doubt, (line, total) in doubts.items():
@@ -125,7 +125,7 @@ def _names(cells: list[str], path: str, line: int) -> list[str]:
 def _record(header: list[str], cells: list[str]) -> Record | BadRecord:
     if filled(cells[len(header) :]):
         return BadRecord(
-            f"the row has {len(cells)} cells and the header {len(header)}; "
+            f"the row has {len(cells)} cells but the header has {len(header)}; "
             "quote a cell that holds the delimiter, or name another with --delimiter"
         )
     pairs = enumerate(zip_longest(header, cells[: len(header)], fillvalue=""), 1)

@@ -47,10 +47,12 @@ def read_ncls(files: Files, lcsts: str | None = None) -> Iterator[Entry]:
             if "article" in parts or "en-summary" not in parts:
                 return _english_to_chinese(doc_id, parts)
             if not lcsts:
-                raise NclsError("Zh2EnSum holds no Chinese; give LCSTS with --lcsts PART_I.txt")
+                raise NclsError(
+                    "Zh2EnSum takes its Chinese text from LCSTS; give that with --lcsts PART_I.txt"
+                )
             query = "SELECT document, summary FROM lcsts WHERE id = ?"
             if not (row := index.execute(query, [doc_id]).fetchone()):
-                raise BadRecord(f"{lcsts} has no id {doc_id}; the join needs LCSTS's PART_I")
+                raise BadRecord(f"{lcsts} has no id {doc_id}; --lcsts needs PART_I of LCSTS")
             references = {
                 name: "\n".join(texts) for name, texts in _references(parts, "en-summary").items()
             }
@@ -66,7 +68,7 @@ def _fill(index: sqlite3.Connection, lcsts: Files) -> None:
             if isinstance(record, BadRecord):
                 raise record
             if "human_label" in record:  # these parts reuse the ids, for other texts
-                raise BadRecord("this is LCSTS's PART_II or PART_III, and the join needs PART_I")
+                raise BadRecord("this is LCSTS's PART_II or PART_III, but --lcsts needs PART_I")
             index.execute("INSERT INTO lcsts VALUES (:id, :document, :summary)", record)
         except (BadRecord, sqlite3.Error) as error:
             raise NclsError(f"{entry.place}: {error}") from None

@@ -47,7 +47,7 @@ def _csv_lines(path: str, data: bytes, name: str | None) -> Iterator[str]:
         if name is None:
             name = (books[0].active or books[0].worksheets[0]).title
             if len(books[0].worksheets) > 1:
-                message = '%s: only the sheet "%s" is read, of %s; --sheet names another'
+                message = '%s: reading only the sheet "%s" (it has %s); choose another with --sheet'
                 log.warning(message, display_name(path), name, ", ".join(books[0].sheetnames))
         for book in books:
             book[name].reset_dimensions()  # some programs write a wrong size
@@ -55,7 +55,10 @@ def _csv_lines(path: str, data: bytes, name: str | None) -> Iterator[str]:
         for values, formulas in zip(*(book[name].iter_rows() for book in books), strict=True):
             for value, formula in zip(values, formulas, strict=True):
                 if formula.data_type == "f" and value.value is None and value.data_type == "n":
-                    cause = "has a formula that was never worked out; open the workbook and save it"
+                    cause = (
+                        "has a formula with no saved value; open the workbook in a spreadsheet "
+                        "program and save it"
+                    )
                     raise BadRecord(f"{formula.coordinate} {cause}")
             width, line = max(width, len(values)), io.StringIO()
             csv.writer(line).writerow([*map(_shown, values), *[""] * (width - len(values))])

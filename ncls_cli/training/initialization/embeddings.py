@@ -96,7 +96,7 @@ def _read_encoder(name: str, tokenizer: Path, weights: Path) -> tuple[list[Piece
     try:
         described = json.loads(tokenizer.read_bytes())
         if not isinstance(described["model"]["vocab"], list):
-            raise ValueError("its tokenizer is no SentencePiece unigram model")
+            raise ValueError("its tokenizer is not a SentencePiece unigram model")
         special = {token["content"] for token in described["added_tokens"]}
         pieces = [("" if t in special else t, score) for t, score in described["model"]["vocab"]]
         with safe_open(weights, "pt") as file:
@@ -105,7 +105,8 @@ def _read_encoder(name: str, tokenizer: Path, weights: Path) -> tuple[list[Piece
                 raise ValueError("it has no word embeddings for its tokens")
     except (KeyError, TypeError, ValueError, SafetensorError) as error:
         raise NclsError(
-            f"--init-embeddings needs an encoder of the XLM-R family, and {name} is none: {error}"
+            f"--init-embeddings needs an encoder of the XLM-R family, and {name} is not one: "
+            f"{error}"
         ) from None
     return pieces, table
 

@@ -58,7 +58,8 @@ def inherit(parent: Model, tasks: dict[str, Task], dropout: float, copy: bool = 
         require(
             old.network.shared_embedding
             or described[leader].vocabulary == described[name].vocabulary,
-            f'the decoder "{task.decoder}" would write two vocabularies',
+            f'the decoder "{task.decoder}" would write two vocabularies; give each task its own '
+            "decoder",
         )
     rows = {name: _rows(old, described[leader].vocabulary) for name, leader in first_task.items()}
     config = replace(
