@@ -5,6 +5,7 @@ import math
 import re
 import shutil
 from functools import cache
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -14,8 +15,10 @@ from loopback import Reply, openai_reply
 from safetensors.torch import save_file
 
 from ncls_cli import score
+from ncls_cli.backends import models
 from ncls_cli.metrics.judge import CRITERIA, read_ratings
 from ncls_cli.metrics.lase import count_tokens
+from ncls_cli.model.pretrained import encoder
 
 RECORDS = read(EN2ZH)[:6]
 PAIRS = [r | {"output": other["target"]} for r, other in zip(RECORDS, RECORDS[::-1], strict=True)]
@@ -27,10 +30,16 @@ def bert(checkpoint):
 
 
 @cache
+def loaded(folder):
+    kinds = transformers.AutoTokenizer, transformers.AutoModel
+    return [kind.from_pretrained(folder) for kind in kinds]
+
+
+@cache
 @torch.no_grad()
 def states(folder, text, layer=-1):
-    inputs = transformers.AutoTokenizer.from_pretrained(folder)(text, return_tensors="pt")
-    network = transformers.AutoModel.from_pretrained(folder)
+    tokenizer, network = loaded(folder)
+    inputs = tokenizer(text, return_tensors="pt")
     return network(**inputs, output_hidden_states=True).hidden_states[layer][0]
 
 
@@ -154,6 +163,16 @@ def test_they_have_intervals_tests_signatures_a_report_and_an_api(bert, tmp_path
 def test_a_flag_that_cannot_work_is_refused(bert, flags, message):
     flags = flags.replace("BERT", str(bert)).split()
     assert message in ncls("score", *flags, stdin=PAIRS, status=2).stderr
+
+
+def test_an_encoder_is_loaded_and_hashed_once_for_all_metrics_and_groups(bert, monkeypatch):
+    load, digest = Mock(wraps=encoder.Encoder), Mock(wraps=models.version_of)
+    monkeypatch.setattr(encoder, "Encoder", load)
+    monkeypatch.setattr(models, "version_of", digest)
+    records = [record | {"half": place % 2} for place, record in enumerate(PAIRS)]
+    flags = ("--metric", "lase", "--metric", "support", "--encoder", bert, "--by", "half")
+    assert len(ncls("score", *flags, stdin=records).records) == 2
+    assert load.call_count == digest.call_count == 1
 
 
 def rated(*ratings):

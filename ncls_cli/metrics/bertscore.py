@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ncls_cli.metrics.encoding import EncoderMetric, encoder_signature
+from ncls_cli.metrics.encoding import EncoderMetric
 from ncls_cli.metrics.metric import Item
 from ncls_cli.model.pretrained.encoder import Encoder, TokenVectors
 from ncls_cli.text.identification import identify_language
@@ -25,7 +25,7 @@ _LAYERS = {
     **{"bert-base-chinese": 8, "bert-base-uncased": 9, "bert-base-multilingual-cased": 9},
     **{"bert-base-turkish-cased": 10, "scibert_scivocab_uncased": 8, "deberta-xlarge-mnli": 40},
 }
-_CHARACTERS_AT_ONCE = 40_000  # whose token vectors are held
+_CHARACTERS_AT_ONCE = 40_000  # limits the memory that token vectors take
 _IDENTIFIED_FROM = 20  # references, since one alone may be too short
 
 
@@ -45,9 +45,8 @@ class BertScore(EncoderMetric):
         return rows
 
     def signature(self, items: Sequence[Item]) -> str:
-        used = (
-            f"{encoder_signature(each)}|layer:{each.layers}" for each in self._by_encoder(items)
-        )
+        encoders = self._by_encoder(items)
+        used = (f"{self.encoder_signature(each)}|layer:{each.layers}" for each in encoders)
         return "+".join(sorted(used)) + "|idf:no|rescaled:no|multiref:max"
 
     def _by_encoder(self, items: Sequence[Item]) -> dict[Encoder, list[int]]:
@@ -60,12 +59,12 @@ class BertScore(EncoderMetric):
                 language = language or identify_language(sample) or script
                 name = _MODELS.get(base_language(language), _MULTILINGUAL)
             layer = self.options.layer or _LAYERS.get(Path(name).name)
-            found[self.encoder(name, layer)] += places
+            found[self.models.open_encoder(name, layer)] += places
         return found
 
 
 def _windows(items: Sequence[Item], places: list[int]) -> Iterator[list[int]]:
-    """Like lengths come together, so that a batch needs little padding."""
+    """Sorted by length, so that a batch needs little padding."""
     sizes = {p: len(items[p].output) + sum(map(len, items[p].references)) for p in places}
     window, size = [], 0
     for place in sorted(places, key=sizes.__getitem__):

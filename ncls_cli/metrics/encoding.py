@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from ncls_cli.backends.names import version_of
-from ncls_cli.backends.settings import Runtime
+from ncls_cli.backends.models import Models
 from ncls_cli.metrics.metric import Metric, MetricOptions
 
 if TYPE_CHECKING:
@@ -20,22 +19,13 @@ class EncoderMetric(Metric):
         super().__init__(options)
         (own,) = self.labels
         self.named = self.options.encoders.get(own) or self.options.encoders.get("")
-        self._opened: dict[tuple[str, int | None], Encoder] = {}
+        self.models = self.options.models or Models()  # shared, so an encoder is loaded once
 
-    def encoder(self, name: str, layer: int | None = None) -> "Encoder":
-        from ncls_cli.model.pretrained.encoder import Encoder
-
-        if (name, layer) not in self._opened:
-            runtime = self.options.models.runtime if self.options.models else Runtime()
-            self._opened[name, layer] = Encoder(name, runtime.device, runtime.precision, layer)
-        return self._opened[name, layer]
+    def encoder_signature(self, encoder: "Encoder") -> str:
+        return f"model:{model_signature(encoder.name, self.models)}|precision:{encoder.precision}"
 
 
-def model_signature(name: str) -> str:
+def model_signature(name: str, models: Models) -> str:
     """A model of the hub has its commit, and a folder a digest of its files."""
     shown = Path(name).resolve().name if Path(name).is_dir() else name
-    return f"{shown}@{version_of(name).rpartition('@')[2][:_REVISION_DIGITS]}"
-
-
-def encoder_signature(encoder: "Encoder") -> str:
-    return f"model:{model_signature(encoder.name)}|precision:{encoder.precision}"
+    return f"{shown}@{models.version(name).rpartition('@')[2][:_REVISION_DIGITS]}"

@@ -55,15 +55,15 @@ class Judge(Metric):
         super().__init__(options)
         require(options.judge is not None, "--metric judge needs --judge MODEL")
         self._name, models = options.judge or "", options.models or Models()
-        # A refusal is one more reply that cannot be read, and no reason to stop.
+        # A refusal is one more reply that cannot be read, and should not stop the run.
         models.connection = replace(models.connection, skip_invalid=True)
         require(models.open(self._name).instructed, "--judge takes a chat model or openai:MODEL")
         self._runner = Runner(models, self._name, Job("ms", Direction("en", "en"), PROMPT))
 
     def statistics(self, items: Sequence[Item]) -> np.ndarray:
-        """The mean rating and the four, in percent. Then 1 and 0 if unread, and else 0 and 1."""
+        """Each row: the mean rating, the four ratings in percent, and flags for unread and read."""
         rows, tally = np.zeros((len(items), len(self.labels) + 2)), Tally()
-        rows[:, -1] = 1  # an output that says nothing gets the lowest ratings, unasked
+        rows[:, -1] = 1  # an empty output gets the lowest ratings, without asking the judge
         asked = [place for place, item in enumerate(items) if has_words(item.output)]
         for start in range(0, len(asked), _ITEMS_AT_ONCE):
             places = asked[start : start + _ITEMS_AT_ONCE]
@@ -76,7 +76,12 @@ class Judge(Metric):
                     rows[place, -2:] = 1, 0
         tally.report()
         if unread := int(rows[:, -2].sum()):
-            log.warning("replies of the judge that could not be read: %d of %d", unread, len(asked))
+            log.warning(
+                "%d of %d replies from the judge had no clear ratings, and are left out of its "
+                "scores",
+                unread,
+                len(asked),
+            )
         return rows
 
     def scores(self, sums: np.ndarray) -> np.ndarray:
@@ -86,9 +91,10 @@ class Judge(Metric):
         return {"judge_unread": int(sums[-2])}
 
     def signature(self, items: Sequence[Item]) -> str:
-        model, precision = self._name, self._runner.models.runtime.precision
-        model = model if is_service(model) else f"{model_signature(model)}|precision:{precision}"
-        asked = json.dumps([PROMPT, self._runner.models.connection.request], sort_keys=True)
+        model, models = self._name, self._runner.models
+        if not is_service(model):
+            model = f"{model_signature(model, models)}|precision:{models.runtime.precision}"
+        asked = json.dumps([PROMPT, models.connection.request], sort_keys=True)
         return f"opinion-of:{model}|prompt:{hashlib.sha256(asked.encode()).hexdigest()[:8]}"
 
 

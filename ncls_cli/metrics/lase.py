@@ -10,9 +10,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from ncls_cli.metrics.encoding import EncoderMetric, encoder_signature
+from ncls_cli.metrics.encoding import EncoderMetric
 from ncls_cli.metrics.metric import Item
-from ncls_cli.text.identification import identify_language, language_confidence
+from ncls_cli.text.identification import identify_language, language_probability
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.script import HAN
 from ncls_cli.text.words import has_words, load_jieba
@@ -30,33 +30,36 @@ class Lase(EncoderMetric):
     takes_any_language: ClassVar = True
 
     def statistics(self, items: Sequence[Item]) -> np.ndarray:
-        scores = []
+        encoder = self.models.open_encoder(self.named or _MODEL)
+        scores, astray = [], 0
         for start in range(0, len(items), _ITEMS_AT_ONCE):
             window = items[start : start + _ITEMS_AT_ONCE]
             texts = list({t: None for item in window for t in (item.output, *item.references)})
-            vectors = self.encoder(self.named or _MODEL).embed(texts)
-            by_text = dict(zip(texts, vectors, strict=True))
-            scores += [_score(item, by_text) for item in window]
-        astray = sum(
-            identify_language(i.output) not in (None, _expected_language(i)) for i in items
-        )
+            vectors = dict(zip(texts, encoder.embed(texts), strict=True))
+            for item in window:
+                expected, found = _expected_language(item), identify_language(item.output)
+                astray += found not in (None, expected)
+                confidence = 1 if found == expected else language_probability(item.output, expected)
+                scores.append(confidence * _meaning_and_length(item, expected, vectors))
         if astray > len(items) / 2:
-            message = "%d of %d outputs are not in the language that LaSE expects; --lang names it"
+            message = (
+                "%d of %d outputs are not in the language that LaSE expects; name the right one "
+                "with --lang"
+            )
             log.warning(message, astray, len(items))
         return np.column_stack([100 * np.array(scores), np.ones(len(items))])
 
     def signature(self, items: Sequence[Item]) -> str:
-        model = encoder_signature(self.encoder(self.named or _MODEL))
+        model = self.encoder_signature(self.models.open_encoder(self.named or _MODEL))
         reference = "|reference:summary" * any(item.crosses_to for item in items)
         return f"{model}|langid:py3langid-{version('py3langid')}|multiref:max{reference}"
 
 
-def _score(item: Item, vectors: dict[str, np.ndarray]) -> float:
+def _meaning_and_length(item: Item, language: str, vectors: dict[str, np.ndarray]) -> float:
     if not has_words(item.output):
         return 0.0
-    language = _expected_language(item)
     length = count_tokens(item.output, language)
-    return language_confidence(item.output, language) * max(
+    return max(
         float(vectors[item.output] @ vectors[reference])
         * math.exp(min(0, 1 - length / (count_tokens(reference, language) + _SPARE_TOKENS)))
         for reference in item.references

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from ncls_cli.metrics.encoding import EncoderMetric, encoder_signature
+from ncls_cli.metrics.encoding import EncoderMetric
 from ncls_cli.metrics.metric import Item
 from ncls_cli.text.sentences import split_sentences
 from ncls_cli.text.words import has_words
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ncls_cli.model.pretrained.encoder import Encoder
 
 _MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_TEXTS_AT_ONCE = 2048  # whose vectors are held, unless one source alone has more
+_TEXTS_AT_ONCE = 2048  # limits the memory that vectors take, though a source is never split
 
 
 class Support(EncoderMetric):
@@ -25,12 +25,12 @@ class Support(EncoderMetric):
 
     def statistics(self, items: Sequence[Item]) -> np.ndarray:
         pairs = [(item.output, item.document) for item in items]
-        found = sentence_support(self.encoder(self.named or _MODEL), pairs)
+        found = sentence_support(self.models.open_encoder(self.named or _MODEL), pairs)
         means = [sum(cosine for _, cosine in own) / max(1, len(own)) for own in found]
         return np.column_stack([100 * np.array(means), np.ones(len(items))])
 
     def signature(self, items: Sequence[Item]) -> str:
-        return f"{encoder_signature(self.encoder(self.named or _MODEL))}|passage:2"
+        return f"{self.encoder_signature(self.models.open_encoder(self.named or _MODEL))}|passage:2"
 
 
 def sentence_support(

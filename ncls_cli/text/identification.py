@@ -4,17 +4,16 @@ import re
 from functools import cache
 from typing import Any
 
-from ncls_cli.text.script import HAN, Script, detect_script
+from ncls_cli.text.script import HAN_CHARACTER, Script, detect_script
 from ncls_cli.text.verbatim import without_addresses
 from ncls_cli.text.vocabulary import without_surrogates
 
 _SAMPLE_CHARACTERS = 600
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
-_HAN_CHARACTER = re.compile(f"[{HAN}]")
 _WORD = re.compile(r"[^\W\d_]+")
 _END_OF_LATIN = "\u0250"
 _KANA_SHARE = 0.25  # with fewer, it may be Chinese that quotes a Japanese name
-# Common in English and in no other large language. They spare most English the library's start.
+# Common in English and in no other large language. With them, most English needs no py3langid.
 _ENGLISH = frozenset(["the", "and", "that", "with", "this", "which", "from", "were", "have"])
 _ENGLISH |= {"said", "been", "would", "they", "their", "you", "its", "what", "when", "there", "she"}
 _ENGLISH_SHARE = 0.05
@@ -31,7 +30,7 @@ def identify_language(text: str) -> str | None:
         return None
     if script == Script.HAN:
         kana = len(_KANA.findall(sample))
-        if kana >= _KANA_SHARE * (kana + len(_HAN_CHARACTER.findall(sample))) > 0:
+        if kana >= _KANA_SHARE * (kana + len(HAN_CHARACTER.findall(sample))) > 0:
             return "ja"
         return "ja" if kana and _probabilities(sample)["ja"] > 0.5 else "zh"
     words = _WORD.findall(sample.lower())
@@ -46,10 +45,8 @@ def identify_language(text: str) -> str | None:
     return "en" if (latin and unsure) or best in (*_TAKEN_FOR_ENGLISH, *_SINITIC) else best
 
 
-def language_confidence(text: str, language: str) -> float:
-    """1 if the text is identified as the language, and else the library's probability of it."""
-    if identify_language(text) == language:
-        return 1.0
+def language_probability(text: str, language: str) -> float:
+    """py3langid's probability that the text is in this language."""
     sample = without_surrogates(text.lstrip()[:_SAMPLE_CHARACTERS])
     return float(_probabilities(sample).get(language, 1.0))  # it cannot judge one that it lacks
 
