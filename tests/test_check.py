@@ -101,6 +101,27 @@ def test_the_language_is_checked_where_it_is_known():
     assert kinds(source, "", "--field", "target", target=same) == ["language"]
 
 
+@pytest.mark.parametrize("value", ["auto", "", None])
+def test_a_target_lang_that_names_no_language_is_not_checked(value):
+    assert kinds("The ferry is back.", "渡轮复航。", target_lang=value) == []
+
+
+def test_a_back_translation_is_not_expected_in_the_target_language():
+    text = "The ferry is back in the bay."
+    assert (
+        kinds(text, "", "--field", "back_translation", back_translation=text, target_lang="zh")
+        == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("language", "warned"), [("zh", True), ("zh-CN", True), ("Chinese", True), ("zh-TW", False)]
+)
+def test_traditional_chinese_is_found_however_simplified_was_asked_for(language, warned):
+    found = kinds("The ferry is back.", "渡輪已經恢復運營。", "--target-lang", language)
+    assert found == ["language"] * warned
+
+
 def test_a_summary_may_leave_a_term_out_but_not_change_it():
     Path("terms.tsv").write_text("zh\ten\n红隼湾\tKestrel Bay\n")
     flags, short = ("--glossary", "terms.tsv"), "The Kestrel Bay ferry is back."

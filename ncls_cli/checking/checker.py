@@ -14,7 +14,7 @@ from ncls_cli.jsonl import Record
 from ncls_cli.text.chinese import looks_traditional
 from ncls_cli.text.glossary import Glossary, fold
 from ncls_cli.text.identification import identify_language
-from ncls_cli.text.languages import base_language, language_name
+from ncls_cli.text.languages import base_language, is_traditional, language_name
 from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import Script, detect_script, length_in_words, script_of
 from ncls_cli.text.sentences import split_sentences
@@ -29,8 +29,8 @@ LEAST_SUPPORT = 0.4  # a cosine, checked on WMT news translations by benchmarks/
 
 _LIST_NUMBER = re.compile(r"^\s{0,8}(\d{1,2})[.)、](?!\d)", re.MULTILINE)
 _LOOP_TOKENS, _LOOP_TURNS = 12, 3  # the longest run that is looked for, and how often it must come
-_TRANSLATION_SHARE = 0.6  # of its source's length, above which an output leaves nothing out
-_FEWEST_WORDS = 4  # for a language to be told from a name
+_TRANSLATION_SHARE = 0.6  # an output this long, relative to its source, is a full translation
+_FEWEST_WORDS = 4  # a shorter capitalized output may be a name, in any language
 _MOST_LISTED = 10  # of one kind, for one output
 
 
@@ -38,7 +38,7 @@ class Pair(NamedTuple):
     output: str
     source: str
     target_lang: str | None = None  # the language that the output should be in, where it is known
-    crosses: bool = False  # else all that is known may be that it should not be the source's
+    crosses: bool = False  # with no target_lang: the language should differ from the source's
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,9 @@ class Checker:
             yield from _warnings("name", 'the source does not have "{}"', names)
         if self.glossary:
             yield from _warnings(
-                "glossary", "{}", _misrendered(self.glossary, output, source, pair)
+                "glossary",
+                "{}",
+                _misrendered(self.glossary, output, source, pair.target_lang, whole),
             )
         if wrong := _wrong_language(output, source, scripts[0], pair):
             yield TextWarning("language", wrong)
@@ -90,7 +92,7 @@ class Checker:
 
 def _countable(warnings: Warnings) -> Warnings:
     """On stderr they are counted by kind, since each detail is of one output."""
-    counted = "{{count}} of {{total}} outputs have a warning of the kind {}"
+    counted = "{{count}} of {{total}} outputs have a warning of the kind '{}'"
     return tuple(replace(each, counted=counted.format(each.kind)) for each in warnings)
 
 
@@ -111,14 +113,14 @@ def _in_two_spaced_languages(output: str, source: str, scripts: tuple[Script | N
     return spaced and {identify_language(output), identify_language(source)} != {"en"}
 
 
-def _misrendered(glossary: Glossary, output: str, source: str, pair: Pair) -> Iterator[str]:
-    """A summary may leave a term out, so there it takes a trace of the term or of its rendering."""
-    written = pair.target_lang or identify_language(output) or "en"
-    whole = length_in_words(output) >= _TRANSLATION_SHARE * length_in_words(source)
+def _misrendered(
+    glossary: Glossary, output: str, source: str, target_lang: str | None, whole: bool
+) -> Iterator[str]:
+    """Unlike a `whole` translation, a summary may omit a term. Then only a trace of it counts."""
+    written = target_lang or identify_language(output) or "en"
+    terms = glossary.terms(identify_language(source), written)
     folded, tokens = fold(output), set(plain_tokens(output))
-    for rendering, term in (
-        glossary.terms(identify_language(source), written).used_in(source).items()
-    ):
+    for rendering, term in terms.used_in(source).items():
         parts = plain_tokens(rendering)
         traced = fold(term) in folded or 2 * sum(part in tokens for part in parts) > len(parts)
         if fold(rendering) not in folded and (whole or traced):
@@ -143,7 +145,8 @@ def _wrong_language(output: str, source: str, script: Script | None, pair: Pair)
     unsure = script == script_of(wanted) and found == script.value and length_in_words(output) < 12
     if found != wanted and not unsure:
         return f"the output is in {language_name(found)}, and not {language_name(pair.target_lang)}"
-    if pair.target_lang == "zh" and looks_traditional(output) and not looks_traditional(source):
+    simplified = wanted == "zh" and not is_traditional(pair.target_lang)
+    if simplified and looks_traditional(output) and not looks_traditional(source):
         return "the output is in Traditional Chinese, and not Simplified"
     return None
 
@@ -168,16 +171,14 @@ def earlier_warnings(record: Record) -> list[Record]:
     if not (
         isinstance(earlier, list) and all(isinstance(w, dict) and "kind" in w for w in earlier)
     ):
-        raise BadRecord('"warnings" is not what ncls check writes; remove or rename it')
+        raise BadRecord(
+            '"warnings" is not in the format that ncls check writes; remove or rename the field'
+        )
     return earlier
 
 
 def as_field(warnings: Warnings, earlier: Sequence[Record] = ()) -> list[Record]:
-    """Each once. A mere note is for stderr, and casts no doubt on the output."""
-    new = [
-        {"kind": w.kind, "detail": w.detail} for w in dict.fromkeys(warnings) if w.kind != "note"
-    ]
-    return [
-        *earlier,
-        *(each for place, each in enumerate(new) if each not in [*earlier, *new[:place]]),
-    ]
+    """The earlier warnings and then the new ones, each once. A "note" is only for stderr."""
+    distinct = dict.fromkeys((each.kind, each.detail) for each in warnings if each.kind != "note")
+    new = ({"kind": kind, "detail": detail} for kind, detail in distinct)
+    return [*earlier, *(each for each in new if each not in earlier)]

@@ -4,43 +4,53 @@ from typing import Any
 
 import click
 
-from ncls_cli.backends.names import locate
+from ncls_cli.backends.models import Models
+from ncls_cli.backends.settings import Runtime
 from ncls_cli.checking.checker import LEAST_SUPPORT, Checker, Pair, as_field, earlier_warnings
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._models import glossary_from_flags
 from ncls_cli.commands._streams import input_source, write_results
 from ncls_cli.jsonl import Record
 from ncls_cli.records import get_text
+from ncls_cli.text.direction import language_in
 from ncls_cli.warnings import Tally
 
 log = logging.getLogger(__name__)
+
+_IN_SOURCE_LANGUAGE = ("document", "summary", "back_translation")  # whatever target_lang says
 
 
 @click.command(
     "check", epilog=shared.example("ncls check --field target --drop < examples/news.jsonl")
 )
 @shared.input_options
-@click.option("--field", metavar="F", default="output", show_default=True, help="Field to check.")
+@click.option(
+    "--field", metavar="FIELD", default="output", show_default=True, help="Field to check."
+)
 @click.option(
     "--source-field",
-    metavar="F",
+    metavar="FIELD",
     default="document",
     show_default=True,
-    help="What it was made from.",
+    help="Field that holds the source text.",
 )
 @shared.language(
-    "--target-lang", help="The language it should be in.  [default: the record's target_lang]"
+    "--target-lang",
+    help="Language that the output should be in.  [default: the record's target_lang]",
 )
 @shared.glossary_option
 @click.option(
-    "--encoder", metavar="MODEL", help="A multilingual sentence encoder, for unsupported."
+    "--encoder",
+    metavar="MODEL",
+    help="Multilingual sentence encoder. With it, also flag sentences that match no passage of the "
+    "source.",
 )
 @click.option(
     "--min-support",
     type=shared.SHARE,
     default=LEAST_SUPPORT,
     show_default=True,
-    help="The cosine below which a sentence is unsupported.",
+    help="With --encoder: flag a sentence whose best cosine similarity is below this.",
 )
 @click.option("--drop", is_flag=True, help="Leave out the records that have any warning.")
 @shared.training_hardware_options
@@ -53,31 +63,24 @@ def command(
     encoder: str | None,
     min_support: float,
     drop: bool,
-    device: str,
-    precision: str,
     **_flags: Any,
 ) -> None:
-    """Compare each output with its source, and list in warnings what casts doubt on it.
+    """Compare each output with its source, and list likely errors in the "warnings" field.
 
-    It looks for numbers and names that the source does not have, glossary terms, the wrong
-    language, loops, empty outputs and refusals. It cannot tell whether a claim is true.
+    It looks for numbers and names that are not in the source, mistranslated glossary terms, the
+    wrong language, repetition, empty outputs and refusals. It cannot tell whether a claim is true.
     """
     shared.only_with(encoder, "--encoder", "--min-support", "--device", "--precision")
-    source, loaded, tally, dropped = input_source(files, skip_invalid), None, Tally(), 0
-    glossary = glossary_from_flags()
-    if encoder is not None:
-        place = locate(encoder)
-        from ncls_cli.model.pretrained.encoder import Encoder
-
-        loaded = Encoder(place, device, precision)
+    source, tally, dropped = input_source(files, skip_invalid), Tally(), 0
+    glossary, models = glossary_from_flags(), Models(shared.from_flags(Runtime))
+    loaded = None if encoder is None else models.open_encoder(encoder)
     checker = Checker(glossary, loaded, min_support)
 
     def parse(record: Record) -> tuple[Record, Pair]:
         earlier_warnings(record)
         texts = get_text(record, field), get_text(record, source_field, "--source-field")
-        own = record.get("target_lang") if field != "summary" else None
-        language = target_lang or (own if isinstance(own, str) else None)
-        return record, Pair(*texts, language, crosses=field == "target")
+        own = None if field in _IN_SOURCE_LANGUAGE else language_in(record, "target_lang")
+        return record, Pair(*texts, target_lang or own, crosses=field == "target")
 
     def checked(window: list[tuple[Record, Pair]]) -> Iterator[Record]:
         nonlocal dropped
