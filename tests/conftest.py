@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 from hypothesis import settings
 from loopback import Service
 
@@ -116,13 +117,19 @@ def _own_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def digits_model(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("digits") / "model"
-    ncls(
-        *("train", "--preset", "tiny", "--mode", "cls+ms", "--out", folder, "--steps", 160),
-        *("--source-unit", "word", "--target-unit", "char", "--batch-tokens", 384),
-        *("--set", "schedule=trapezoid"),
-        stdin=digit_records(4000, seed=1),
-    )
+    """It is slow to train, so all the processes of a parallel run share one."""
+    own = tmp_path_factory.getbasetemp()
+    root = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    folder, finished = root / "digits" / "model", root / "digits.done"
+    with FileLock(root / "digits.lock"):
+        if not finished.exists():
+            ncls(
+                *("train", "--preset", "tiny", "--mode", "cls+ms", "--out", folder, "--steps", 160),
+                *("--source-unit", "word", "--target-unit", "char", "--batch-tokens", 384),
+                *("--set", "schedule=trapezoid"),
+                stdin=digit_records(4000, seed=1),
+            )
+            finished.touch()
     return folder
 
 

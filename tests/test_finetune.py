@@ -1,6 +1,7 @@
 """train --init, from pretrained checkpoints and from our own models."""
 
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -55,14 +56,20 @@ def test_each_task_starts_from_the_decoder_most_like_it(digits_model, mode, task
     assert decode("model", records, "--task", task) == decode(digits_model, records, "--task", task)
 
 
+SHORT_SEARCH = ("--beam", 1, "--min-length", 1, "--max-length", 20, "--no-repeat-ngram", 0)
+
+
+@cache
+def starters_outputs(kind):
+    return decode("starter", PAIRS, "--task", kind, *SHORT_SEARCH)
+
+
 @pytest.mark.parametrize("flags", [[], ["--share-decoder"]])
 @pytest.mark.parametrize("mode", MODES)
 def test_starter_keeps_what_it_knows_in_every_mode(mode, flags):
     train("starter", mode, *STILL, *flags)
-    search = ("--beam", 1, "--min-length", 1, "--max-length", 20, "--no-repeat-ngram", 0)
     for kind in (kind for group in MODES[mode] for kind in group):
-        asked = (PAIRS, "--task", kind, *search)
-        assert decode("model", *asked) == decode("starter", *asked)
+        assert decode("model", PAIRS, "--task", kind, *SHORT_SEARCH) == starters_outputs(kind)
 
 
 @pytest.mark.parametrize("shared", [[], ["--share-decoder"]])
