@@ -82,7 +82,7 @@ starter starter-scores starter-adaptation: $(RECORDS) $(READY)
 distillation: $(READY)
 	$(MAKE) -f recipes/distillation.mk BIN=$(BIN) CORPORA='$(STARTER_DATA)'
 
-# docs/evaluation.md lists the variables.
+# docs/comparing.md lists the variables.
 compare: $(READY)
 	@$(BIN)/python -m recipes.comparison '$(or $(TEST),$(error give TEST=FILE))' \
 	  $(if $(MODEL),--model '$(MODEL)') $(if $(TRANSLATOR),--translator '$(TRANSLATOR)') \

@@ -1,4 +1,4 @@
-# A student of bart-large-cnn and starter, as docs/distillation.md tells it: make distillation
+# A student of bart-large-cnn and starter, as docs/small-data.md tells it: make distillation
 
 BIN ?= .venv/bin
 CORPORA ?= data

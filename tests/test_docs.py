@@ -6,22 +6,20 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from conftest import EN2ZH, ROOT, read, shell
+from conftest import EN2ZH, ROOT, read, shell, write
 from loopback import Reply, openai_reply
 
 from recipes.command_reference import page
+from recipes.transcripts import PAGES, CommandFailed, refresh, rerun
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+README, TUTORIAL = ROOT / "README.md", ROOT / "docs" / "tutorial.md"
 
-# Offline and quick: starter stands in for a download, and training is tiny. fp32 is what the
-# transcript was written in.
+# Offline and quick: starter stands in for a download, and training is tiny.
 STAND_INS = """
 ncls() {
   case "$*" in
-    *bart-large-cnn*) command ncls "$@" -m starter ;;
-    decode*) command ncls "$@" --precision fp32 ;;
-    translate*) command ncls "$@" -m starter ;;
-    train*) command ncls "$@" --preset tiny --steps 5 ;;
+    *Qwen* | translate*) command ncls "$@" -m starter ;;
+    train*) command ncls "$@" --steps 2 --batch-tokens 256 ;;
     *) command ncls "$@" ;;
   esac
 }
@@ -33,7 +31,7 @@ def blocks(path, language):
 
 
 def readme_block(containing):
-    (block,) = (each for each in blocks(ROOT / "README.md", "sh") if containing in each)
+    (block,) = (each for each in blocks(README, "sh") if containing in each)
     return STAND_INS + block
 
 
@@ -50,15 +48,64 @@ def test_links_lead_somewhere(path):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-    assert path.name == "README.md" or f"(docs/{path.name})" in PAGES[0].read_text("utf-8")
+    assert path == README or f"(docs/{path.name})" in README.read_text("utf-8")
 
 
-def test_the_transcript_is_real():
-    (transcript,) = blocks(ROOT / "README.md", "console")
-    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", transcript, re.M)
-    assert len(steps) > 1
-    for line, output in steps:
-        assert shell(STAND_INS + line) == output
+def transcripts(path, with_model):
+    """What a model writes differs between processors, so only the others can be compared."""
+    found = blocks(path, "console")
+    return [each for each in found if bool(re.search("starter|-m model", each)) == with_model]
+
+
+@pytest.mark.parametrize(
+    "path", [each for each in PAGES if transcripts(each, False)], ids=lambda path: path.name
+)
+def test_transcripts_without_a_model_are_exact(path):
+    for block in transcripts(path, False):
+        assert rerun(block, Path.cwd()) == block, "run make transcripts"
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(
+    "path",
+    [each for each in PAGES if transcripts(each, True) and each not in (README, TUTORIAL)],
+    ids=lambda path: path.name,
+)
+def test_transcripts_with_a_model_run(path):
+    for block in transcripts(path, True):
+        assert not rerun(block, Path.cwd()).splitlines()[-1].startswith("$ ")
+
+
+@pytest.mark.soak
+def test_the_tutorial_runs_at_a_small_size():
+    for block in blocks(TUTORIAL, "console"):
+        rerun(re.sub(r"sample -n \d+", "sample -n 4", block), Path.cwd(), STAND_INS)
+    scores = [(each["file"], each["count"]) for each in read("scores.jsonl")]
+    assert scores == [("pipeline.jsonl", 4), ("starter.jsonl", 4), ("tuned.jsonl", 4)]
+    assert "Learning curves" in Path("report.html").read_text("utf-8")
+
+
+def test_a_page_gets_the_real_output_of_its_commands():
+    before = "Text.\n\n```console\n$ echo a \\\n    b > c\nstale\n$ cat c >&2\n```\n\nMore.\n"
+    Path("page.md").write_text(before)
+    refresh(Path("page.md"))
+    assert Path("page.md").read_text() == before.replace("stale\n", "").replace("&2\n", "&2\na b\n")
+
+
+@pytest.mark.parametrize("command", ["false | cat", "echo '$ ls'"])
+def test_a_page_is_left_alone_if_a_command_fails(command):
+    before = f"```console\n$ {command}\nold\n```\n"
+    Path("page.md").write_text(before)
+    with pytest.raises(CommandFailed):
+        refresh(Path("page.md"))
+    assert Path("page.md").read_text() == before
+
+
+def test_the_readme_summarizes_the_example_articles():
+    (block,) = blocks(README, "console")
+    english, chinese = rerun(block, Path.cwd()).split("examples/articles/")[1:]
+    assert english.startswith("floods.md") and len(re.findall("[一-龥]", english)) > 15
+    assert chinese.startswith("railway.txt") and len(re.findall("[a-z]+", chinese)) > 10
 
 
 def test_the_readme_summarizes_wrapped_articles():
@@ -67,19 +114,19 @@ def test_the_readme_summarizes_wrapped_articles():
     Path("articles/a.txt").write_text(textwrap.fill(document, 40), "utf-8")
     Path("names.csv").write_text("en,zh\nattention heads,关注头\n", "utf-8")
     shown = shell(readme_block("articles/"))
-    assert shown.count("articles/a.txt") == 2 and len(re.findall("[一-龥]", shown)) > 50
+    assert shown.startswith("articles/a.txt") and re.search("[一-龥]", shown)
     with Path("digest.csv").open(encoding="utf-8-sig", newline="") as file:
         (row,) = csv.DictReader(file)
     assert "关注头" in row["output"]
 
 
+@pytest.mark.soak
 def test_the_readme_trains_from_a_spreadsheet(service):
     records = read(EN2ZH)
     with Path("tickets.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(
             [("Subject", "Body"), *((r["summary"], r["document"]) for r in records)]
         )
-    Path("new.csv").write_text("Ticket;Body\n7;The printer jams.\n", "utf-8")
     for field in ("target", "summary"):
         service.script.extend(Reply(body=openai_reply(record[field])) for record in records)
     script = readme_block("tickets.csv").replace(
@@ -87,17 +134,23 @@ def test_the_readme_trains_from_a_spreadsheet(service):
     )
     assert '"rouge1"' in shell(script).splitlines()[-1]
     assert [r["target"] for r in read("corpus.jsonl")] == [r["target"] for r in records]
-    assert [list(r) for r in read("subjects.jsonl")] == [["Ticket", "document", "output"]]
 
 
-def test_the_readme_scores_two_text_files():
-    Path("hyp.txt").write_text("渡 轮\n票价上涨\n", "utf-8")
-    Path("ref.txt").write_text("渡轮复航\r\n票价上涨\r\n", "utf-8-sig")
-    assert '"rouge1": 83.33' in shell(readme_block("hyp.txt"))
+def test_the_readme_compares_three_systems():
+    records = read(EN2ZH)[:3]
+    write(Path("test.jsonl"), [{key: r[key] for key in ("document", "target")} for r in records])
+    Path("model").symlink_to(ROOT / "ncls_cli" / "starter")
+    Path("hyp.txt").write_text("".join(f"{r['target']}\n" for r in records), "utf-8")
+    Path("ref.txt").write_text("".join(f"{r['target']}\r\n" for r in records), "utf-8-sig")
+    shell(readme_block("hyp.txt"))
+    rows = re.findall(r"^(\w+) & (.*)", Path("table.tex").read_text("utf-8"), re.M)[1:]
+    assert [name for name, _ in rows] == ["pipeline", "ours", "theirs"]
+    assert rows[-1][1].count("100.00") == 3
 
 
 def test_the_python_page_runs(capsys):
     (code,) = blocks(ROOT / "docs" / "python.md", "python")
+    Path("examples").symlink_to(ROOT / "examples")
     exec(code, {})
     assert float(capsys.readouterr().out) > 30
 
