@@ -59,7 +59,7 @@ def summarize(
     )
     connection = Connection(base_url, skip_invalid=skip_invalid, request=request or {})
     pipeline = Pipeline(
-        Models(Runtime(device, precision), connection),
+        Models(Runtime(device, precision, prefers_int8=True), connection),
         _direction(source_lang, target_lang),
         Length(sentences, max_length),
         None if model is None else os.fspath(model),

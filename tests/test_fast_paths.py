@@ -1,4 +1,4 @@
-"""Each fast path against the plain computation that it replaces."""
+"""Each of torch's fast paths against the plain computation that it replaces."""
 
 import json
 import os
@@ -12,9 +12,10 @@ from conftest import EN2ZH, NCLS, jsonl, ncls, read
 from torch.multiprocessing.reductions import StorageWeakRef
 
 from ncls_cli.backends.names import STARTER_FOLDER
-from ncls_cli.errors import BadSetting
 from ncls_cli.metrics.rouge import Rouge
 from ncls_cli.model import kernels, packing
+from ncls_cli.model.head import Shortlist
+from ncls_cli.model.products import block_linear
 from ncls_cli.model.storage import load_model
 from ncls_cli.model.workers import Workers
 from ncls_cli.search.continuations import best_continuations
@@ -25,6 +26,11 @@ DECODE = ["decode", "-m", "starter", "--device", "cpu"]
 needs_avx = pytest.mark.skipif(
     not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="no x86 with AVX2"
 )
+
+
+@pytest.fixture(autouse=True)
+def without_the_compiled_kernels(monkeypatch):
+    monkeypatch.setenv("NCLS_KERNELS", "torch")
 
 
 @pytest.fixture(scope="module")
@@ -86,9 +92,16 @@ def test_int8_is_close_for_each_token_whatever_shares_its_batch(with_bias):
     torch.testing.assert_close(layer(states[:, :1]), layer(states)[:, :1])
 
 
-def test_int8_is_refused_on_a_gpu():
-    with pytest.raises(BadSetting, match="--device cpu"):
-        packing.choose_packer(torch.device("cuda"), "int8")
+@pytest.mark.parametrize("rows", [1, 127, 128, 300])
+def test_a_linear_layer_in_blocks_has_the_gradients_of_a_plain_one(rows):
+    torch.manual_seed(rows)
+    inputs = [torch.randn(*shape, requires_grad=True) for shape in ((1, rows, 24), (9, 24), (9,))]
+    upstream, routes = torch.randn(1, rows, 9), []
+    for linear in (block_linear, torch.nn.functional.linear):
+        outputs = linear(*inputs).float()
+        routes.append([outputs, *torch.autograd.grad(outputs, inputs, upstream)])
+    for found, expected in zip(*routes, strict=True):
+        assert (found - expected).norm() < 0.01 * expected.norm()
 
 
 @pytest.mark.parametrize("size", [7, 128, 129, 1000, 40_000])
@@ -98,7 +111,7 @@ def test_searching_the_best_columns_equals_a_full_top_k(device, size, beam):
     log_probs, totals = torch.randn(9, beam, size).to(device), torch.randn(9, beam).to(device)
     log_probs[0, :, -1] = 9  # in the part that does not fill a row of the table
     values, places = (log_probs + totals[:, :, None]).flatten(1).topk(2 * beam)
-    found = best_continuations(log_probs, totals, 2 * beam)
+    found = best_continuations(Shortlist(log_probs, None, None), totals, 2 * beam)
     torch.testing.assert_close(found, (values, places // size, places % size))
 
 
@@ -107,7 +120,6 @@ def test_comparing_bits_finds_what_comparing_floats_finds(dtype):
     torch.manual_seed(0)
     pool = torch.tensor([-torch.inf, -300, -2.5, -1, -1e-30, -0.0, 0, 1e-30, 2, torch.inf])
     values = pool[torch.randint(len(pool), (500, 3))].to(dtype)
-    assert kernels.maximum(values, 1).equal(values.amax(1))
     assert kernels.peak_of_magnitudes(values, 1).equal(values.abs().amax(1, keepdim=True))
 
 

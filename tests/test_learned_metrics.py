@@ -228,4 +228,4 @@ def test_lase_is_the_same_beside_other_metrics_and_with_other_references(bert):
 def test_a_model_that_is_no_encoder_is_refused(checkpoint):
     for family in ("llama", "bart"):
         flags = ("--metric", "bertscore", "--encoder", checkpoint(family))
-        assert "is no encoder" in ncls("score", *flags, stdin=PAIRS, status=1).stderr
+        assert "is not an encoder" in ncls("score", *flags, stdin=PAIRS, status=1).stderr

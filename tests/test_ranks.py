@@ -25,6 +25,8 @@ ENVIRONMENT = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
 IN_TURN = """
 import json, sys, torch
 from ncls_cli.commands import main
+from ncls_cli.training import ranks
+ranks._BUCKET_BYTES = 20_000  # several, as in a model of a real size
 torch.distributed.init_process_group("gloo")
 torch.distributed.init_process_group = torch.distributed.destroy_process_group = lambda *a, **k: 0
 for arguments in json.loads(sys.argv[1]):

@@ -50,12 +50,12 @@ def gradients(updater, batches):
 def test_the_fused_loss_equals_torchs(device, monkeypatch, smoothing, bf16, tolerance):
     monkeypatch.setitem(fused._CHUNK_LOGITS, device.type, 500)
     torch.manual_seed(0)
-    states = torch.randn(37, 16, device=device, requires_grad=True)
+    states = torch.randn(800, 16, device=device, requires_grad=True)
     weight = (torch.randn(50, 16, device=device) / 2).requires_grad_()
     bias = torch.randn(50, device=device) + 1
-    labels = torch.randint(50, (37,), device=device)
-    tokens = torch.randint(50, (37, 6), device=device)
-    values = torch.rand(37, 6, device=device, requires_grad=True)
+    labels = torch.randint(50, (800,), device=device)
+    tokens = torch.randint(50, (800, 6), device=device)
+    values = torch.rand(800, 6, device=device, requires_grad=True)
     with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
         smoothed, plain = fused.cross_entropy(
             states, weight, bias, labels, smoothing, tokens, values
@@ -63,7 +63,9 @@ def test_the_fused_loss_equals_torchs(device, monkeypatch, smoothing, bf16, tole
     logits = (states @ weight.T + bias).scatter_add(1, tokens, values)
     expected = F.cross_entropy(logits, labels, label_smoothing=smoothing, reduction="sum")
     assert smoothed.item() == pytest.approx(expected.item(), rel=tolerance)
-    assert plain.item() == pytest.approx(F.cross_entropy(logits, labels).item() * 37, rel=tolerance)
+    assert plain.item() == pytest.approx(
+        F.cross_entropy(logits, labels).item() * 800, rel=tolerance
+    )
     ours, theirs = (
         torch.autograd.grad(3 * each, [states, weight, values]) for each in (smoothed, expected)
     )

@@ -19,6 +19,7 @@ from ncls_cli.backends.local import (
 from ncls_cli.backends.settings import Job
 from ncls_cli.backends.tasks import make_pretrained_task
 from ncls_cli.model.config import TaskConfig
+from ncls_cli.model.memory import in_halves_if_need_be
 from ncls_cli.model.pretrained.checkpoint import Pretrained
 from ncls_cli.model.pretrained.tokenizer import TextEncoder
 from ncls_cli.model.search_options import SearchOptions
@@ -49,15 +50,17 @@ class AdapterGenerator(LocalGenerator):
                 1, _LISTED_SCORES // (search.beam * search.max_length * len(self._tokenizer))
             )
         beams = _GPU_BEAMS if self._network.device.type == "cuda" else _CPU_BEAMS
-        bounded = task.kind == "mt" and options.max_length is None
-        for places in batch_by_length(sources, size, max(1, beams // search.beam)):
+        bounded, longest = task.kind == "mt" and options.max_length is None, search.max_length
+
+        def run(places: Sequence[int]) -> list[list[Hypothesis]]:
             batch = [sources[place] for place in places]
             limits = [
-                translation_limit(len(source), search) if bounded else search.max_length
-                for source in batch
+                translation_limit(len(source), search) if bounded else longest for source in batch
             ]
-            found = self._search(batch, limits, [losses[p] for p in places], task, search, count)
-            yield dict(zip(places, found, strict=True))
+            return self._search(batch, limits, [losses[p] for p in places], task, search, count)
+
+        for places in batch_by_length(sources, size, max(1, beams // search.beam)):
+            yield dict(zip(places, in_halves_if_need_be(run, places), strict=True))
 
     @torch.no_grad()
     def log_probabilities(

@@ -11,6 +11,7 @@ from ncls_cli.backends.generator import Finished, Generator, Hypothesis
 from ncls_cli.backends.instructions import BadReply, answer_in, directed, messages_for
 from ncls_cli.backends.local import OUTPUT_CUT, batch_by_length, translation_limit, truncate
 from ncls_cli.backends.settings import Job
+from ncls_cli.model.memory import in_halves_if_need_be
 from ncls_cli.model.search_options import SearchOptions
 from ncls_cli.text.vocabulary import without_surrogates
 from ncls_cli.warnings import TextWarning, Warnings
@@ -63,10 +64,14 @@ class ChatGenerator(Generator):
             limits.append(max(1, min(limit, self._positions - len(prompts[-1]))))
             losses.append(lost)
         usual = _GPU_BATCH if self._network.device.type == "cuda" else _CPU_BATCH
-        for places in batch_by_length(prompts, self._batch_size, usual):
-            rows = self._continue(
+
+        def run(places: Sequence[int]) -> list[list[int]]:
+            return self._continue(
                 [prompts[p] for p in places], [limits[p] for p in places], options
             )
+
+        for places in batch_by_length(prompts, self._batch_size, usual):
+            rows = in_halves_if_need_be(run, places)
             yield {
                 place: [self._hypothesis(row, texts[place], job, losses[place])]
                 for place, row in zip(places, rows, strict=True)

@@ -19,7 +19,9 @@ from ncls_cli.backends.local import (
 from ncls_cli.backends.settings import Job
 from ncls_cli.backends.tasks import Chooser
 from ncls_cli.errors import NclsError
+from ncls_cli.model.compiled.network import compile_network
 from ncls_cli.model.config import TaskConfig
+from ncls_cli.model.memory import free_bytes, in_halves_if_need_be, usual_batch
 from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
 from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import pad
@@ -28,8 +30,7 @@ from ncls_cli.search.beam import Ended, beam_search
 from ncls_cli.text.vocabulary import EOS, PAD, UNK
 from ncls_cli.warnings import Warnings
 
-_CPU_BEAMS, _GPU_BEAMS = 128, 2048  # in a usual batch of a model of the usual width
-_USUAL_WIDTH = 512
+_WIDEST_COMPILED_BEAM = 128  # the kernels' shortlists grow with the square of the beam
 _SCORED_AT_ONCE = 256  # positions, each with a score for the whole vocabulary
 
 
@@ -41,6 +42,7 @@ class CoreGenerator(LocalGenerator):
             choose, model.vocabularies[model.config.source_vocabulary].encode, UNK, batch_size
         )
         self._model = model
+        self._compiled = compile_network(model.network)
         self._workers = Workers(workers)
 
     def generate(
@@ -54,7 +56,8 @@ class CoreGenerator(LocalGenerator):
             batch_by_length(sources, self._batch_size, self._usual_batch(search), workers.count)
         )
         batches = [[sources[place] for place in places] for places in plan]
-        with closing(workers.map(partial(self._search, task, search, bounded), batches)) as run:
+        work = partial(in_halves_if_need_be, partial(self._search, task, search, bounded))
+        with closing(workers.map(work, batches)) as run:
             for places, found in zip(plan, run, strict=True):
                 yield {
                     place: distinct(self._spell(task, each, losses[place]), count)
@@ -70,11 +73,14 @@ class CoreGenerator(LocalGenerator):
         limit = (self._model.config.network.learned_positions or MAX_LENGTH) - len(task.start)
         read = [truncate(encode, output, limit, "scored text") for output in outputs]
         targets = [[*ids, EOS] for ids, _ in read]
-        usual = self._usual_batch(SearchOptions(beam=4))
+        usual = self._usual_batch(
+            SearchOptions(beam=4, max_length=max(map(len, targets), default=1))
+        )
         plan = list(batch_by_length(targets, self._batch_size, usual, workers.count))
         batches = [[(sources[place], targets[place]) for place in places] for places in plan]
         totals: dict[int, float] = {}
-        with closing(workers.map(partial(self._force, task), batches)) as run:
+        work = partial(in_halves_if_need_be, partial(self._force, task))
+        with closing(workers.map(work, batches)) as run:
             for places, found in zip(plan, run, strict=True):
                 totals.update(zip(places, found, strict=True))
         return [
@@ -83,15 +89,12 @@ class CoreGenerator(LocalGenerator):
         ]
 
     def _usual_batch(self, search: SearchOptions) -> int:
-        """A wider beam makes a smaller batch, and a narrow model a larger one."""
-        network = self._model.network
-        beams = _GPU_BEAMS if network.device.type == "cuda" else _CPU_BEAMS
-        beams *= max(1, _USUAL_WIDTH // max(network.config.width, _USUAL_WIDTH // 2))
-        return max(1, beams // max(search.beam or 1, 2))
+        network, (beam, length) = self._model.network, (search.beam, search.max_length)
+        return usual_batch(network.config, beam or 1, length or 1, free_bytes(network.device))
 
     @torch.inference_mode()
     def _search(
-        self, task: TaskConfig, search: SearchOptions, bounded: bool, sources: list[list[int]]
+        self, task: TaskConfig, search: SearchOptions, bounded: bool, sources: Sequence[list[int]]
     ) -> list[list[Ended]]:
         network, config = self._model.network, self._model.config
         if positions := config.network.learned_positions:
@@ -101,25 +104,26 @@ class CoreGenerator(LocalGenerator):
         rows = config.network.decoders[task.decoder]
         prefixes = range(rows - len(config.prefix_tokens), rows)
         rules = replace(task.rules, banned=[*task.rules.banned, *prefixes])
-        encoded = network.encoder.in_pieces(pad(sources).to(network.device))
-        found = beam_search(
-            network.decoder(task.decoder), encoded, task.start, search, rules, limits
-        )
+        narrow = (search.beam or 1) <= _WIDEST_COMPILED_BEAM
+        searched = self._compiled if self._compiled and narrow else network
+        encoded = searched.encode(pad(sources).to(network.device))
+        decoder = searched.decoder(task.decoder)
+        found = beam_search(decoder, encoded, task.start, search, rules, limits)
         if not all(found):
             raise NclsError("the model's scores are not finite: its weights are damaged")
         return found
 
     @torch.inference_mode()
-    def _force(self, task: TaskConfig, pairs: list[tuple[list[int], list[int]]]) -> list[float]:
+    def _force(self, task: TaskConfig, pairs: Sequence[tuple[list[int], list[int]]]) -> list[float]:
         network, given = self._model.network, len(task.start)
         decoder = network.decoder(task.decoder)
-        encoded = network.encoder.in_pieces(pad([source for source, _ in pairs]).to(network.device))
+        encoded = network.encode(pad([source for source, _ in pairs]).to(network.device))
         tokens = pad([[*task.start, *target] for _, target in pairs]).to(network.device)
         states, labels = decoder(tokens[:, :-1], encoded)[:, given - 1 :], tokens[:, given:]
         source = decoder.head.read(encoded.tokens, encoded.states)
         pieces = (each.split(max(1, _SCORED_AT_ONCE // len(pairs)), 1) for each in (states, labels))
         scores = [
-            decoder.head.log_probs(some, source, torch.float32).gather(2, their[:, :, None])
+            decoder.head.log_probs(some, source).gather(2, their[:, :, None])
             for some, their in zip(*pieces, strict=True)
         ]
         return torch.cat(scores, dim=1)[:, :, 0].masked_fill(labels == PAD, 0).sum(dim=1).tolist()

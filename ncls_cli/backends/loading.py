@@ -14,6 +14,7 @@ from ncls_cli.backends.names import is_our_folder
 from ncls_cli.backends.settings import Job, Runtime
 from ncls_cli.backends.tasks import Chooser, choose_trained_task, make_pretrained_task
 from ncls_cli.errors import NclsError, require
+from ncls_cli.model.compiled.library import chosen_library
 from ncls_cli.model.config import ModelConfig, TaskConfig
 from ncls_cli.model.hardware import choose_device, choose_dtype
 from ncls_cli.model.packing import choose_packer, ready_for_inference
@@ -29,8 +30,11 @@ log = logging.getLogger(__name__)
 
 
 def load_local(place: str, runtime: Runtime) -> Generator:
-    device = choose_device(runtime.device)
-    pack = choose_packer(device, runtime.precision)
+    device = choose_device(runtime.device, runtime.precision)
+    precision = runtime.precision
+    if precision == "auto" and runtime.prefers_int8 and device.type == "cpu" and chosen_library():
+        precision = "int8"
+    pack = choose_packer(device, precision)
     choose: Chooser
     if is_our_folder(place):
         model = load_model(Path(place), runtime.checkpoint, pack)
@@ -46,7 +50,7 @@ def load_local(place: str, runtime: Runtime) -> Generator:
             network.to(device, _transformers_dtype(place, runtime, device))
             return AdapterGenerator(pretrained, network, runtime.batch_size)
         choose = partial(_converted_task, pretrained)
-    ready_for_inference(model.network, device, runtime.precision)
+    ready_for_inference(model.network, device, precision)
     return CoreGenerator(model, choose, runtime.batch_size, count_workers(device))
 
 
@@ -61,12 +65,17 @@ def _load_chat_model(place: str, runtime: Runtime, device: torch.device) -> Gene
 
 def _transformers_dtype(place: str, runtime: Runtime, device: torch.device) -> torch.dtype:
     if runtime.precision == "int8":
-        log.warning("%s runs on transformers, without int8; using --precision auto", place)
+        log.warning(
+            "%s runs through transformers, which has no int8 here; using --precision auto", place
+        )
     return choose_dtype(runtime.precision, device)
 
 
 def _trained_task(config: ModelConfig, job: Job) -> tuple[TaskConfig, Warnings]:
-    require(job.prompt is None, "--prompt is for pretrained models and services, not ncls's own")
+    require(
+        job.prompt is None,
+        "--prompt is for pretrained models and services; a model from ncls train takes none",
+    )
     return choose_trained_task(config, job)
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from ncls_cli.backends.generator import Generator, Hypothesis
 from ncls_cli.backends.settings import Job
 from ncls_cli.backends.tasks import Chooser
-from ncls_cli.model.config import TaskConfig
+from ncls_cli.model.config import USUAL_SOURCE_TOKENS, TaskConfig
 from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
 from ncls_cli.text.chinese import to_script_of
 from ncls_cli.text.vocabulary import HIGH_UNKNOWN_RATE
@@ -20,7 +20,8 @@ Encode = Callable[[str, int], list[int]]  # with a limit, as `Tokenizer.encode`
 OUTPUT_CUT = TextWarning(
     "truncated",
     "the output was cut at the length limit",
-    "{count} of {total} outputs were cut at the length limit; --max-length raises it",
+    "{count} of {total} outputs were cut at the length limit; in decode and translate, "
+    "--max-length raises it",
 )
 _UNKNOWN_TOKENS = TextWarning(
     "language",
@@ -28,7 +29,6 @@ _UNKNOWN_TOKENS = TextWarning(
     "{count} of {total} inputs have many tokens that are unknown to the model",
 )
 _SAMPLE_TOKENS = 500
-_BATCH_SOURCE_TOKENS = 160  # for each input of a usual batch; longer inputs make a smaller one
 
 
 class LocalGenerator(Generator, ABC):
@@ -114,8 +114,8 @@ def batch_by_length(
     order = sorted(range(len(sources)), key=lambda place: -len(sources[place]))
     start = 0
     while start < len(order):
-        longest = max(len(sources[order[start]]), _BATCH_SOURCE_TOKENS)
-        room = max(1, usual * _BATCH_SOURCE_TOKENS // longest)
+        longest = max(len(sources[order[start]]), USUAL_SOURCE_TOKENS)
+        room = max(1, usual * USUAL_SOURCE_TOKENS // longest)
         # Rounds of equal batches, so that no worker idles through the last.
         left = len(order) - start
         even = math.ceil(left / (workers * math.ceil(left / (workers * room))))

@@ -86,8 +86,31 @@ class _Commands(click.Group):
                 where = "stdout: "
                 discard_stdout()
             raise click.ClickException(f"{where}{error.strerror or error}") from None
+        except (MemoryError, RuntimeError) as error:
+            if isinstance(error, MemoryError):
+                raise click.ClickException("the machine ran out of memory") from None
+            if type(error).__name__ != "OutOfMemoryError":  # torch's, which may not be imported
+                raise
+            advice = "try a smaller model or batch, or --device cpu"
+            raise click.ClickException(f"the GPU ran out of memory; {advice}") from None
         except KeyboardInterrupt:
             sys.exit(128 + signal.SIGINT)
+
+
+def _show_kernels(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
+    if not wanted or context.resilient_parsing:
+        return
+    from ncls_cli.model.compiled.library import NO_KERNELS, chosen_set
+
+    try:
+        name = chosen_set()
+    except BadSetting as error:
+        raise click.UsageError(str(error)) from None
+    if name == NO_KERNELS:
+        click.echo(f"{name}: int8 runs without the compiled kernels, which need GCC and x86-64")
+    else:
+        click.echo(f"{name}: int8 runs on the compiled kernels")
+    context.exit()
 
 
 @click.group(
@@ -96,6 +119,14 @@ class _Commands(click.Group):
     epilog="\b\nExample:\n  ncls summarize examples/news.jsonl",
 )
 @click.version_option(__version__, prog_name="ncls")
+@click.option(
+    "--kernels",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_kernels,
+    help="Show which instruction set --precision int8 uses, and exit.",
+)
 def main() -> None:
     """Summarize documents in another language, and train and evaluate models that do.
 

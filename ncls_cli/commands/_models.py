@@ -26,7 +26,7 @@ from ncls_cli.warnings import Tally
 log = logging.getLogger(__name__)
 
 
-def models_from_flags(*names: str | None) -> Models:
+def models_from_flags(*names: str | None, prefers_int8: bool = False) -> Models:
     """`names` are the models that the command was given, with None for a default one."""
     context = click.get_current_context()
     reuse_freed_memory()
@@ -35,7 +35,7 @@ def models_from_flags(*names: str | None) -> Models:
     _warn_of_unused_flags(names)
     path = context.params.get("cache")
     cache = context.with_resource(closing(Cache(path))) if path else None
-    models = Models(from_flags(Runtime), from_flags(Connection), cache)
+    models = Models(from_flags(Runtime, prefers_int8=prefers_int8), from_flags(Connection), cache)
     context.call_on_close(models.report_usage)  # what a failed run cost is worth knowing too
     return models
 

@@ -71,7 +71,7 @@ from ncls_cli.warnings import Tally
 )
 @shared.service_options
 @shared.batch_size_option
-@shared.hardware_options
+@shared.summarizing_hardware_options
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
@@ -94,7 +94,7 @@ def command(
     pipeline = shared.from_flags(
         Pipeline,
         glossary=glossary_from_flags(),
-        models=models_from_flags(translator, *filter(None, [model])),
+        models=models_from_flags(translator, *filter(None, [model]), prefers_int8=True),
         direction=shared.from_flags(Direction),
         length=shared.from_flags(Length),
     )

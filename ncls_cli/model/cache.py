@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ncls_cli.model.copying import CopySource
-from ncls_cli.model.kernels import attend
+from ncls_cli.model.kernels import Mask, attend
 
 _STEPS_BETWEEN_SWEEPS = 8
 _SLOT_MULTIPLE = 16  # each new shape costs a CPU kernel's compilation
@@ -23,8 +23,9 @@ class LayerCache:
         self.slots = source[0].new_zeros(2, batch, heads, 1, head_width)
         self.next_slot = 0
 
-    def attend(self, query: Tensor, key: Tensor, value: Tensor, ancestry: Tensor) -> Tensor:
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, ancestry: Mask) -> Tensor:
         """Store a step's (batch, heads, beam, head width) entries, and attend to the ancestors."""
+        assert isinstance(ancestry, Tensor)
         keys, values = self.slots
         filled = slice(self.next_slot, self.next_slot + key.size(2))
         keys[:, :, filled], values[:, :, filled] = key, value
@@ -45,14 +46,15 @@ class DecoderCache:
     def __init__(
         self,
         sources: list[tuple[Tensor, Tensor]],
-        source_mask: Tensor,
+        source_mask: Tensor | None,
         copy_source: CopySource | None,
     ) -> None:
         self.copy_source = copy_source
         self.layers = [LayerCache(source) for source in sources]
         self.source_mask = source_mask
         self.position = 0
-        self._ancestry = source_mask.new_zeros(len(source_mask), 1, 1)  # (batch, beam, slots)
+        keys = sources[0][0]
+        self._ancestry = keys.new_zeros(len(keys), 1, 1, dtype=torch.bool)  # (batch, beam, slots)
         self._used = 0
 
     def advance(self, beam: int) -> Tensor:
@@ -74,7 +76,9 @@ class DecoderCache:
 
     def keep(self, rows: Tensor) -> None:
         """Drop every input but these."""
-        self.source_mask, self._ancestry = self.source_mask[rows], self._ancestry[rows]
+        self._ancestry = self._ancestry[rows]
+        if self.source_mask is not None:
+            self.source_mask = self.source_mask[rows]
         self.copy_source = self.copy_source and self.copy_source.of(rows)
         for layer in self.layers:
             keys, values = layer.source

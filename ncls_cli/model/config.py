@@ -12,6 +12,7 @@ Kind = Literal["cls", "ms", "mt"]
 KINDS: tuple[Kind, ...] = ("cls", "ms", "mt")
 
 CHECKPOINTS = ("best", "averaged", "last")  # kept beside the weights that a folder decodes with
+USUAL_SOURCE_TOKENS = 160  # for each input of a usual batch; longer inputs make a smaller one
 
 
 @dataclass(frozen=True)

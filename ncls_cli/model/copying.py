@@ -17,7 +17,7 @@ from ncls_cli.model.layers import Linear
 from ncls_cli.text.vocabulary import PAD
 
 ENTRIES = 8  # for each source token: its copy, and then its translations
-_SCALE = 24.0
+SCALE = 24.0
 
 
 class Bonus(NamedTuple):
@@ -67,7 +67,7 @@ class Copier(nn.Module):
         with torch.autocast(states.device.type, enabled=False):  # too small to be worth bf16
             scores = queries.float() @ source.keys.float().mT
         attention = scores.masked_fill(source.padding, -torch.inf).softmax(dim=2)
-        copy, translate = (_SCALE * self.gates(states).float().sigmoid()).chunk(2, dim=2)
+        copy, translate = (SCALE * self.gates(states).float().sigmoid()).chunk(2, dim=2)
         gates = torch.cat([copy, translate.expand(-1, -1, ENTRIES - 1)], dim=2)
         values = attention[:, :, :, None] * gates[:, :, None] * source.strengths
         return Bonus(source.tokens, values.flatten(2))

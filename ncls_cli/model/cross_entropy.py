@@ -10,6 +10,7 @@ from ncls_cli.model.products import BLOCK, compiles_each_shape, summed_over_rows
 
 # Logits are made for this many (token, word) pairs at a time. A CPU wants them in its cache.
 _CHUNK_LOGITS = {"cpu": 2**22, "cuda": 2**28}
+_FEWEST_BLOCKS = 3  # of rows in a chunk, since each chunk reads all the weights three times
 _SIZE_MULTIPLE = 512
 
 
@@ -43,10 +44,10 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
             table = F.pad(table, (0, 0, 0, spare))
             offsets = F.pad(offsets, (0, spare), value=-torch.inf)
         grad_states = torch.empty_like(states)
-        grad_weight = torch.zeros_like(weight) if train else None
+        grad_weight = None
         grad_values = torch.empty_like(values) if train and values is not None else None
         likelihood, excess = states.new_zeros(2)
-        rows = max(1, _CHUNK_LOGITS[device] // size // BLOCK) * BLOCK
+        rows = max(_FEWEST_BLOCKS, _CHUNK_LOGITS[device] // size // BLOCK) * BLOCK
         for start in range(0, len(states), rows):
             part = slice(start, start + rows)
             chunk, wanted = inputs[part], labels[part, None]
@@ -59,12 +60,12 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
             wanted_logits = logits.gather(1, wanted)[:, 0].float()
             likelihood += (wanted_logits - log_z).sum()
             excess += wanted_logits.sum()
-            if grad_weight is not None:
+            if train:
                 probs.scatter_(
                     1, wanted, (probs.gather(1, wanted).float() - 1 + smoothing).to(dtype)
                 )
                 grad_states[part] = times(probs, table)
-                grad_weight += summed_over_rows(probs, chunk)[:size]
+                grad_weight = summed_over_rows(probs, chunk, grad_weight)
                 if tokens is not None and grad_values is not None:
                     grad_values[part] = probs.gather(1, tokens[part])
         # The uniform part of the smoothed target is linear in the weights, so needs no logits.
@@ -76,16 +77,19 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
             grad_values -= smoothing / size
         if grad_weight is not None:
             grad_states -= smoothing * mean_row
-            grad_weight -= smoothing / size * state_sum
-            ctx.save_for_backward(grad_states, grad_weight, grad_values)
+            grad_each_row = -smoothing / size * state_sum
+            ctx.save_for_backward(grad_states, grad_weight[:size], grad_each_row, grad_values)
         plain = -likelihood
         ctx.mark_non_differentiable(plain)
         return plain + smoothing * excess, plain
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        scaled = (None if saved is None else saved * grads[0] for saved in ctx.saved_tensors)
-        return *scaled, None, None, None, None, None
+        (states, weight, each_row, values), scale = ctx.saved_tensors, grads[0]
+        # The weights can be most of a model, so their gradient is copied once, and scaled there.
+        weight = weight.to(states.dtype, copy=True)
+        torch.addcmul(each_row * scale, weight, scale, out=weight)
+        return states * scale, weight, None if values is None else values * scale, *[None] * 5
 
 
 def cross_entropy(

@@ -5,9 +5,9 @@ import torch
 from ncls_cli.errors import BadSetting, NclsError
 
 
-def choose_device(name: str) -> torch.device:
+def choose_device(name: str, precision: str = "auto") -> torch.device:
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        name = "cuda" if precision != "int8" and torch.cuda.is_available() else "cpu"
     kind, colon, index = name.partition(":")
     if name != "cpu" and (kind != "cuda" or (colon and not index.isdecimal())):
         raise BadSetting(f'the device must be auto, cpu, cuda or cuda:N, not "{name}"')

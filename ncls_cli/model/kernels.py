@@ -1,6 +1,7 @@
 """The operations whose fastest form depends on the device."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import torch
@@ -9,37 +10,40 @@ from torch.nn import functional as F
 
 from ncls_cli.model.products import compiles_each_shape
 
+# True where a query may look. A GPU chooses FlashAttention only when it is given no such tensor.
+Mask = Tensor | Literal["causal"] | None
+
 _WORTH_COMPILING = 2**26  # multiplications. Fewer are sooner done in fp32, with no compiling.
 _DENSE = torch.contiguous_format
 _BITS = {torch.bfloat16: torch.int16, torch.float32: torch.int32}
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
-    """Attention over (batch, heads, length, head width) tensors, where the mask is true."""
-    if query.device.type != "cpu" or (query.dtype == torch.float32 and not query.requires_grad):
-        return F.scaled_dot_product_attention(query, key, value, attn_mask=mask)
+def attend(query: Tensor, key: Tensor, value: Tensor, mask: Mask) -> Tensor:
+    """Attention over (batch, heads, length, head width) tensors."""
+    if not query.is_cpu or (query.dtype == torch.float32 and not query.requires_grad):
+        return _attend_fused(query, key, value, mask)
     # On a CPU, the fused kernel is slower than plain products in bf16, and backwards.
     small = compiles_each_shape(query) and query.numel() * key.size(2) < _WORTH_COMPILING
     dtype = torch.float32 if small else value.dtype
     query, key, value = (part.to(dtype, memory_format=_DENSE) for part in (query, key, value))
+    if isinstance(mask, str):
+        mask = torch.ones(query.size(2), key.size(2), dtype=torch.bool).tril()
     with torch.autocast("cpu", enabled=False):
-        bias = torch.where(mask, 0.0, -torch.inf).to(dtype)
-        scores = torch.add(bias, query @ key.mT, alpha=query.size(3) ** -0.5)
+        scores = (query * query.size(3) ** -0.5) @ key.mT
+        if mask is not None:
+            scores += torch.where(mask, 0.0, -torch.inf).to(dtype)
         return scores.softmax(dim=3) @ value
+
+
+def _attend_fused(query: Tensor, key: Tensor, value: Tensor, mask: Mask) -> Tensor:
+    if isinstance(mask, str):
+        return F.scaled_dot_product_attention(query, key, value, is_causal=True)
+    return F.scaled_dot_product_attention(query, key, value, attn_mask=mask)
 
 
 def peak_of_magnitudes(values: Tensor, dim: int) -> Tensor:
     """Floats of one sign are ordered as their bits are, and a CPU compares integers faster."""
     return values.abs().view(_BITS[values.dtype]).amax(dim, keepdim=True).view(values.dtype)
-
-
-def maximum(values: Tensor, dim: int) -> Tensor:
-    if values.device.type != "cpu" or values.dtype != torch.bfloat16:
-        return values.amax(dim)
-    # Three times as fast by the bits, among which negative floats are in reverse order.
-    bits = values.view(torch.int16)
-    highest = bits.amax(dim)
-    return torch.where(highest >= 0, highest, bits.amin(dim)).view(values.dtype)
 
 
 class Dropout:

@@ -1,5 +1,6 @@
 """Readying a network for inference: its device, its precision, and packed weights on a CPU.
 
+int8 takes the compiled kernels where they were built, and torch's operations elsewhere.
 All of torch's private oneDNN operations are here. Each is tried once, and where one is missing or
 wrong the plain layer stays. Packed weights depend on the processor, and so are never stored.
 """
@@ -12,10 +13,12 @@ import torch
 from torch import Tensor, nn
 
 from ncls_cli.errors import require
+from ncls_cli.model.compiled.library import chosen_library
+from ncls_cli.model.compiled.linear import CompiledLinear
 from ncls_cli.model.hardware import choose_dtype
 from ncls_cli.model.head import OutputHead
 from ncls_cli.model.kernels import peak_of_magnitudes
-from ncls_cli.model.transformer import Transformer
+from ncls_cli.model.transformer import Stack, Transformer
 
 log = logging.getLogger(__name__)
 
@@ -79,20 +82,28 @@ def _peaks(rows: Tensor) -> Tensor:
 
 def choose_packer(device: torch.device, precision: str) -> Packer | None:
     require(precision != "int8" or device.type == "cpu", "--precision int8 needs --device cpu")
+    if precision == "int8" and (library := chosen_library()):
+        return partial(CompiledLinear, library=library)
     dtype = choose_dtype(precision, device)
     return _packer(dtype, precision == "int8") if device.type == "cpu" else None
 
 
-def ready_for_inference(network: Transformer, device: torch.device, precision: str) -> None:
-    """In place. The network can then be neither trained nor saved."""
-    dtype, pack = choose_dtype(precision, device), choose_packer(device, precision)
-    network.requires_grad_(False)
+def pack_linear_layers(network: nn.Module, pack: Packer) -> None:
     for name, module in list(network.named_modules()):
-        if pack and isinstance(module, OutputHead):
+        if isinstance(module, OutputHead):
             module.pack(pack)
-        elif pack and isinstance(module, nn.Linear):
+        elif isinstance(module, nn.Linear):
             network.set_submodule(name, pack(module.weight, module.bias))
             del module.weight  # now, and not when the whole network has been copied
+
+
+def ready_for_inference(network: Transformer, device: torch.device, precision: str) -> None:
+    """In place. The network can then be neither trained nor saved."""
+    compiled = precision == "int8" and chosen_library() is not None
+    dtype = torch.float32 if compiled else choose_dtype(precision, device)
+    network.requires_grad_(False)
+    if pack := choose_packer(device, precision):
+        pack_linear_layers(network, pack)
     network.to(device, dtype)
     if pack and precision == "int8" and dtype == torch.float32:
         _halve_embeddings(network)
@@ -100,9 +111,9 @@ def ready_for_inference(network: Transformer, device: torch.device, precision: s
 
 def _halve_embeddings(network: Transformer) -> None:
     """In fp32 they would outweigh all the int8 layers."""
-    for module in network.modules():
-        if isinstance(module, nn.Embedding):
-            module.to(torch.bfloat16).register_forward_hook(lambda _, __, rows: rows.float())
+    for stack in network.modules():
+        if isinstance(stack, Stack):
+            stack.embedding.half()
 
 
 @cache

@@ -38,14 +38,17 @@ def times(rows: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
     return result[: len(rows)]
 
 
-def summed_over_rows(left: Tensor, right: Tensor) -> Tensor:
-    """left.T @ right"""
-    if not (left.is_cpu and left.dtype == torch.bfloat16):
-        return left.T @ right
-    pairs = zip(_in_blocks(left), _in_blocks(right), strict=True)
-    first, *others = ((one.T, other) for one, other in pairs if len(one))
-    total = torch.mm(*first)
-    return total.addmm_(*others[0]) if others else total
+def summed_over_rows(left: Tensor, right: Tensor, total: Tensor | None = None) -> Tensor:
+    """left.T @ right, added in place to `total` if there is one."""
+    pairs = [(left, right)]
+    if left.is_cpu and left.dtype == torch.bfloat16:
+        pairs = [
+            pair for pair in zip(_in_blocks(left), _in_blocks(right), strict=True) if len(pair[0])
+        ]
+    for one, other in pairs:
+        total = one.T @ other if total is None else total.addmm_(one.T, other)
+    assert total is not None
+    return total
 
 
 class _BlockLinear(torch.autograd.Function):

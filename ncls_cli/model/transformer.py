@@ -12,7 +12,7 @@ from ncls_cli.model.cache import DecoderCache, LayerCache
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.copying import Copier
 from ncls_cli.model.head import OutputHead
-from ncls_cli.model.kernels import NO_DROPOUT, Dropout, attend
+from ncls_cli.model.kernels import NO_DROPOUT, Dropout, Mask, attend
 from ncls_cli.model.layers import Embedding, Linear
 from ncls_cli.model.positions import fairseq_sinusoids, rotate, rotations, sinusoids
 from ncls_cli.text.vocabulary import PAD
@@ -24,7 +24,7 @@ _PIECE_TOKENS = 512
 class Encoded:
     tokens: Tensor  # (batch, source)
     states: Tensor  # (batch, source, width)
-    mask: Tensor  # (batch, 1, 1, source), true where there is a token
+    mask: Tensor | None  # (batch, 1, 1, source), true where there is a token; None with no padding
     # Each decoder's keys and values, layer by layer. Tasks that share a decoder share these.
     projected: dict[nn.Module, list[tuple[Tensor, Tensor]]] = field(default_factory=dict)
 
@@ -66,7 +66,7 @@ class SelfAttention(Sublayer):
     def forward(
         self,
         states: Tensor,
-        mask: Tensor,
+        mask: Mask,
         turns: Tensor | None,
         dropout: Dropout,
         cache: LayerCache | None = None,
@@ -89,7 +89,7 @@ class CrossAttention(Sublayer):
         return key.contiguous(), value.contiguous()
 
     def forward(
-        self, states: Tensor, source: tuple[Tensor, Tensor], mask: Tensor, dropout: Dropout
+        self, states: Tensor, source: tuple[Tensor, Tensor], mask: Mask, dropout: Dropout
     ) -> Tensor:
         (query,) = split_heads(self.query(self.enter(states)), 1, self.heads)
         return self.leave(states, merge_heads(attend(query, *source, mask)), dropout)
@@ -111,9 +111,7 @@ class EncoderLayer(nn.Module):
         self.self_attention = SelfAttention(config)
         self.feed_forward = FeedForward(config)
 
-    def forward(
-        self, states: Tensor, mask: Tensor, turns: Tensor | None, dropout: Dropout
-    ) -> Tensor:
+    def forward(self, states: Tensor, mask: Mask, turns: Tensor | None, dropout: Dropout) -> Tensor:
         return self.feed_forward(self.self_attention(states, mask, turns, dropout), dropout)
 
 
@@ -127,10 +125,10 @@ class DecoderLayer(nn.Module):
     def forward(
         self,
         states: Tensor,
-        mask: Tensor,
+        mask: Mask,
         turns: Tensor | None,
         source: tuple[Tensor, Tensor],
-        source_mask: Tensor,
+        source_mask: Mask,
         dropout: Dropout,
         cache: LayerCache | None = None,
     ) -> Tensor:
@@ -156,7 +154,10 @@ class Stack(nn.Module):
     def embed(self, tokens: Tensor, position: int | None = None) -> tuple[Tensor, Tensor | None]:
         """States, and any rotations. Tokens stand one after another, or all at one position."""
         start, length = (0, tokens.size(1)) if position is None else (position, 1)
-        vectors = self.embedding(tokens) * self.scale
+        vectors = self.embedding(tokens)
+        if vectors.dtype == torch.float16:  # only the table is kept so, to save memory
+            vectors = vectors.float()
+        vectors = vectors * self.scale
         if self.positions is None:
             places = self.sinusoids(start, length, vectors.size(2), tokens.device).to(vectors)
         else:
@@ -172,21 +173,16 @@ class Encoder(Stack):
         super().__init__(config, embedding)
         self.layers = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
 
-    def forward(self, tokens: Tensor, dropout: Dropout = NO_DROPOUT) -> Encoded:
-        mask = (tokens != PAD)[:, None, None, :]
+    def forward(
+        self, tokens: Tensor, dropout: Dropout = NO_DROPOUT, padded: bool = True
+    ) -> Encoded:
+        """The caller says whether any token is padding, since to look would wait for a GPU."""
+        mask = _padding_mask(tokens, padded)
         states, turns = self.embed(tokens)
         states = dropout(states)
         for layer in self.layers:
             states = layer(states, mask, turns, dropout)
         return Encoded(tokens, self.norm(states), mask)
-
-    def in_pieces(self, tokens: Tensor) -> Encoded:
-        """The same for inference, on a CPU a few inputs at a time, which then stay in its cache."""
-        if tokens.device.type != "cpu":
-            return self(tokens)
-        pieces = [self(rows) for rows in tokens.split(max(1, _PIECE_TOKENS // tokens.size(1)))]
-        states, mask = torch.cat([p.states for p in pieces]), torch.cat([p.mask for p in pieces])
-        return Encoded(tokens, states, mask)
 
 
 class Decoder(Stack):
@@ -200,12 +196,10 @@ class Decoder(Stack):
 
     def forward(self, tokens: Tensor, encoded: Encoded, dropout: Dropout = NO_DROPOUT) -> Tensor:
         """Teacher forcing: (batch, target) tokens to (batch, target, width) states."""
-        length = tokens.size(1)
-        causal = torch.ones(length, length, dtype=torch.bool, device=tokens.device).tril()
         states, turns = self.embed(tokens)
         states = dropout(states)
         for layer, source in zip(self.layers, self._project(encoded), strict=True):
-            states = layer(states, causal, turns, source, encoded.mask, dropout)
+            states = layer(states, "causal", turns, source, encoded.mask, dropout)
         return self.norm(states)
 
     def start(self, encoded: Encoded) -> DecoderCache:
@@ -249,6 +243,15 @@ class Transformer(nn.Module):
         assert isinstance(decoder, Decoder)
         return decoder
 
+    def encode(self, tokens: Tensor) -> Encoded:
+        """For inference. A CPU takes a few inputs at a time, which then stay in its cache."""
+        padded = bool((tokens == PAD).any())
+        if not tokens.is_cpu:
+            return self.encoder(tokens, padded=padded)
+        pieces = tokens.split(max(1, _PIECE_TOKENS // tokens.size(1)))
+        states = torch.cat([self.encoder(rows, padded=padded).states for rows in pieces])
+        return Encoded(tokens, states, _padding_mask(tokens, padded))
+
     @property
     def device(self) -> torch.device:
         return self.encoder.embedding.weight.device
@@ -275,6 +278,10 @@ class Transformer(nn.Module):
         return {**dict(self.named_parameters()), **dict(self.named_buffers())}
 
 
-def pad(sequences: list[list[int]]) -> Tensor:
+def _padding_mask(tokens: Tensor, padded: bool) -> Tensor | None:
+    return (tokens != PAD)[:, None, None, :] if padded else None
+
+
+def pad(sequences: Sequence[list[int]]) -> Tensor:
     length = max(map(len, sequences))
     return torch.tensor([sequence + [PAD] * (length - len(sequence)) for sequence in sequences])

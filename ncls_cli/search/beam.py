@@ -3,20 +3,31 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from ncls_cli.model.config import SearchRules
+from ncls_cli.model.head import Bans
 from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
-from ncls_cli.model.transformer import Decoder, Encoded
 from ncls_cli.model.workers import stop_if_cancelled
-from ncls_cli.search.continuations import best_continuations, forbid
+from ncls_cli.search.continuations import best_continuations, repeated_ngrams
 from ncls_cli.text.vocabulary import EOS
 
 _IDLE_SHARE = 1 / 8  # finished inputs leave together, because leaving copies the others' caches
+
+
+class Stepper(Protocol):
+    """A `Decoder`, or its compiled form. Each has its own kinds of encoded source and of cache."""
+
+    @property
+    def head(self) -> Any: ...
+
+    def start(self, encoded: Any, /) -> Any: ...
+
+    def step(self, tokens: Tensor, cache: Any, /) -> Tensor: ...
 
 
 @dataclass(frozen=True)
@@ -37,8 +48,9 @@ class _Endings(NamedTuple):
     tokens: Tensor  # (rows, count, length), padded with end tokens
 
     def merged(self, new: "_Endings", count: int) -> "_Endings":
-        """The best of these and of those one step longer."""
-        old = self._replace(tokens=F.pad(self.tokens, (0, 1), value=EOS))
+        """The best of these and of longer ones."""
+        longer = new.tokens.size(2) - self.tokens.size(2)
+        old = self._replace(tokens=F.pad(self.tokens, (0, longer), value=EOS))
         scores, totals, cut, tokens = (torch.cat(pair, 1) for pair in zip(old, new, strict=True))
         best = scores.argsort(dim=1, descending=True, stable=True)[:, :count]
         scores, totals, cut = (part.gather(1, best) for part in (scores, totals, cut))
@@ -65,8 +77,8 @@ def length_penalty(length: int, alpha: float) -> float:
 
 @torch.inference_mode()
 def beam_search(
-    decoder: Decoder,
-    encoded: Encoded,
+    decoder: Stepper,
+    encoded: Any,
     start: Sequence[int],
     options: SearchOptions,
     rules: SearchRules,
@@ -79,8 +91,9 @@ def beam_search(
     options = options.over(DEFAULT_SEARCH)
     beam, alpha = options.beam, options.length_penalty
     assert beam is not None and options.max_length is not None and alpha is not None
-    batch, device = len(encoded.states), encoded.states.device
-    banned = torch.tensor(rules.banned, dtype=torch.long, device=device)
+    batch, device = len(encoded.tokens), encoded.tokens.device
+    banned_at_first = torch.tensor([*rules.banned, EOS], device=device)
+    banned = banned_at_first[:-1]
     gnmt = rules.convention == "gnmt"
 
     cache = decoder.start(encoded)
@@ -99,29 +112,33 @@ def beam_search(
     for length in itertools.count():
         stop_if_cancelled()
         costs += (totals > -torch.inf).sum(dim=1)
-        log_probs = decoder.head.log_probs(states, cache.copy_source)
-        end_log_probs = log_probs[:, :, EOS].clone()
-        forbid(log_probs, history, banned, length, options)
-        if rules.renormalize:
-            log_probs = log_probs.log_softmax(dim=2).nan_to_num_(-torch.inf, neginf=-torch.inf)
-            end_log_probs = log_probs[:, :, EOS].clone()
-        candidates, parents, tokens = best_continuations(log_probs, totals, 2 * beam)
-        del log_probs  # the largest tensor of a step
+        bans = Bans(
+            banned_at_first if length < (options.min_length or 0) else banned,
+            repeated_ngrams(history, options.no_repeat_ngram),
+            rules.renormalize,
+        )
+        shortlist = decoder.head.shortlist(states, cache.copy_source, bans, 2 * beam)
+        candidates, parents, tokens = best_continuations(shortlist, totals, 2 * beam)
+        end_log_probs = shortlist.end
+        del shortlist  # it can be the largest tensor of a step
 
         # A hypothesis ends when its end token would have taken a place in the beam. One that
         # cannot go on is made to end: at the limit, or when the bans leave an input nothing to say.
-        wants_end = (tokens[:, :beam] == EOS) & candidates[:, :beam].isfinite()
-        ends = torch.zeros_like(totals).scatter_add_(1, parents[:, :beam], wants_end.float()) > 0
+        is_end = tokens == EOS
         forced = candidates[:, :1].isinf() | (length == limit)
-        end_totals = totals + (end_log_probs if gnmt else end_log_probs.masked_fill(forced, 0.0))
-        end_totals.masked_fill_(~(ends | forced) | end_totals.isnan(), -torch.inf)
         penalty = length_penalty(length + 1, alpha) if gnmt else (length + len(start)) ** alpha
-        cut = (forced & (tokens[:, :1] != EOS)).expand_as(totals)
-        outputs = F.pad(history[:, :, len(start) :], (0, 1), value=EOS)
-        ended = ended.merged(_Endings(end_totals / penalty, end_totals, cut, outputs), beam)
+        # In most steps nothing ends. A CPU can see that at once, where a GPU would be waited for.
+        if not tokens.is_cpu or (is_end[:, :beam] | forced).any():
+            wants_end = (is_end[:, :beam] & candidates[:, :beam].isfinite()).float()
+            ends = torch.zeros_like(totals).scatter_add_(1, parents[:, :beam], wants_end) > 0
+            end_totals = totals + (end_log_probs if gnmt else end_log_probs.masked_fill(forced, 0))
+            end_totals.masked_fill_(~(ends | forced) | end_totals.isnan(), -torch.inf)
+            cut = (forced & ~is_end[:, :1]).expand_as(totals)
+            outputs = F.pad(history[:, :, len(start) :], (0, 1), value=EOS)
+            ended = ended.merged(_Endings(end_totals / penalty, end_totals, cut, outputs), beam)
 
         # At most `beam` of the candidates end, so a full beam of others remains.
-        candidates = candidates.masked_fill((tokens == EOS) | forced, -torch.inf)
+        candidates = candidates.masked_fill(is_end | forced, -torch.inf)
         totals, chosen = (part[:, :beam] for part in candidates.sort(descending=True, stable=True))
         parents, tokens = parents.gather(1, chosen), tokens.gather(1, chosen)
         to_beat = ended.scores[:, -1]

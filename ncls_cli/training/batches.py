@@ -27,6 +27,7 @@ class Target:
 @dataclass
 class Batch:
     source: Tensor  # (batch, length)
+    padded: bool  # whether any of the source is padding
     targets: dict[str, Target]  # by task
 
 
@@ -66,7 +67,8 @@ class Selection:
             places = np.flatnonzero(labels != PAD)
             arrays = np.hstack([start, text[:, :-1]]), places, labels[places]
             targets[name] = Target(task.decoder, *(_sent(array, device) for array in arrays))
-        return Batch(_sent(_padded(self.dataset.source, rows, *self._frame), device), targets)
+        source = _padded(self.dataset.source, rows, *self._frame)
+        return Batch(_sent(source, device), bool((source == PAD).any()), targets)
 
 
 def _sent(array: np.ndarray, device: torch.device) -> Tensor:

@@ -5,8 +5,9 @@ learns from the same records however many of either there are.
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,7 +23,7 @@ from ncls_cli.model.workers import Workers, count_workers
 from ncls_cli.training.batches import Batch, BatchStream, Selection, SoftmaxSampler
 from ncls_cli.training.dataset import Dataset
 from ncls_cli.training.optimizers import Optimizers
-from ncls_cli.training.ranks import Ranks
+from ncls_cli.training.ranks import Ranks, Sum
 from ncls_cli.training.settings import Settings
 
 # Each worker holds a gradient of its own, and a large network's products fill all cores anyway.
@@ -33,7 +34,7 @@ def task_losses(
     network: Transformer, batch: Batch, smoothing: float, dropout: Dropout = NO_DROPOUT
 ) -> dict[str, tuple[Tensor, Tensor]]:
     """The smoothed and the plain loss of each task, from one pass of the encoder."""
-    encoded = network.encoder(batch.source, dropout)
+    encoded = network.encoder(batch.source, dropout, batch.padded)
     losses = {}
     for name, target in batch.targets.items():
         decoder = network.decoder(target.decoder)
@@ -85,7 +86,13 @@ class Updater:
             names = [name for name in group if name in stream.dataset.targets]
             if tasks := {name: self.model.config.tasks[name] for name in names}:
                 batches += [stream.take(tasks) for _ in range(settings.accumulate)]
-        losses = self.set_gradients(batches)
+        try:
+            losses = self.set_gradients(batches)
+        except torch.OutOfMemoryError:
+            raise NclsError(
+                f"the GPU ran out of memory; try --batch-tokens {settings.batch_tokens // 2} "
+                f"--set accumulate={2 * settings.accumulate}, which trains on as much in an update"
+            ) from None
         norm = torch.nn.utils.clip_grad_norm_(network.parameters(), settings.clip_norm or 1e30)
         *values, finite_norm = torch.stack([*losses.values(), norm]).tolist()
         if not math.isfinite(sum(values) + finite_norm):
@@ -101,44 +108,62 @@ class Updater:
 
         A task's loss is a mean over its tokens in all the batches, however they are cut.
         """
-        network, tasks = self.model.network, self.model.config.tasks
+        network = self.model.network
         # With None for a gradient, an idle decoder feels neither momentum nor weight decay.
         network.zero_grad(set_to_none=True)
         tokens = sum((batch.labels for batch in batches), Counter[str]())
-        stacks = [network.encoder, *(network.decoder(tasks[name].decoder) for name in tokens)]
-        used = [p for p in torch.nn.ModuleList(stacks).parameters() if p.requires_grad]
+        used = self._parameters(tokens)
+        like = [*[torch.empty((), device=network.device)] * len(tokens), *used]
+        over_ranks, sums = Sum(self._ranks, like), _Sums()
         first = self._ranks.own * self.workers.count
         shares = range(first, first + self.workers.count)
-        sums: list[Tensor | None] = [None] * (len(used) + len(tokens))
-        for found in self.workers.map(partial(self._share, batches, tokens, used), shares):
-            _add(sums, found)
-        blanks = [*used, *[torch.empty((), device=network.device)] * len(tokens)]
-        totals = self._ranks.summed(
-            [torch.zeros_like(b) if s is None else s for s, b in zip(sums, blanks, strict=True)]
-        )
-        for parameter, gradient in zip(used, totals, strict=False):
+        # A lone worker's gradients are its rank's, so each can be sent as soon as it is made.
+        early = over_ranks if self._ranks.count > 1 and len(shares) == 1 else None
+        for found in self.workers.map(partial(self._share, batches, tokens, used, early), shares):
+            sums.absorb(found)
+        totals = over_ranks.finish(list(map(sums.total, range(len(like)))))
+        for parameter, gradient in zip(used, totals[len(tokens) :], strict=True):
             parameter.grad = gradient
-        return dict(zip(tokens, totals[len(used) :], strict=True))
+        return dict(zip(tokens, totals, strict=False))
+
+    def _parameters(self, tasks: Iterable[str]) -> list[Tensor]:
+        """Those that the tasks train, in the order of a forward pass."""
+        network, configs = self.model.network, self.model.config.tasks
+        stacks = [network.encoder, *(network.decoder(configs[name].decoder) for name in tasks)]
+        return [p for p in torch.nn.ModuleList(stacks).parameters() if p.requires_grad]
 
     def _share(
-        self, batches: Sequence[Selection], tokens: Counter[str], used: Sequence[Tensor], share: int
-    ) -> list[Tensor | None]:
-        """One worker's part of each gradient, and then of each loss."""
-        network = self.model.network
-        sums: list[Tensor | None] = [None] * (len(used) + len(tokens))
-        for batch, rows in self._dealt(batches, share):
-            if not len(batch.rows[rows]):
-                continue
+        self,
+        batches: Sequence[Selection],
+        tokens: Counter[str],
+        used: Sequence[Tensor],
+        early: Sum | None,
+        share: int,
+    ) -> "_Sums":
+        """One worker's part of each loss, and then of each gradient."""
+        network, sums = self.model.network, _Sums()
+        dealt = [pair for pair in self._dealt(batches, share) if len(pair[0].rows[pair[1]])]
+        for count, (batch, rows) in enumerate(dealt, 1):
             part = batch.made(network.device, rows)
             dropout = Dropout(network.config.dropout, [*batch.seed, share], network.device)
             if self._sampler:
                 self._sampler.draw(part, [*batch.seed, share])
             with autocast(network.device, self._dtype):
                 losses = task_losses(network, part, self._settings.label_smoothing, dropout)
+            sums.add((i, losses[n][1] / tokens[n]) for i, n in enumerate(tokens) if n in losses)
             terms = [loss * (self._weights[n] / tokens[n]) for n, (loss, _) in losses.items()]
-            gradients = torch.autograd.grad(torch.stack(terms).sum(), used, allow_unused=True)
-            plain = [losses[name][1] / tokens[name] if name in losses else None for name in tokens]
-            _add(sums, [*gradients, *plain])
+            total = torch.stack(terms).sum()
+            if early and count == len(dealt):
+                _backward_and_send(
+                    total,
+                    dict(enumerate(used, len(tokens))),
+                    set(self._parameters(losses)),
+                    sums,
+                    early,
+                )
+            else:
+                gradients = torch.autograd.grad(total, used, allow_unused=True)
+                sums.add(enumerate(gradients, len(tokens)))
         return sums
 
     def _dealt(self, batches: Sequence[Selection], share: int) -> Iterator[tuple[Selection, slice]]:
@@ -157,12 +182,49 @@ class Updater:
             yield batch, slice(share, None, ranks.count * workers)
 
 
-def _add(sums: list[Tensor | None], terms: Sequence[Tensor | None]) -> None:
-    for place, (total, term) in enumerate(zip(sums, terms, strict=True)):
-        if term is None:
-            continue
-        if term.is_sparse:  # rows of an embedding
-            total = torch.zeros(term.shape) if total is None else total
-            sums[place] = total.index_add_(0, term._indices()[0], term._values())
-        else:
-            sums[place] = term.contiguous() if total is None else total.add_(term)
+class _Sums:
+    """Running totals, by place. Rows of an embedding wait, so that only one whole table is made."""
+
+    def __init__(self) -> None:
+        self._dense: dict[int, Tensor] = {}
+        self._sparse: defaultdict[int, list[Tensor]] = defaultdict(list)
+
+    def add(self, terms: Iterable[tuple[int, Tensor | None]]) -> None:
+        for place, term in terms:
+            if term is None:
+                continue
+            if term.is_sparse:
+                self._sparse[place].append(term)
+            elif place in self._dense:
+                self._dense[place].add_(term)
+            else:
+                self._dense[place] = term.contiguous()
+
+    def absorb(self, other: "_Sums") -> None:
+        self.add(other._dense.items())
+        self.add((place, term) for place, terms in other._sparse.items() for term in terms)
+
+    def total(self, place: int) -> Tensor | None:
+        for term in self._sparse.pop(place, ()):
+            if place not in self._dense:
+                self._dense[place] = torch.zeros(term.shape)
+            self._dense[place].index_add_(0, term._indices()[0], term._values())
+        return self._dense.get(place)
+
+
+def _backward_and_send(
+    loss: Tensor, used: Mapping[int, Tensor], reached: set[Tensor], sums: _Sums, over_ranks: Sum
+) -> None:
+    """An update's last backward pass, during which the ranks already sum what is finished."""
+
+    def finish(place: int, gradient: Tensor) -> None:
+        sums.add([(place, gradient)])
+        over_ranks.give(place, sums.total(place))
+
+    with ExitStack() as hooks:
+        for place, parameter in used.items():
+            if parameter in reached:
+                hooks.enter_context(parameter.register_hook(partial(finish, place)))
+            else:
+                over_ranks.give(place, sums.total(place))
+        torch.autograd.grad(loss, list(used.values()), allow_unused=True)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -10,13 +10,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from ncls_cli.errors import NclsError, NoModel, require
 from ncls_cli.model.hardware import choose_device, choose_dtype
-from ncls_cli.model.packing import choose_packer
+from ncls_cli.model.memory import in_halves_if_need_be
+from ncls_cli.model.packing import choose_packer, pack_linear_layers
+from ncls_cli.model.pretrained.families import USUAL_POSITIONS
 from ncls_cli.model.pretrained.hub import (
     find_file,
     is_decoder_only,
@@ -30,7 +32,6 @@ from ncls_cli.text.vocabulary import without_surrogates
 T = TypeVar("T")
 
 _PRECISIONS = {torch.float32: "fp32", torch.bfloat16: "bf16"}
-_USUAL_POSITIONS = 512
 _CPU_TOKENS, _GPU_TOKENS = 768, 16_384  # in a batch
 _SPACE_BEGINS_A_WORD = ("roberta", "deberta", "longformer")  # so BERTScore puts one before a text
 
@@ -45,11 +46,13 @@ class Encoder:
         self, name: str, device: str = "auto", precision: str = "auto", layers: int | None = None
     ) -> None:
         """With `layers`, only the first so many are loaded."""
-        self.name, self._device = name, choose_device(device)
+        self.name, self._device = name, choose_device(device, precision)
         self._files: dict[str, Any] = {}
         config = read_config(find_file(name, "config.json"))
         if config.get("is_encoder_decoder") or "model_type" not in config or is_decoder_only(name):
-            raise NclsError(f"{name} is no encoder; name one such as a sentence-transformers model")
+            raise NclsError(
+                f"{name} is not an encoder; name one such as a sentence-transformers model"
+            )
         most = config.get("num_hidden_layers") or config.get("n_layers")
         require(not (layers and most) or layers <= most, f"{name} has only {most} layers")
         self.layers = layers or most
@@ -57,15 +60,13 @@ class Encoder:
         self.precision = "int8" if precision == "int8" else _PRECISIONS[dtype]
         self.tokenizer = read_tokenizer(name)
         if not self.tokenizer("")["input_ids"]:
-            raise NclsError(f"{name} is no encoder: it puts no special token around a text")
+            raise NclsError(f"{name} is not an encoder: it puts no special token around a text")
         cut = {"num_hidden_layers": layers} if layers else {}
         self.network = read_network(name, "AutoModel", dtype, **cut).to(self._device)
         self.network.requires_grad_(False)
         # Other families read the weights of their layers, which a packed one does not show.
         if pack and config["model_type"] in ("bert", "roberta", "xlm-roberta"):
-            for place, layer in list(self.network.named_modules()):
-                if isinstance(layer, nn.Linear):
-                    self.network.set_submodule(place, pack(layer.weight, layer.bias))
+            pack_linear_layers(self.network, pack)
         self._workers = Workers(count_workers(self._device))
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
@@ -94,7 +95,7 @@ class Encoder:
         self, texts: list[str], limit: int | None, read: Callable[[Tensor, Tensor, Tensor], list[T]]
     ) -> list[T]:
         """`read` gets a batch's states, ids and mask, and gives a result for each of its texts."""
-        limit = limit or min(self.tokenizer.model_max_length, _USUAL_POSITIONS)
+        limit = limit or min(self.tokenizer.model_max_length, USUAL_POSITIONS)
         cleaned = [without_surrogates(text[: 30 * limit]) for text in texts]
         found = self.tokenizer(cleaned, truncation=True, max_length=limit) if texts else {}
         rows = found.get("input_ids", [])
@@ -105,16 +106,15 @@ class Encoder:
             start += len(batches[-1])
 
         @torch.inference_mode()
-        def run(places: list[int]) -> list[T]:
+        def run(places: Sequence[int]) -> list[T]:
             own = [torch.tensor(rows[place]) for place in places]
             ids = pad_sequence(own, True, self.tokenizer.pad_token_id or 0).to(self._device)
             seen = pad_sequence([torch.ones_like(row) for row in own], True).to(self._device)
             states = self.network(input_ids=ids, attention_mask=seen).last_hidden_state
             return read(states.float(), ids, seen.bool())
 
-        results = dict(
-            zip(order, chain.from_iterable(self._workers.map(run, batches)), strict=True)
-        )
+        finished = self._workers.map(partial(in_halves_if_need_be, run), batches)
+        results = dict(zip(order, chain.from_iterable(finished), strict=True))
         return [results[place] for place in range(len(texts))]
 
     def _pool(self, states: Tensor, seen: Tensor) -> Tensor:

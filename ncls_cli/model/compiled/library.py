@@ -1,0 +1,122 @@
+"""Finding the build of the kernels that suits this processor, and describing c/kernels.h to ctypes.
+
+ctypes lets go of the interpreter's lock during each call, so workers run side by side.
+"""
+
+import ctypes
+import os
+from ctypes import Structure, c_float, c_int, c_int64, c_void_p
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch  # noqa: F401  (it loads its OpenMP library, whose threads the kernels then share)
+
+from ncls_cli.errors import BadSetting
+
+INSTRUCTION_SETS = ("amx", "avx512_vnni", "avx_vnni", "avx512", "avx2")  # the fastest first
+NO_KERNELS = "torch"
+_INTERFACE_VERSION = 1
+
+
+def _fields(kind: type, names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+class Norm(Structure):
+    _fields_ = _fields(c_void_p, "weight bias")
+
+
+class Linear(Structure):
+    _fields_ = (
+        *_fields(c_int64, "inputs outputs"),
+        *_fields(c_void_p, "weights steps sums bias"),
+        *_fields(Norm, "before after"),
+        *_fields(c_int64, "activation adds"),
+    )
+
+
+class Heads(Structure):
+    _fields_ = _fields(c_int64, "count width")
+
+
+class Bonus(Structure):
+    _fields_ = (
+        *_fields(c_void_p, "entries bounds attention gates"),
+        *_fields(c_int64, "beam longest"),
+        *_fields(c_float, "scale"),
+    )
+
+
+class Rules(Structure):
+    _fields_ = (
+        *_fields(c_void_p, "banned repeats"),
+        *_fields(c_int64, "banned_count repeat_count renormalize end_token"),
+    )
+
+
+ACTIVATIONS = (None, "relu", "gelu", "silu")
+SPAN = np.dtype([(name, np.int64) for name in ("first_query", "queries", "first_key", "keys")])
+ENTRY = np.dtype([("token", "i4"), ("place", "i4"), ("translates", "i4"), ("strength", "f4")])
+
+_POINTER, _SIZE, _THREADS = c_void_p, c_int64, c_int
+_LAYER, _HEADS = ctypes.POINTER(Linear), ctypes.POINTER(Heads)
+_TEXTS = _HEADS, _POINTER, _SIZE  # the heads, the spans and their number
+_CHOICE = ctypes.POINTER(Bonus), ctypes.POINTER(Rules), _SIZE
+_ALLOCATING = {
+    "ncls_pack": (_LAYER, _POINTER),
+    "ncls_linear": (_LAYER, _SIZE, _POINTER, _POINTER, _THREADS),
+    "ncls_attend": (*_TEXTS, _POINTER, _SIZE, _POINTER, _POINTER, _THREADS),
+    "ncls_weigh": (*_TEXTS, _POINTER, _POINTER, _POINTER, _SIZE),
+    "ncls_attend_to_ancestors": (_HEADS, _SIZE, *[_POINTER] * 2, _SIZE, *[_POINTER] * 2, _THREADS),
+    "ncls_shortlist": (_LAYER, _SIZE, _POINTER, *_CHOICE, *[_POINTER] * 3, _THREADS),
+}
+_INFALLIBLE = {
+    "ncls_rotate": (_HEADS, _SIZE, _POINTER, _SIZE, _POINTER, _POINTER),
+    "ncls_remember": (*_TEXTS, _POINTER, _POINTER, _SIZE, _POINTER, _THREADS),
+}
+
+
+def chosen_set() -> str:
+    """The one that $NCLS_KERNELS names, or else the fastest that runs here, or else NO_KERNELS."""
+    usable = (name for name in INSTRUCTION_SETS if load(name))
+    if not (named := os.environ.get("NCLS_KERNELS")):
+        return next(usable, NO_KERNELS)
+    if named != NO_KERNELS and not (named in INSTRUCTION_SETS and load(named)):
+        choices = ", ".join([*usable, NO_KERNELS])
+        raise BadSetting(f'$NCLS_KERNELS is "{named}", but this machine can only run: {choices}')
+    return named
+
+
+def chosen_library() -> ctypes.CDLL | None:
+    return None if (name := chosen_set()) == NO_KERNELS else load(name)
+
+
+@cache
+def load(instruction_set: str) -> ctypes.CDLL | None:
+    """None if it was not built, was built from other source, or needs another processor."""
+    folder = Path(os.environ.get("NCLS_KERNEL_FOLDER") or Path(__file__).parent)
+    try:
+        library = ctypes.CDLL(str(folder / f"lib{instruction_set}.abi3.so"))
+    except OSError:
+        return None
+    if library.ncls_probe() != _INTERFACE_VERSION:
+        return None
+    for name, arguments in (_ALLOCATING | _INFALLIBLE).items():
+        function = getattr(library, name)
+        function.argtypes, function.restype = arguments, None
+        if name in _ALLOCATING:
+            function.restype, function.errcheck = c_int, _raise_for_memory
+    library.ncls_peak.argtypes, library.ncls_peak.restype = [c_int64], c_int64
+    return library
+
+
+def _raise_for_memory(status: int, *_: object) -> None:
+    if status:
+        raise MemoryError
+
+
+def round_up(count: Any, unit: int) -> Any:
+    """A whole number, or an array of them."""
+    return -(-count // unit) * unit

@@ -1,0 +1,45 @@
+"""Compiles the int8 kernels, where there is a compiler. pyproject.toml says all the rest."""
+
+import os
+import platform
+from pathlib import Path
+
+from setuptools import Extension, setup
+
+SOURCE = Path("ncls_cli/model/compiled/c")
+AVX2 = ["avx2", "fma", "f16c"]
+AVX512 = [*AVX2, "avx512f", "avx512bw", "avx512dq"]
+# library.py names these too.
+INSTRUCTION_SETS = {
+    "amx": [*AVX512, "avx512vnni", "amx-tile", "amx-int8"],
+    "avx512_vnni": [*AVX512, "avx512vnni"],
+    "avx_vnni": [*AVX2, "avxvnni"],
+    "avx512": AVX512,
+    "avx2": AVX2,
+}
+# With contraction, a compiler could round one row otherwise than the next.
+FLAGS = ["-std=gnu11", "-O2", "-g0", "-fopenmp", "-ffp-contract=off", "-fno-math-errno"]
+FLAGS += ["-fvisibility=hidden", "-Wall", "-Wextra"]
+# For developers: a warning is an error, and so is a build that fails.
+STRICT = bool(os.environ.get("NCLS_STRICT_BUILD"))
+
+
+def build_for(name: str) -> Extension:
+    """A plain shared library, which uses neither Python's headers nor torch's."""
+    features = [f"-m{feature}" for feature in INSTRUCTION_SETS[name]]
+    return Extension(
+        f"ncls_cli.model.compiled.lib{name}",
+        [str(SOURCE / "kernels.c")],
+        depends=sorted(map(str, SOURCE.glob("*.h"))),
+        extra_compile_args=[*FLAGS, *features, *["-Werror"] * STRICT],
+        extra_link_args=["-fopenmp"],
+        libraries=["m"],
+        optional=not STRICT,
+        py_limited_api=True,
+    )
+
+
+setup(
+    ext_modules=list(map(build_for, INSTRUCTION_SETS)) if platform.machine() == "x86_64" else [],
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)
