@@ -21,7 +21,7 @@ TABLES := table1 table2 table3 table4 table5 table6 reproduce
 .PHONY: demo test test-soak test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
 .PHONY: starter starter-scores starter-adaptation distillation compare keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
-.PHONY: bench-limits bench-metrics
+.PHONY: bench-limits bench-metrics test-kernels gpu-check transcripts test-install
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -35,8 +35,14 @@ test-soak: $(READY)
 test-tables: $(READY)
 	$(BIN)/python -m pytest -q $(IN_PARALLEL) -m tables
 
+test-kernels: $(READY)
+	bash tests/sanitize.sh $(BIN)/python
+
 test-wheel:
-	bash tests/wheel.sh $(PYTHON)
+	bash tests/install.sh $(PYTHON) wheel
+
+test-install:
+	bash tests/install.sh $(PYTHON) wheel archive git
 
 test-pretrained: $(READY)
 	NCLS_TEST_DOWNLOADS=1 $(BIN)/python -m pytest -q -rs tests/test_real_checkpoints.py \
@@ -54,9 +60,12 @@ format: $(READY)
 docs: $(READY)
 	$(BIN)/python -m recipes.command_reference > docs/commands.md
 
+transcripts: $(READY)
+	$(BIN)/python -m recipes.transcripts $(PAGES)
+
 install: $(READY)
 
-$(READY): pyproject.toml constraints.txt
+$(READY): pyproject.toml constraints.txt setup.py $(wildcard ncls_cli/model/compiled/c/*)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
@@ -126,6 +135,10 @@ $(PEERS): $(READY)
 
 bench: $(PEERS)
 	$(BIN)/python -m benchmarks.speed $(PARTS)
+
+# It installs nothing, so that it needs no network. Without .venv, it takes PYTHON as it is.
+gpu-check:
+	$(or $(wildcard $(BIN)/python),$(PYTHON)) -m benchmarks.gpu_check $(if $(DEVICE),--device $(DEVICE))
 
 bench-metrics: $(PEERS)
 	$(BIN)/python -m benchmarks.learned_metrics $(PARTS)

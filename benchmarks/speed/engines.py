@@ -70,7 +70,7 @@ def transformers(model: str, device: str, length: int | None, batch: int) -> Eng
     return run
 
 
-def decode(engine: str, inputs: str, count: int, **settings: Any) -> Record:
+def decode(engine: str, inputs: str, count: int, window: int = _WINDOW, **settings: Any) -> Record:
     with Path(inputs).open() as file:
         records = [json.loads(next(file)) for _ in range(count)]
     if engine != "ctranslate2" and not settings["length"]:
@@ -81,12 +81,9 @@ def decode(engine: str, inputs: str, count: int, **settings: Any) -> Record:
     }
     run = engines[engine](**settings)
     ready = time.perf_counter()
-    outputs = [each for i in range(0, count, _WINDOW) for each in run(records[i : i + _WINDOW])]
-    return {
-        "start_up": ready - start,
-        "speed": count / (time.perf_counter() - ready),
-        "outputs": outputs,
-    }
+    for first in range(0, count, window):
+        run(records[first : first + window])
+    return {"start_up": ready - start, "speed": count / (time.perf_counter() - ready)}
 
 
 if __name__ == "__main__":

@@ -13,9 +13,10 @@ from ncls_cli.jsonl import Record
 CORES = len(os.sched_getaffinity(0))
 
 
-def measure(module: str, **arguments: Any) -> Record:
+def measure(module: str, environment: dict[str, str] | None = None, /, **arguments: Any) -> Record:
     command = [sys.executable, "-m", f"{__package__}.{module}", json.dumps(arguments, default=str)]
-    output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    variables = os.environ | (environment or {})
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True, env=variables).stdout
     return json.loads(output.splitlines()[-1])
 
 
