@@ -158,3 +158,14 @@ def test_an_encoder_finds_the_sentence_that_has_no_passage(checkpoint):
     source = "We train a model. It predicts traffic."
     assert kinds(source, "It predicts traffic.", *flags) == []
     assert kinds(source, "It predicts traffic. The data leak.", *flags) == ["unsupported"]
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("All of the供应商s must send their bills through the portal.", ["language"]),
+        ("All suppliers (供应商) must send their bills through the portal.", []),
+    ],
+)
+def test_chinese_left_in_an_english_sentence_is_warned_of(output, expected):
+    assert kinds("所有供应商必须通过门户提交账单。", output, target_lang="en") == expected

@@ -140,8 +140,7 @@ def test_the_readme_compares_three_systems():
     records = read(EN2ZH)[:3]
     write(Path("test.jsonl"), [{key: r[key] for key in ("document", "target")} for r in records])
     Path("model").symlink_to(ROOT / "ncls_cli" / "starter")
-    Path("hyp.txt").write_text("".join(f"{r['target']}\n" for r in records), "utf-8")
-    Path("ref.txt").write_text("".join(f"{r['target']}\r\n" for r in records), "utf-8-sig")
+    Path("hyp.txt").write_text("".join(f"{r['target']}\r\n" for r in records), "utf-8-sig")
     shell(readme_block("hyp.txt"))
     rows = re.findall(r"^(\w+) & (.*)", Path("table.tex").read_text("utf-8"), re.M)[1:]
     assert [name for name, _ in rows] == ["pipeline", "ours", "theirs"]

@@ -168,7 +168,7 @@ def test_a_folder_says_what_it_cannot_give():
     saved("news/.DS_Store", "")
     assert imported("text", "", "news").stderr == ""
     saved("news/b.md", "It sank.")
-    assert "not .txt: 1" in imported("text", "", "news").stderr
+    assert "not .txt: b.md" in imported("text", "", "news").stderr
     Path("news/c.txt").write_text("A café", "cp1252")
     assert "iconv" in imported("text", "", "news", status=1).stderr
 

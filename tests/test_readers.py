@@ -200,3 +200,33 @@ def test_markdown_with_stray_spaces_reads_the_same(old, new):
     page = "---\nlayout: post\n---\n# The ferry\n\n- It is back.\n".replace(old, new)
     (record,) = ncls("import", "--format", "markdown", stdin=page.encode()).records
     assert (record["title"], record["document"]) == ("The ferry", "The ferry\nIt is back.")
+
+
+def test_a_partly_scanned_pdf_is_named_and_its_record_says_so():
+    from reportlab.pdfgen.canvas import Canvas
+
+    canvas = Canvas("contract.pdf")
+    canvas.drawString(72, 500, "This contract is made between the port and the ferry company.")
+    for _ in range(5):
+        canvas.showPage()
+    canvas.save()
+    result = ncls("summarize", "contract.pdf", "--target-lang", "en")
+    assert "contract.pdf: 4 of its 5 pages have no text" in result.stderr
+    assert [each["kind"] for each in result.records[0]["warnings"]] == ["truncated"]
+
+
+def test_a_folder_names_what_it_skips_and_leaves_out_a_saved_pages_extras():
+    notice = '<div class="cookie-bar">We use cookies. Accept them to continue.</div>'
+    page = f"<html><body>{notice}<article><h1>渡轮停驶</h1><p>渡轮今天全面停驶。</p></article>"
+    for name in ("in/a.html", "in/a_files/ads.html", "in/b_files/b.html", "in/old memo.doc"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(page, "utf-8")
+    result = ncls("import", "--format", "auto", "in")
+    assert [record["id"] for record in result.records] == ["in/a.html", "in/b_files/b.html"]
+    assert "cookies" not in result.stdout and result.stderr.endswith(": old memo.doc\n")
+    assert "save it as .docx" in ncls("summarize", "in/old memo.doc", status=1).stderr
+
+
+def test_a_glossary_in_another_encoding_gets_advice_that_works():
+    Path("terms.csv").write_text("en,zh\nferry,渡轮\n", "gbk")
+    assert '"CSV UTF-8"' in ncls("check", "--glossary", "terms.csv", status=1).stderr

@@ -105,3 +105,25 @@ def test_files_in_another_order_are_not_paired_though_no_reference_is_read():
 def test_a_tiny_group_gets_no_mark(files):
     rows = ncls("score", "--as", "markdown", "--by", "n", *files).stdout.splitlines()[2:62]
     assert all(row.endswith("| 1 |") and "†" not in row for row in rows)
+
+
+@pytest.mark.parametrize("name", ["{}", "paper-{}"])
+def test_another_tools_text_file_is_compared_by_either_import(name):
+    records = [r | {"id": name.format(n), "output": "题"} for n, r in enumerate(RECORDS[:4], 1)]
+    write(Path("ours.jsonl"), records)
+    Path("hyp.txt").write_text("".join(f"{r['target']}\r\n" for r in records) + "\n", "utf-8-sig")
+    shell("""
+        ncls import --format outputs ours.jsonl hyp.txt > joined.jsonl
+        ncls import --format parallel --map output=document hyp.txt hyp.txt | head -4 > lines.jsonl
+    """)
+    assert read("joined.jsonl") == [r | {"output": r["target"]} for r in records]
+    table = ncls("score", "--as", "markdown", "ours.jsonl", "joined.jsonl", "lines.jsonl").stdout
+    assert table.count("100.00") == 6 and "fewer than 10 records are not tested" in table
+
+
+@pytest.mark.parametrize(("lines", "ended"), [(1, "hyp.txt"), (3, "test.jsonl")])
+def test_outputs_that_are_not_one_for_each_record_are_refused(lines, ended):
+    Path("hyp.txt").write_text("题\n" * lines, "utf-8")
+    files = write(Path("test.jsonl"), RECORDS[:2]), "hyp.txt"
+    result = ncls("import", "--format", "outputs", *files, status=1)
+    assert f"{ended} has already ended" in result.stderr and not result.stdout

@@ -196,3 +196,12 @@ def test_contents_and_tables_are_not_chosen_before_sentences():
     record = {"document": "\n".join([*scraps, *sentences])}
     chosen = ncls("lexrank", "--method", "salience", "-n", "2", stdin=[record]).outputs
     assert chosen == ["\n".join(sentences)]
+
+
+def test_a_sentence_that_is_in_the_target_language_already_is_not_translated():
+    english = "All suppliers must send their invoices through the new portal."
+    record = summarize(
+        "--translator", "cmd:sed -u s/.*/Translated./", "-n", 20, text=f"{CHINESE}\n{english}"
+    )
+    *translated, last = record["output"].split("\n")
+    assert set(translated) == {"Translated."} and last == english

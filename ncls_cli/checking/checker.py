@@ -16,7 +16,7 @@ from ncls_cli.text.glossary import Glossary, fold
 from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language, is_traditional, language_name
 from ncls_cli.text.normalization import normalize
-from ncls_cli.text.script import Script, detect_script, length_in_words, script_of
+from ncls_cli.text.script import HAN, Script, detect_script, length_in_words, script_of
 from ncls_cli.text.sentences import split_sentences
 from ncls_cli.text.verbatim import without_addresses
 from ncls_cli.text.words import has_words, join_words, plain_tokens
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 LEAST_SUPPORT = 0.4  # a cosine, checked on WMT news translations by benchmarks/checks.py
 
 _LIST_NUMBER = re.compile(r"^\s{0,8}(\d{1,2})[.)、](?!\d)", re.MULTILINE)
+# Chinese that touches a Latin word. A name that is quoted on purpose has spaces or brackets.
+_UNTRANSLATED = re.compile(f"(?<=[A-Za-z])[{HAN}]+|(?<![{HAN}])[{HAN}]+(?=[a-z])")
 _LOOP_TOKENS, _LOOP_TURNS = 12, 3  # the longest run that is looked for, and how often it must come
 _TRANSLATION_SHARE = 0.6  # an output this long, relative to its source, is a full translation
 _FEWEST_WORDS = 4  # a shorter capitalized output may be a name, in any language
@@ -145,6 +147,8 @@ def _wrong_language(output: str, source: str, script: Script | None, pair: Pair)
     unsure = script == script_of(wanted) and found == script.value and length_in_words(output) < 12
     if found != wanted and not unsure:
         return f"the output is in {language_name(found)}, and not {language_name(pair.target_lang)}"
+    if wanted == "en" and (left := _UNTRANSLATED.search(output)):
+        return f'the output has untranslated Chinese: "{left[0][:60]}"'
     simplified = wanted == "zh" and not is_traditional(pair.target_lang)
     if simplified and looks_traditional(output) and not looks_traditional(source):
         return "the output is in Traditional Chinese, and not Simplified"

@@ -45,7 +45,10 @@ class Display:
             message = "step %(step)d: validation loss %(loss).3f, ROUGE-1 %(rouge1).2f"
             log.info(message + (" (best)" if record["best"] else ""), record)
         elif record["event"] == "done":
-            log.info("wrote %(model)s with the %(checkpoint)s weights, after step %(step)d", record)
+            log.info(
+                "stopped after step %(step)d, and wrote %(model)s with the %(checkpoint)s weights",
+                record,
+            )
         elif record["event"] == "interrupted":
             log.info(
                 "saved a checkpoint after step %(step)d; run the same command again to resume",

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 
-from ncls_cli.corpus.importers.reading import FileFault, Files, bare_name
+from ncls_cli.corpus.importers.reading import Files, WrongEncoding, bare_name
 from ncls_cli.corpus.importers.table import read_csv
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
@@ -37,8 +37,11 @@ def _rows(path: str) -> Iterator[Record]:
             if isinstance(row.content, BadRecord):
                 raise NclsError(f"{row.place}: {row.content}")
             yield row.content
-    except FileFault as fault:
-        raise NclsError(f"{fault}; save it as UTF-8, or convert it with ncls import") from None
+    except WrongEncoding as fault:
+        raise NclsError(
+            f"{fault.entry.place}: the text is not UTF-8, and --encoding does not apply to a "
+            'glossary; save it as "CSV UTF-8" or as .xlsx'
+        ) from None
 
 
 def _entry(record: Record) -> dict[str, str]:

@@ -280,8 +280,12 @@ def _check_correspondence(
     if len(records) != len(first):
         raise NclsError(f"{problem}: it has {len(records)} records instead of {len(first)}")
     for number, (theirs, ours) in enumerate(zip(first, records, strict=True), 1):
-        if None not in (theirs[0].id, ours[0].id) and theirs[0].id != ours[0].id:
-            raise NclsError(f"{problem}: record {number} has a different id")
+        ids = ours[0].id, theirs[0].id
+        # `import --format parallel` numbers its lines, which says nothing against a record's name.
+        only_numbered = number in ids and any(isinstance(each, str) for each in ids)
+        if None not in ids and str(ids[0]) != str(ids[1]) and not only_numbered:
+            shown = " instead of ".join(str(each)[:60] for each in ids)
+            raise NclsError(f"{problem}: record {number} has a different id, {shown}")
         if reference_words(theirs) != reference_words(ours):
             raise NclsError(f"{problem}: record {number} has a different reference")
         one, other = theirs[0].origin, ours[0].origin

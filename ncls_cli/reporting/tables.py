@@ -77,6 +77,8 @@ class Table:
             f"The highest scores are in bold. {mark} differs from {text(first)} at "
             f"p {less} {_LEVEL}, by a paired bootstrap test."
         )
+        if any(result["count"] < _FEWEST_RECORDS for result in self.results):
+            tested += f" Rows of fewer than {_FEWEST_RECORDS} records are not tested."
         opinion = "The LLM's ratings are a model's opinion."
         return [tested] * bool(others) + [opinion] * ("judge" in self.labels)
 

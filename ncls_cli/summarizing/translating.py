@@ -5,15 +5,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ncls_cli.backends.generator import Hypothesis
 from ncls_cli.backends.guard import in_script_of
 from ncls_cli.backends.models import Models, default_translator
 from ncls_cli.backends.names import STARTER
-from ncls_cli.backends.runner import Runner
+from ncls_cli.backends.runner import Result, Runner
 from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadSetting
 from ncls_cli.summarizing.draft import Draft
 from ncls_cli.text.direction import Direction
+from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language, language_name
+from ncls_cli.text.script import detect_script, has_han, script_of
 from ncls_cli.warnings import Tally, TextWarning
 
 log = logging.getLogger(__name__)
@@ -47,9 +50,13 @@ class Translation:
                     draft.warnings += (TextWarning("language", detail),)
                 continue
             # As sentences, and not as a list, so that a long one is translated in pieces.
-            results = runner.run([line for draft in own for line in draft.lines], Tally())
+            lines = [line for draft in own for line in draft.lines]
+            kept = {line: _as_it_is(line, direction) for line in lines}
+            results = runner.run([line for line in lines if not kept[line]], Tally())
             for draft in own:
-                draft.take([next(results) for _ in draft.lines], name, direction.target)
+                draft.take(
+                    [kept[line] or next(results) for line in draft.lines], name, direction.target
+                )
 
     def _translator(self, direction: Direction) -> str:
         if self.name is None and direction not in self._chosen:
@@ -66,3 +73,16 @@ class Translation:
                 )
                 log.warning(message, best)
         return self._chosen[direction] if self.name is None else self.name
+
+
+def _as_it_is(line: str, direction: Direction) -> Result | None:
+    """A bilingual document has sentences that need no translation, and that one would garble."""
+    target = direction.target
+    if script_of(direction.language or "") == script_of(target) or detect_script(line) != script_of(
+        target
+    ):
+        return None
+    if identify_language(line) != base_language(target) or (target == "en" and has_han(line)):
+        return None
+    text = in_script_of(target, line)
+    return Result(text, [line], [[Hypothesis(text)]])

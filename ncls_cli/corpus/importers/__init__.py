@@ -40,6 +40,7 @@ FORMATS = {
     "parallel": Format(
         "plain.read_parallel", "line-aligned files: document, target, target_2, ..."
     ),
+    "outputs": Format("plain.read_outputs", "records, then a text file with each one's output"),
     "markdown": Format("documents.read_markdown", "the prose of Markdown pages"),
     "html": Format("documents.read_html", "the articles of saved web pages"),
     "pdf": Format("documents.read_pdf", "PDF files that contain text (not scans)"),

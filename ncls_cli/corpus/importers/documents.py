@@ -1,5 +1,6 @@
 """Files that are one article each. A format's reader gives the title and the paragraphs."""
 
+import logging
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from ncls_cli.lines import STDIN, display_name, opened
 from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import join_chinese_lines
 
+log = logging.getLogger(__name__)
+
 MAX_FILE_BYTES = 64 * 2**20
 
 # The module of each format has a function `read_article`, and is imported only when it is needed.
@@ -19,11 +22,13 @@ SUFFIXES = {
     **{".md": "markdown", ".markdown": "markdown", ".pdf": "pdf", ".docx": "docx"},
     **{".html": "html", ".htm": "html", ".xhtml": "html", ".txt": "text"},
 }
+_OTHER_WORD_PROCESSORS = (".doc", ".rtf", ".odt", ".wps", ".pages")
 
 
 class Article(NamedTuple):
     title: str
     paragraphs: list[str]
+    lost: str = ""  # says what part of the file could not be read
 
     def fields(self) -> Record:
         """The title is also the document's first line, which the paragraphs may have already."""
@@ -31,7 +36,10 @@ class Article(NamedTuple):
         lines = lines if not title or title in lines[:3] else [title, *lines]
         if not lines:
             raise BadRecord("no text was found in it")
-        return ({"title": title} if title else {}) | {"document": "\n".join(lines)}
+        fields: Record = ({"title": title} if title else {}) | {"document": "\n".join(lines)}
+        return fields | (
+            {"warnings": [{"kind": "truncated", "detail": self.lost}]} if self.lost else {}
+        )
 
 
 def _one_line(text: str) -> str:
@@ -67,7 +75,9 @@ def holds_records(path: str) -> bool:
 
 
 def unknown_kind(path: str) -> Entry:
-    advice = "give its format with --format, or convert it with ncls import"
+    advice = "give its format with --format, or convert it with ncls import --format"
+    if bare_name(path).suffix.lower() in _OTHER_WORD_PROCESSORS:
+        advice = "save it as .docx or as PDF first"
     cause = f"its extension is not {', '.join(SUFFIXES)} or .jsonl"
     return Entry(path, 0, BadRecord(f"{cause}; {advice}"))
 
@@ -84,7 +94,9 @@ def read_document(files: Files, path: str, layout: str) -> Entry:
         with opened(path) as stream:
             if len(data := stream.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
                 raise BadRecord(f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return Entry(path, 0, name | read_article(data, files.encoding).fields())
+        if (article := read_article(data, files.encoding)).lost:
+            log.warning("%s: %s", display_name(path), article.lost)
+        return Entry(path, 0, name | article.fields())
     except NclsError as error:
         return Entry(path, 0, BadRecord(str(error).removeprefix(f"{display_name(path)}: ")))
 

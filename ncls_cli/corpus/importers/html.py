@@ -16,6 +16,11 @@ with warnings.catch_warnings(action="ignore"):  # it warns that SOCKS support is
 _NOT_THE_ARTICLE = (
     "//pre | //nav | //script | //style | //noscript | //template | //footer | //aside"
 )
+# A wrapper may be named for the notice too, but it has the headline or many words in it.
+_COOKIE_NOTICES = (
+    "//div[contains(concat(@id, @class), 'cookie') or contains(concat(@id, @class), 'consent')]"
+    "[not(.//h1 or .//article or ancestor::article)][string-length(normalize-space()) < 600]"
+)
 _BLOCKS = ("p", "head", "item", "quote", "row", "lb", "list", "table")
 _SITE_NAME = re.compile(rf"\s[-|–—·]\s[^-|–—·]*$|[_|].*$|(?<=[{HAN}])(?:-+[{HAN}]{{2,8}})+$")
 _MOST_UNDECODED = 0.002  # of the characters; a real page may have a stray byte
@@ -37,6 +42,9 @@ def read_article(data: bytes, encoding: str) -> Article:
         raise BadRecord("no text was found in it")
     for element in page.xpath(_NOT_THE_ARTICLE):
         element.drop_tree()
+    for element in page.xpath(_COOKIE_NOTICES):
+        if "cookie" in element.text_content().lower():
+            element.drop_tree()
     own_name = " ".join((page.findtext(".//title") or "").split())
     headings = [" ".join(each.text_content().split()) for each in page.xpath("//h1")]
     # A site's logo may be an h1 too, and the page's name usually begins with its headline.

@@ -21,8 +21,6 @@ from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import length_in_words
 from ncls_cli.text.unwrapping import unwrap
 
-log = logging.getLogger(__name__)
-
 MAX_PAGES = 2000
 
 _MARGIN = 0.11  # of a page's height, at the top and at the bottom
@@ -51,12 +49,9 @@ def read_article(data: bytes, _encoding: str) -> Article:
     lines = [line for page in pages for line in page]
     if sum(len(line.text) for line in lines) < max(1, 5 * (len(pages) - 1)):
         raise BadRecord("it has no text, so it may be a scan; run OCR on it first")
+    lost = ""
     if (bare := sum(not page for page in pages)) > 1 + len(pages) // 10:
-        log.warning(
-            "%d of the %d pages of a PDF have no text, and may be scans that need OCR",
-            bare,
-            len(pages),
-        )
+        lost = f"{bare} of its {len(pages)} pages have no text, and may be scans that need OCR"
     sizes = Counter[float]()
     for line in lines:
         sizes[line.size] += len(line.text)
@@ -74,7 +69,7 @@ def read_article(data: bytes, _encoding: str) -> Article:
     pages[0] = [line for line in pages[0] if line not in title]
     columns = [column for page in pages for column in _columns(page)]
     text = unwrap("".join(_with_breaks(columns)))
-    return Article("\n".join(line.text for line in title), text.split("\n"))
+    return Article("\n".join(line.text for line in title), text.split("\n"), lost)
 
 
 def _read_pages(data: bytes) -> list[list[Line]]:

@@ -1,6 +1,7 @@
 """Text files, line-aligned parallel files, and JSON."""
 
 import json
+import logging
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,10 +9,13 @@ from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-from ncls_cli.corpus.importers.reading import Entry, FileFault, Files
+from ncls_cli.corpus.importers.reading import Entry, FileFault, Files, bare_name
 from ncls_cli.errors import BadRecord, require
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, as_record, parse_line, parse_prefix
 from ncls_cli.lines import STDIN, display_name
+from ncls_cli.records import Pipe
+
+log = logging.getLogger(__name__)
 
 _CHUNK_CHARACTERS = 1 << 16
 _SPACE = re.compile(r"\s*")
@@ -44,10 +48,46 @@ def read_parallel(files: Files) -> Iterator[Entry]:
     paths = files.paths
     require(len(paths) > 1, "--format parallel takes two or more files: document, target, ...")
     require(paths.count(STDIN) < 2, "only one of the files can be stdin")
-    if all(path != STDIN and Path(path).is_file() for path in paths):
-        # A lost line may shift every pair, so none is given to a command that would score it.
-        deque(_aligned(files), maxlen=0)
-    return _aligned(files)
+    for path in paths:
+        if bare_name(path).suffix.lower() == ".jsonl":
+            advice = "to add a system's outputs to its records, use --format outputs"
+            log.warning("%s is read as lines of plain text; %s", path, advice)
+    return _checked_first(_aligned, files)
+
+
+def read_outputs(files: Files) -> Iterator[Entry]:
+    """Line N of a text file becomes the output of record N."""
+    paths = files.paths
+    require(
+        len(paths) == 2, "--format outputs takes two files: the records, and then their outputs"
+    )
+    require(paths.count(STDIN) < 2, "only one of the files can be stdin")
+    return _checked_first(_with_outputs, files)
+
+
+def _checked_first(read: Callable[[Files], Iterator[Entry]], files: Files) -> Iterator[Entry]:
+    """A lost line may shift every pair, so none is given to a command that would score it."""
+    if all(path != STDIN and Path(path).is_file() for path in files.paths):
+        deque(read(files), maxlen=0)
+    return read(files)
+
+
+def _with_outputs(files: Files) -> Iterator[Entry]:
+    records, texts = files.paths
+    pairs = zip_longest(read_jsonl(Files([records])), _segments(files, texts))
+    for number, (entry, output) in enumerate(pairs, 1):
+        if entry and output is not None:
+            if not isinstance(entry.content, BadRecord):
+                Pipe().write(entry.content, output)
+            yield entry
+        elif entry:
+            raise FileFault(records, entry.line, _ended(texts))
+        elif output:
+            raise FileFault(texts, number, _ended(records))
+
+
+def _ended(path: str) -> str:
+    return f"{display_name(path)} has already ended, so the files are not aligned"
 
 
 def _aligned(files: Files) -> Iterator[Entry]:
@@ -58,8 +98,7 @@ def _aligned(files: Files) -> Iterator[Entry]:
             yield Entry(paths[0], number, {"id": number, **dict(zip(names, texts, strict=True))})
         elif any(texts):  # blank lines after the end of another file are no mismatch
             short, long = paths[texts.index(None)], paths[[bool(t) for t in texts].index(True)]
-            cause = f"{display_name(short)} has already ended, so the files are not aligned"
-            raise FileFault(long, number, cause)
+            raise FileFault(long, number, _ended(short))
 
 
 def _segments(files: Files, path: str) -> Iterator[str]:

@@ -24,6 +24,7 @@ _USUAL_ENCODINGS = {
     "utf-16": "utf-16",
     "cp1252": "cp1252",
 }
+_MOST_NAMED = 10
 _ESCAPING = "ncls-escape"
 MAX_UNPACKED_BYTES = 256 * 2**20  # of the XML in a .docx or an .xlsx
 
@@ -60,9 +61,23 @@ class FileFault(NclsError):
         super().__init__(f"{self.entry.place}: {cause}")
 
 
+class WrongEncoding(FileFault):
+    """Its advice is to give --encoding."""
+
+
 def bare_name(path: str) -> Path:
     """A file's name without its folder or the suffix of its compression."""
     return Path(re.sub(r"(?i)\.(gz|xz)$", "", Path(path).name))
+
+
+def _belongs_to_a_page(file: Path, root: Path) -> bool:
+    """A browser saves a page's pictures and advertisements beside it, in a folder NAME_files."""
+    return any(
+        (root / f"{str(folder).removesuffix('_files')}{suffix}").is_file()
+        for folder in file.parents
+        if folder.name.endswith("_files")
+        for suffix in (".html", ".htm")
+    )
 
 
 @dataclass(frozen=True)
@@ -84,13 +99,18 @@ class Files:
                 and each.is_file()
                 and not each.name.startswith("~$")  # Office's mark of an open file
                 and not is_stdout(each)
+                and not _belongs_to_a_page(each.relative_to(path), Path(path))
             )
             found = [each for each in visible if bare_name(each).suffix.lower() in suffixes]
             suffix = " or ".join(suffixes)
             if not found:
                 raise NclsError(f"{path}: the folder has no {suffix} files")
-            if others := len(visible) - len(found):
-                log.warning("%s: files skipped because they are not %s: %d", path, suffix, others)
+            if others := sorted(set(visible) - set(found)):
+                names = ", ".join(
+                    str(Path(each).relative_to(path)) for each in others[:_MOST_NAMED]
+                )
+                names += f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
+                log.warning("%s: files skipped because they are not %s: %s", path, suffix, names)
             yield from found
 
     def pieces(self, path: str, size: int) -> Iterator[tuple[int, str]]:
@@ -115,7 +135,7 @@ class Files:
                     remedy += ", or convert it with iconv if the other files differ"
                 nul = ", or holds a NUL character" if "\0" in piece else ""
                 cause = f"the text is not {self.encoding.upper()}{nul}; {remedy}"
-                raise FileFault(path, number, cause) from None
+                raise WrongEncoding(path, number, cause) from None
             finally:
                 if not stream.closed:
                     text.detach()  # the stream may be stdin, which is not ours to close
