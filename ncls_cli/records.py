@@ -31,6 +31,8 @@ def missing_field(record: Record, field: str, flag: str) -> BadRecord:
     names = [json.dumps(name[:40], ensure_ascii=False) for name in record]
     present = ", ".join(names[:_MAX_FIELDS_LISTED]) or "no fields"
     remedy = f"rename a field with {flag}" if flag == RENAME else f"pick another with {flag}"
+    if flag == "--target-field" and field == "target" and "summary" in record:
+        remedy = f'make one by translating "summary" with ncls rtt-filter, or {remedy}'
     return BadRecord(f'no "{field}" field (the record has {present}); {remedy}')
 
 

@@ -225,6 +225,8 @@ def test_a_folder_names_what_it_skips_and_leaves_out_a_saved_pages_extras():
     assert [record["id"] for record in result.records] == ["in/a.html", "in/b_files/b.html"]
     assert "cookies" not in result.stdout and result.stderr.endswith(": old memo.doc\n")
     assert "save it as .docx" in ncls("summarize", "in/old memo.doc", status=1).stderr
+    Path("a.xlsx").touch()
+    assert "import --format xlsx" in ncls("summarize", "a.xlsx", status=1).stderr
 
 
 def test_a_glossary_in_another_encoding_gets_advice_that_works():

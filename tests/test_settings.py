@@ -131,3 +131,8 @@ def test_every_setting_is_documented():
     page = (ROOT / "docs" / "training.md").read_text()
     names = [field.name for field in (*fields(Settings), *fields(Task))]
     assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_monolingual_records_are_pointed_to_rtt_filter():
+    records = [{"document": "The ferry is back in service.", "summary": "Ferry back"}]
+    assert "ncls rtt-filter" in ncls("train", "--preset", "tiny", stdin=records, status=1).stderr

@@ -23,6 +23,7 @@ SUFFIXES = {
     **{".html": "html", ".htm": "html", ".xhtml": "html", ".txt": "text"},
 }
 _OTHER_WORD_PROCESSORS = (".doc", ".rtf", ".odt", ".wps", ".pages")
+_TABLES = {".csv": "csv", ".tsv": "csv", ".xlsx": "xlsx", ".parquet": "parquet", ".json": "json"}
 
 
 class Article(NamedTuple):
@@ -75,9 +76,11 @@ def holds_records(path: str) -> bool:
 
 
 def unknown_kind(path: str) -> Entry:
-    advice = "give its format with --format, or convert it with ncls import --format"
-    if bare_name(path).suffix.lower() in _OTHER_WORD_PROCESSORS:
+    suffix, advice = bare_name(path).suffix.lower(), "give its format with --format"
+    if suffix in _OTHER_WORD_PROCESSORS:
         advice = "save it as .docx or as PDF first"
+    elif suffix in _TABLES:
+        advice = f"make records of it with ncls import --format {_TABLES[suffix]}"
     cause = f"its extension is not {', '.join(SUFFIXES)} or .jsonl"
     return Entry(path, 0, BadRecord(f"{cause}; {advice}"))
 
