@@ -332,3 +332,9 @@ def test_the_path_in_use_is_told_and_can_be_chosen(compiled, monkeypatch):
         assert ncls("--kernels").stdout.split(":")[0] == told
     monkeypatch.setenv("NCLS_KERNELS", "neon")
     assert "can only run: " + fastest in ncls("--kernels", status=2).stderr
+
+
+def test_a_build_is_found_under_a_newer_pythons_suffix(compiled, monkeypatch):
+    shutil.copy(libraries.load("avx2")._name, "libavx2.abi3-x86_64-linux-gnu.so")
+    monkeypatch.setenv("NCLS_KERNEL_FOLDER", str(Path.cwd()))
+    assert libraries.load.__wrapped__("avx2") and not libraries.load.__wrapped__("avx512")

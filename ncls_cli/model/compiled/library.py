@@ -5,6 +5,7 @@ ctypes lets go of the interpreter's lock during each call, so workers run side b
 
 import ctypes
 import os
+from contextlib import suppress
 from ctypes import Structure, c_float, c_int, c_int64, c_void_p
 from functools import cache
 from pathlib import Path
@@ -97,12 +98,14 @@ def chosen_library() -> ctypes.CDLL | None:
 def load(instruction_set: str) -> ctypes.CDLL | None:
     """None if it was not built, was built from other source, or needs another processor."""
     folder = Path(os.environ.get("NCLS_KERNEL_FOLDER") or Path(__file__).parent)
-    try:
-        library = ctypes.CDLL(str(folder / f"lib{instruction_set}.abi3.so"))
-    except OSError:
-        return None
-    if library.ncls_probe() != _INTERFACE_VERSION:
-        return None
+    for path in sorted(folder.glob(f"lib{instruction_set}.*so")):  # the suffix varies with Python
+        with suppress(OSError):
+            if (library := ctypes.CDLL(str(path))).ncls_probe() == _INTERFACE_VERSION:
+                return _described(library)
+    return None
+
+
+def _described(library: ctypes.CDLL) -> ctypes.CDLL:
     for name, arguments in (_ALLOCATING | _INFALLIBLE).items():
         function = getattr(library, name)
         function.argtypes, function.restype = arguments, None
