@@ -7,6 +7,7 @@ python=$1
 shift
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+trap 'echo "failed: $BASH_COMMAND" >&2' ERR
 cd "$work"
 
 "$python" -m venv venv
