@@ -26,9 +26,10 @@ def test_starter_is_the_model_that_its_recipes_describe():
     config = load_config(STARTER_FOLDER)
     vocabularies = load_vocabularies(STARTER_FOLDER, config)
     first = describe_model(*stage("1-translation"), vocabularies)
-    parent = Model(first, Transformer(first.network), vocabularies)
-    settings, tasks = stage("2-summarization")
-    assert inherit(parent, tasks, settings.dropout).config == config
+    model = Model(first, Transformer(first.network), vocabularies)
+    for settings, tasks in map(stage, ("2-summarization", "3-refinement")):
+        model = inherit(model, tasks, settings.dropout)
+    assert model.config == config
 
 
 def test_starter_keeps_its_released_tasks_and_reads_256_tokens():

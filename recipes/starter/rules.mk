@@ -20,7 +20,7 @@ SHELL := bash
 
 # Training
 
-starter: $(RUNS)/2-summarization.done
+starter: $(RUNS)/3-refinement.done
 	cp $(basename $<)/{config.json,model.safetensors,vocab.jsonl} ncls_cli/starter/
 
 # The script writes this file last.
@@ -33,6 +33,8 @@ $(RUNS)/%.done: $(DATA)/lexicon.jsonl
 	$(NCLS) train --config recipes/starter/$*.toml --data-cache runs/cache --out $(RUNS)/$* \
 	  >> $(RUNS)/$*.log
 	@touch $@
+
+$(RUNS)/3-refinement.done: $(RUNS)/2-summarization.done
 
 $(RUNS)/2-summarization.done: $(DATA)/zh2en/round-trip-news.jsonl \
   $(DATA)/zh2en/back-translated-news.jsonl
