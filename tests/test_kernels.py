@@ -81,8 +81,10 @@ def whole_numbers(rows, columns, low, high):
 
 
 def exact_weights(outputs, inputs):
-    weights = torch.randint(-63, 64, (outputs, inputs)).float()
-    weights[:, :2] = torch.tensor([127.0, 0])[:inputs]
+    """Whole numbers whose step is 1, by either rule of `weight_step` in quantization.h."""
+    weights = torch.randint(-31, 32, (outputs, inputs)).float()
+    weights[:, :8] *= torch.tensor([0, 0, 1, 1, 0, 0, 1, 1])[:inputs]
+    weights[:, 0] = 126 if libraries.chosen_set() in ("avx512", "avx2") else 127
     return weights
 
 
@@ -112,7 +114,8 @@ def test_the_largest_bytes_do_not_overflow(library, pattern):
     weight, states = torch.tensor(pattern).float().repeat(3, 4096), torch.full((9, 8192), 255.0)
     states[:, 0] = 0
     found, expected = CompiledLinear(weight, None, library)(states), F.linear(states, weight)
-    torch.testing.assert_close(found, expected, rtol=0.01, atol=1)
+    # Without VNNI, four equal weights are 31.5 steps each, and so are rounded by 1 part in 63.
+    torch.testing.assert_close(found, expected, rtol=0.016, atol=1)
 
 
 def test_rows_of_any_scale_are_close_and_do_not_disturb_each_other(library):

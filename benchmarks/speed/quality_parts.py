@@ -1,4 +1,4 @@
-"""The parts that score int8, or bf16 on a GPU, against fp32. They are not timed, so they run once."""
+"""The parts that score int8, or bf16 on a GPU, against fp32. Not being timed, each runs once."""
 
 import json
 from collections.abc import Iterable, Sequence

@@ -57,7 +57,8 @@ INLINE void attend_row(const int64_t width, int64_t head_count, const float *pro
 int ncls_attend_to_ancestors(const Heads *heads, int64_t rows, const float *projected,
                              const int32_t *ancestry, int64_t length, half *slots, float *outputs,
                              int threads) {
-    const int64_t size = heads->count * round_up(length, STRIP), width = heads->count * heads->width;
+    const int64_t size = heads->count * round_up(length, STRIP);
+    const int64_t width = heads->count * heads->width;
     float *scratch = allocate(threads * size * sizeof(float));
     if (!scratch) return -1;
 #pragma omp parallel for num_threads(threads) schedule(static)

@@ -38,7 +38,8 @@ void ncls_rotate(const Heads *heads, int64_t rows, float *states, int64_t stride
 /* Turns 8 by 8 halves, between rows that are STRIP apart. */
 INLINE void transpose_eight(const half *from, half *to) {
     __m128i rows[8], mixed[8];
-    UNROLLED for (int i = 0; i < 8; i++) rows[i] = _mm_loadu_si128((const void *)(from + i * STRIP));
+    UNROLLED for (int i = 0; i < 8; i++)
+        rows[i] = _mm_loadu_si128((const void *)(from + i * STRIP));
     UNROLLED for (int round = 0; round < 3; round++) {
         UNROLLED for (int i = 0; i < 4; i++) {
             mixed[2 * i] = _mm_unpacklo_epi16(rows[i], rows[i + 4]);
@@ -50,7 +51,8 @@ INLINE void transpose_eight(const half *from, half *to) {
 }
 
 /* A square of STRIP by STRIP halves, with zeros beyond `rows` and `columns`. */
-INLINE void store_square(const float *from, int64_t stride, int64_t rows, int64_t columns, half *to) {
+INLINE void store_square(const float *from, int64_t stride, int64_t rows, int64_t columns,
+                         half *to) {
     memset(to, 0, STRIP * STRIP * sizeof *to);
     for (int64_t row = 0; row < least(rows, STRIP); row++)
         for (int64_t i = 0; i < least(columns, STRIP); i += LANES)
@@ -137,7 +139,8 @@ INLINE float soften(float *scores, int64_t count, float scale) {
 }
 
 INLINE void store_scaled(float *to, const float *from, int64_t count, float scale) {
-    for (int64_t i = 0; i < count; i += LANES) store_some(to + i, count - i, load(from + i) * scale);
+    for (int64_t i = 0; i < count; i += LANES)
+        store_some(to + i, count - i, load(from + i) * scale);
 }
 
 /* One head of one text. With `weighs`, the outputs are the weights, and the values go unread. */
@@ -148,7 +151,8 @@ static void attend_head(const Heads *heads, const Span *span, const float *queri
     const int64_t length = round_up(span->keys, STRIP), padded_width = round_up(width, STRIP);
     float *scores = scratch, *mixed = scratch + QUERIES * length;
     for (int64_t first = 0; first < span->queries; first += QUERIES) {
-        const int64_t count = least(QUERIES, span->queries - first), row = span->first_query + first;
+        const int64_t count = least(QUERIES, span->queries - first);
+        const int64_t row = span->first_query + first;
         const float *rows[QUERIES], *weights[QUERIES];
         float shares[QUERIES];
         for (int i = 0; i < QUERIES; i++) { /* the last query fills up the group */
@@ -185,8 +189,8 @@ int ncls_attend(const Heads *heads, const Span *spans, int64_t texts, const floa
     for (int64_t task = 0; task < texts * heads->count; task++) {
         const Span *span = spans + task / heads->count;
         const int64_t head = task % heads->count, column = head * heads->width;
-        attend_head(heads, span, queries + column, stride, memory + head_start(heads, span, head), 0,
-                    scratch + omp_get_thread_num() * size, outputs + column,
+        attend_head(heads, span, queries + column, stride, memory + head_start(heads, span, head),
+                    0, scratch + omp_get_thread_num() * size, outputs + column,
                     heads->count * heads->width);
     }
     free(scratch);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #endif
 
-/* What this build needs, as the bits of CPUID leaf 7, and the registers that the system must save. */
+/* What this build needs, as bits of CPUID leaf 7, and the registers that the system must save. */
 enum {
 #ifdef __AVX512F__
     NEEDED_EBX = bit_AVX2 | bit_AVX512F | bit_AVX512BW | bit_AVX512DQ,

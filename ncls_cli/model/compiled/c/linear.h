@@ -60,7 +60,8 @@ static void apply_tile(const Linear *layer, const Quantized *inputs, int64_t fir
 #define RESCALE(activation, adds, width)                                                       \
     rescale(activation, adds, width, layer, output, inputs->steps + row, inputs->lows + row, \
             height, sums, to, stride)
-        if (width < TILE || layer->activation > RELU) RESCALE(layer->activation, layer->adds, width);
+        if (width < TILE || layer->activation > RELU)
+            RESCALE(layer->activation, layer->adds, width);
         else if (layer->activation == RELU) RESCALE(RELU, layer->adds, TILE);
         else if (layer->adds) RESCALE(IDENTITY, 1, TILE);
         else RESCALE(IDENTITY, 0, TILE);

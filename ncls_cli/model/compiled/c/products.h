@@ -7,8 +7,8 @@
 
 typedef int32_t Sums[TILE][TILE];
 
-/* Adds eight products of unsigned and signed bytes to each lane. This is assembly because, given the
- * intrinsics, GCC copies each sum to another register and back. */
+/* Adds eight products of unsigned and signed bytes to each lane. This is assembly because, given
+ * the intrinsics, GCC copies each sum to another register and back. */
 INLINE integers add_products(integers sums, const integers inputs[2], const integers weights[2]) {
 #if defined(__AVX512VNNI__)
     UNROLLED for (int i = 0; i < 2; i++)
@@ -127,8 +127,9 @@ INLINE void multiply(const Quantized *inputs, int64_t first, int64_t rows, const
     const int64_t depth = inputs->depth;
 #ifdef __AMX_INT8__
     if (uses_matrices(rows)) {
-        if (rows > BAND) multiply_in_matrices(1, row_bytes(inputs, first), weights, depth, sums, ahead);
-        else multiply_in_matrices(0, row_bytes(inputs, first), weights, depth, sums, ahead);
+        const uint8_t *bytes = row_bytes(inputs, first);
+        if (rows > BAND) multiply_in_matrices(1, bytes, weights, depth, sums, ahead);
+        else multiply_in_matrices(0, bytes, weights, depth, sums, ahead);
         return;
     }
 #endif
@@ -137,8 +138,9 @@ INLINE void multiply(const Quantized *inputs, int64_t first, int64_t rows, const
         for (int output = 0; output < TILE; output += 2 * LANES) {
             const int8_t *own = weights + 4 * output;
             int32_t *to = &sums[row][output];
-            if (rows - row > HEIGHT / 2) multiply_in_registers(HEIGHT, bytes, own, depth, to, ahead);
-            else multiply_in_registers(HEIGHT / 2, bytes, own, depth, to, ahead);
+            if (rows - row <= HEIGHT / 2)
+                multiply_in_registers(HEIGHT / 2, bytes, own, depth, to, ahead);
+            else multiply_in_registers(HEIGHT, bytes, own, depth, to, ahead);
         }
     }
 }

@@ -77,9 +77,9 @@ static void quantize(const Linear *layer, int64_t rows, const float *from, const
 
 /* What a unit of one output's weights is worth, or NaN if any is not finite.
  *
- * Without VNNI, four products are summed in 16 bits: those of inputs 0, 1, 4 and 5 of each eight, or
- * of the other four. So their weights of either sign must sum to at most 128, after rounding. That
- * costs about one bit. */
+ * Without VNNI, four products are summed in 16 bits: those of inputs 0, 1, 4 and 5 of each eight,
+ * or of the other four. So their weights of either sign must sum to at most 128, after rounding.
+ * That costs about one bit. */
 static float weight_step(const float *weights, int64_t width) {
     floats peaks = splat(1e-25f), poison = splat(0);
     for (int64_t i = 0; i < width; i += LANES) {

@@ -109,7 +109,8 @@ int ncls_shortlist(const Linear *layer, int64_t rows, const float *states, const
 
     for (int64_t i = 0; i < threads * rows * count; i++) best[i] = (Candidate){-INFINITY, 0};
     for (int64_t row = 0; row < rows; row++) {
-        all[row] = (Row){.forbidden = forbidden + row * most_forbidden, .masses = masses + row * chunks};
+        all[row] = (Row){.forbidden = forbidden + row * most_forbidden,
+                         .masses = masses + row * chunks};
         start_row(all + row, row, rules, bonus);
     }
 #pragma omp parallel num_threads(threads)
@@ -139,7 +140,8 @@ int ncls_shortlist(const Linear *layer, int64_t rows, const float *states, const
     for (int64_t row = 0; row < rows; row++) {
         Candidate *merged = best + row * count;
         for (int thread = 1; thread < threads; thread++)
-            for (int64_t i = 0; i < count; i++) offer(merged, count, merged[thread * rows * count + i]);
+            for (int64_t i = 0; i < count; i++)
+                offer(merged, count, merged[thread * rows * count + i]);
         const float normalizer = log_total(all[row].masses, chunks);
         ends[row] = all[row].end_logit - normalizer;
         for (int64_t i = 0; i < count; i++) {
