@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from conftest import EN2ZH, ROOT, ZH2EN, ncls, read
 
@@ -69,3 +71,17 @@ def test_starter_reads_its_input_and_picks_the_direction_from_it(flags, referenc
         )
         assert own["wrong_script"] == own["empty"] == 0
         assert own["rouge1"] > shifted["rouge1"] + 15
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_starter_does_not_stutter_unless_repeats_are_allowed(precision):
+    texts = ["The rain began on Friday night.", "开通当天的车票在一小时内就已售完。"]
+    records = [{"document": text} for text in texts]
+
+    def stutters(*flags):
+        command = ["translate", "-m", "starter", "--precision", precision, "--nbest", "8", *flags]
+        listed = (record["nbest"] for record in ncls(*command, stdin=records).records)
+        return [bool(re.search(r"雨雨|day day", str(each))) for each in listed]
+
+    assert stutters() == [False, False]
+    assert stutters("--no-repeat-ngram", "0") == [True, True]

@@ -27,11 +27,23 @@ from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import pad
 from ncls_cli.model.workers import Workers
 from ncls_cli.search.beam import Ended, beam_search
-from ncls_cli.text.vocabulary import EOS, PAD, UNK
+from ncls_cli.text.vocabulary import EOS, PAD, UNK, Vocabulary
 from ncls_cli.warnings import Warnings
 
 _WIDEST_COMPILED_BEAM = 128  # the kernels' shortlists grow with the square of the beam
 _SCORED_AT_ONCE = 256  # positions, each with a score for the whole vocabulary
+
+
+def _words_by_decoder(model: Model) -> dict[str, torch.Tensor]:
+    """Masks of the tokens that are words. A copier's bonus tempts it to write one twice."""
+    masks = {}
+    for task in model.config.tasks.values():
+        vocabulary = model.vocabularies[task.vocabulary]
+        if isinstance(vocabulary, Vocabulary) and task.decoder not in masks:
+            mask = torch.zeros(model.config.network.decoders[task.decoder], dtype=torch.bool)
+            mask[vocabulary.word_ids()] = True
+            masks[task.decoder] = mask.to(model.network.device)
+    return masks
 
 
 class CoreGenerator(LocalGenerator):
@@ -43,6 +55,7 @@ class CoreGenerator(LocalGenerator):
         )
         self._model = model
         self._compiled = compile_network(model.network)
+        self._words = _words_by_decoder(model) if model.config.network.copy else {}
         self._workers = Workers(workers)
 
     def generate(
@@ -104,11 +117,12 @@ class CoreGenerator(LocalGenerator):
         rows = config.network.decoders[task.decoder]
         prefixes = range(rows - len(config.prefix_tokens), rows)
         rules = replace(task.rules, banned=[*task.rules.banned, *prefixes])
+        words = self._words.get(task.decoder) if search.no_repeat_ngram else None
         narrow = (search.beam or 1) <= _WIDEST_COMPILED_BEAM
         searched = self._compiled if self._compiled and narrow else network
         encoded = searched.encode(pad(sources).to(network.device))
         decoder = searched.decoder(task.decoder)
-        found = beam_search(decoder, encoded, task.start, search, rules, limits)
+        found = beam_search(decoder, encoded, task.start, search, rules, limits, words)
         if not all(found):
             raise NclsError("the model's scores are not finite: its weights are damaged")
         return found

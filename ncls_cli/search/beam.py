@@ -13,7 +13,7 @@ from ncls_cli.model.config import SearchRules
 from ncls_cli.model.head import Bans
 from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
 from ncls_cli.model.workers import stop_if_cancelled
-from ncls_cli.search.continuations import best_continuations, repeated_ngrams
+from ncls_cli.search.continuations import best_continuations, repeated_ngrams, with_stutters
 from ncls_cli.text.vocabulary import EOS
 
 _IDLE_SHARE = 1 / 8  # finished inputs leave together, because leaving copies the others' caches
@@ -83,10 +83,12 @@ def beam_search(
     options: SearchOptions,
     rules: SearchRules,
     limits: Sequence[int] | None = None,
+    words: Tensor | None = None,
 ) -> list[list[Ended]]:
     """For each input, at most `beam` hypotheses, the best first.
 
     `limits` gives each input a greatest length of its own, in place of `max_length`.
+    `words` is a mask over the vocabulary, of the tokens that may not come twice in a row.
     """
     options = options.over(DEFAULT_SEARCH)
     beam, alpha = options.beam, options.length_penalty
@@ -112,9 +114,10 @@ def beam_search(
     for length in itertools.count():
         stop_if_cancelled()
         costs += (totals > -torch.inf).sum(dim=1)
+        repeats = repeated_ngrams(history, options.no_repeat_ngram)
         bans = Bans(
             banned_at_first if length < (options.min_length or 0) else banned,
-            repeated_ngrams(history, options.no_repeat_ngram),
+            repeats if words is None else with_stutters(repeats, history, words),
             rules.renormalize,
         )
         shortlist = decoder.head.shortlist(states, cache.copy_source, bans, 2 * beam)

@@ -19,6 +19,13 @@ def repeated_ngrams(history: Tensor, size: int | None) -> Tensor | None:
     return torch.where(repeats, ngrams[..., -1], -1)
 
 
+def with_stutters(repeats: Tensor | None, history: Tensor, words: Tensor) -> Tensor:
+    """Those repeats, and each beam's last token if it is in `words`, a mask over the vocabulary."""
+    last = history[:, :, -1:]
+    stutters = torch.where(words[last], last, -1)
+    return stutters if repeats is None else torch.cat([repeats, stutters], dim=2)
+
+
 def best_continuations(shortlist: Shortlist, totals: Tensor, count: int) -> tuple[Tensor, ...]:
     """Totals, parent beams and tokens, each (rows, count), in falling order."""
     log_probs, tokens, _ = shortlist

@@ -31,6 +31,8 @@ _MAX_TOKEN_CHARACTERS = 100
 # be other tokens than that of "said Trump", and could not be copied. One more space fixes that.
 _NO_SPACE_FOLLOWS = f"(?<=[{HAN}{WIDE_PUNCTUATION}“‘(/$£€—-])"
 _WORD_FOLLOWS = rf"(?= ?[^\W{HAN}])"
+# Two letters are too few, since "in inflation" may be spelled ▁in ▁in flation.
+_WORD = re.compile(f"{SPACE_SIGN}[A-Za-z]{{3,}}|{SPACE_SIGN}?[{HAN}]+")
 
 
 class Tokenizer(Protocol):
@@ -121,6 +123,10 @@ class Vocabulary:
         for part in rest:
             ids += [self._ids[f"<0x{byte:02X}>"] for byte in SPACE_SIGN.encode()] + part
         return ids
+
+    def word_ids(self) -> list[int]:
+        """Of the tokens that are likely to be words, and not numbers, signs or parts of a name."""
+        return [index for index, token in enumerate(self.tokens) if _WORD.fullmatch(token)]
 
     def pieces(self, text: str) -> list[str]:
         return [self.tokens[index] for index in self.encode(text)]
