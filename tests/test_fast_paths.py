@@ -13,9 +13,9 @@ from torch.multiprocessing.reductions import StorageWeakRef
 
 from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.metrics.rouge import Rouge
-from ncls_cli.model import kernels, packing
+from ncls_cli.model import kernels, packing, products
+from ncls_cli.model.hardware import autocast
 from ncls_cli.model.head import Shortlist
-from ncls_cli.model.products import block_linear
 from ncls_cli.model.storage import load_model
 from ncls_cli.model.workers import Workers
 from ncls_cli.search.continuations import best_continuations
@@ -93,15 +93,20 @@ def test_int8_is_close_for_each_token_whatever_shares_its_batch(with_bias):
 
 
 @pytest.mark.parametrize("rows", [1, 127, 128, 300])
-def test_a_linear_layer_in_blocks_has_the_gradients_of_a_plain_one(rows):
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.bfloat16, 0.01), (torch.float32, 1e-6)])
+def test_our_products_give_the_gradients_of_a_plain_layer(rows, dtype, tolerance, monkeypatch):
+    monkeypatch.setattr(products, "is_amd_with_avx512", lambda: True)
+    monkeypatch.setattr(products, "_WORTH_ONEDNN", 0)
     torch.manual_seed(rows)
     inputs = [torch.randn(*shape, requires_grad=True) for shape in ((1, rows, 24), (9, 24), (9,))]
-    upstream, routes = torch.randn(1, rows, 9), []
-    for linear in (block_linear, torch.nn.functional.linear):
-        outputs = linear(*inputs).float()
-        routes.append([outputs, *torch.autograd.grad(outputs, inputs, upstream)])
+    upstream, plain = torch.randn(1, rows, 9), torch.nn.functional.linear(*inputs)
+    monkeypatch.setattr(torch.nn.functional, "linear", None)
+    with autocast(torch.device("cpu"), dtype):
+        ours = products.linear(*inputs)
+    assert ours.dtype == dtype
+    routes = [[y, *torch.autograd.grad(y.float(), inputs, upstream)] for y in (ours, plain)]
     for found, expected in zip(*routes, strict=True):
-        assert (found - expected).norm() < 0.01 * expected.norm()
+        assert (found - expected).norm() < tolerance * expected.norm()
 
 
 @pytest.mark.parametrize("size", [7, 128, 129, 1000, 40_000])

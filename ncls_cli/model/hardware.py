@@ -1,5 +1,7 @@
 """Choosing a device, and a precision that suits it."""
 
+from functools import cache
+
 import torch
 
 from ncls_cli.errors import BadSetting, NclsError
@@ -35,6 +37,13 @@ def has_bf16(device: torch.device) -> bool:
         return torch.cuda.get_device_capability(device) >= (8, 0)
     probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)  # private, so it may go
     return bool(probe and probe()) and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+@cache
+def is_amd_with_avx512() -> bool:
+    described = getattr(torch.cpu, "get_capabilities", dict)()  # an older torch lacks it
+    wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return wide and "AMD" in described.get("cpu_name", "")
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:

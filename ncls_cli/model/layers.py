@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ncls_cli.model.products import block_linear, compiles_each_shape
+from ncls_cli.model.products import linear
 
 
 class Linear(nn.Linear):
@@ -11,7 +11,6 @@ class Linear(nn.Linear):
         """Weights are loaded or initialized later. Random ones would cost time and memory."""
 
     def forward(self, states: Tensor) -> Tensor:
-        linear = block_linear if compiles_each_shape(states) else F.linear
         return linear(states, self.weight, self.bias)
 
 

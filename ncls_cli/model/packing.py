@@ -1,8 +1,8 @@
 """Readying a network for inference: its device, its precision, and packed weights on a CPU.
 
 int8 takes the compiled kernels where they were built, and torch's operations elsewhere.
-All of torch's private oneDNN operations are here. Each is tried once, and where one is missing or
-wrong the plain layer stays. Packed weights depend on the processor, and so are never stored.
+Those are private to torch, so each is tried once, and where one is missing or wrong
+the plain layer stays. Packed weights depend on the processor, and so are never stored.
 """
 
 import logging
