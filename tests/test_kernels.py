@@ -313,9 +313,7 @@ def test_starter_writes_the_same_in_any_batch(compiled):
     )
 
 
-@pytest.mark.parametrize(
-    "command", ["decode -m starter --precision int8", "summarize --translator starter --device cpu"]
-)
+@pytest.mark.parametrize("command", ["decode -m starter", "summarize --translator starter"])
 def test_int8_runs_on_the_kernels_alone(compiled, monkeypatch, command):
     for owner, name in [
         (F, "linear"),
@@ -325,7 +323,14 @@ def test_int8_runs_on_the_kernels_alone(compiled, monkeypatch, command):
         (OutputHead, "log_probs"),
     ]:
         monkeypatch.setattr(owner, name, None)
-    assert all(ncls(*command.split(), stdin=RECORDS[:1]).outputs)
+    assert all(ncls(*command.split(), "--precision", "int8", stdin=RECORDS[:1]).outputs)
+
+
+def test_summarize_chooses_int8_only_with_vnni(library, monkeypatch):
+    kernel, calls = library.ncls_shortlist, []
+    monkeypatch.setattr(library, "ncls_shortlist", lambda *given: calls.append(kernel(*given)))
+    ncls("summarize", "-n", 1, "--translator", "starter", "--device", "cpu", stdin=RECORDS[:1])
+    assert bool(calls) == (libraries.chosen_set() not in ("avx512", "avx2"))
 
 
 def test_the_path_in_use_is_told_and_can_be_chosen(compiled, monkeypatch):

@@ -14,7 +14,7 @@ from ncls_cli.backends.names import is_our_folder
 from ncls_cli.backends.settings import Job, Runtime
 from ncls_cli.backends.tasks import Chooser, choose_trained_task, make_pretrained_task
 from ncls_cli.errors import NclsError, require
-from ncls_cli.model.compiled.library import chosen_library
+from ncls_cli.model.compiled.library import WITH_VNNI, chosen_set
 from ncls_cli.model.config import ModelConfig, TaskConfig
 from ncls_cli.model.hardware import choose_device, choose_dtype
 from ncls_cli.model.packing import choose_packer, ready_for_inference
@@ -32,8 +32,8 @@ log = logging.getLogger(__name__)
 def load_local(place: str, runtime: Runtime) -> Generator:
     device = choose_device(runtime.device, runtime.precision)
     precision = runtime.precision
-    if precision == "auto" and runtime.prefers_int8 and device.type == "cpu" and chosen_library():
-        precision = "int8"
+    if precision == "auto" and runtime.prefers_int8 and device.type == "cpu":
+        precision = "int8" if chosen_set() in WITH_VNNI else precision
     pack = choose_packer(device, precision)
     choose: Chooser
     if is_our_folder(place):

@@ -40,7 +40,7 @@ class Runtime:
     precision: str = "auto"
     batch_size: int | None = None
     checkpoint: str | None = None
-    prefers_int8: bool = False  # auto then means int8, wherever the compiled kernels can run
+    prefers_int8: bool = False  # auto then means int8, where the kernels run with VNNI
 
     def __post_init__(self) -> None:
         require(self.precision in PRECISIONS, f"precision must be one of {PRECISIONS}")

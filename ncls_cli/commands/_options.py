@@ -171,7 +171,7 @@ def _hardware_options(precisions: Sequence[str], more_help: str = "") -> Callabl
 training_hardware_options = _hardware_options(["auto", "fp32", "bf16"])
 hardware_options = _hardware_options(PRECISIONS, " int8 is the fastest, and runs only on a CPU.")
 summarizing_hardware_options = _hardware_options(
-    PRECISIONS, " On a CPU with the compiled kernels (see ncls --kernels), it uses int8."
+    PRECISIONS, " On a CPU with VNNI or AMX (see ncls --kernels), it uses int8."
 )
 
 

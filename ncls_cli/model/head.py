@@ -40,8 +40,12 @@ class OutputHead(nn.Module):
         self.copier = copier
         self.packed: nn.Module | None = None
 
-    def pack(self, packer: Callable[[Tensor, Tensor | None], nn.Module]) -> None:
-        self.packed = packer(self.embedding.weight, self.bias)
+    def pack(
+        self, packer: Callable[[Tensor, Tensor | None], nn.Module], centred: bool = False
+    ) -> None:
+        """The softmax ignores what all the rows share, so centring them only saves range."""
+        weight: Tensor = self.embedding.weight
+        self.packed = packer(weight - weight.mean(dim=0) if centred else weight, self.bias)
 
     def read(self, tokens: Tensor, states: Tensor) -> CopySource | None:
         """What the other methods need of the encoder's inputs and outputs."""

@@ -88,10 +88,10 @@ def choose_packer(device: torch.device, precision: str) -> Packer | None:
     return _packer(dtype, precision == "int8") if device.type == "cpu" else None
 
 
-def pack_linear_layers(network: nn.Module, pack: Packer) -> None:
+def pack_linear_layers(network: nn.Module, pack: Packer, centred: bool = False) -> None:
     for name, module in list(network.named_modules()):
         if isinstance(module, OutputHead):
-            module.pack(pack)
+            module.pack(pack, centred)
         elif isinstance(module, nn.Linear):
             network.set_submodule(name, pack(module.weight, module.bias))
             del module.weight  # now, and not when the whole network has been copied
@@ -103,7 +103,7 @@ def ready_for_inference(network: Transformer, device: torch.device, precision: s
     dtype = torch.float32 if compiled else choose_dtype(precision, device)
     network.requires_grad_(False)
     if pack := choose_packer(device, precision):
-        pack_linear_layers(network, pack)
+        pack_linear_layers(network, pack, centred=compiled)
     network.to(device, dtype)
     if pack and precision == "int8" and dtype == torch.float32:
         _halve_embeddings(network)
