@@ -41,9 +41,9 @@ def has_bf16(device: torch.device) -> bool:
 
 @cache
 def is_amd_with_avx512() -> bool:
-    described = getattr(torch.cpu, "get_capabilities", dict)()  # an older torch lacks it
+    probe = getattr(torch.cpu, "get_capabilities", None)  # an older torch lacks it
     wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return wide and "AMD" in described.get("cpu_name", "")
+    return wide and probe is not None and "AMD" in probe().get("cpu_name", "")
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
