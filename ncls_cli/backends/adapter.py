@@ -42,7 +42,7 @@ class AdapterGenerator(LocalGenerator):
         self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
         task, size = self.task(job), self._batch_size
-        sources, losses = self._read(texts, task)
+        sources, losses = self._read(texts, job)
         search = settle(options, task.search, count)
         assert search.beam and search.max_length
         if count > 1 and not size:  # generate keeps every step's distribution to score a list
@@ -69,7 +69,7 @@ class AdapterGenerator(LocalGenerator):
         network, task = self._network, self.task(job)
         encode, given = TextEncoder(self._tokenizer, "target"), len(task.start)
         found = []
-        for source, lost, output in zip(*self._read(texts, task), outputs, strict=True):
+        for source, lost, output in zip(*self._read(texts, job), outputs, strict=True):
             target, cut = truncate(
                 encode, output, self._pretrained.positions - given, "scored text"
             )

@@ -62,7 +62,7 @@ class CoreGenerator(LocalGenerator):
         self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
         task, workers = self.task(job), self._workers
-        sources, losses = self._read(texts, task)
+        sources, losses = self._read(texts, job)
         search = settle(options, task.search, count)
         bounded = task.kind == "mt" and options.max_length is None
         plan = list(
@@ -81,7 +81,7 @@ class CoreGenerator(LocalGenerator):
         self, texts: Sequence[str], outputs: Sequence[str], job: Job
     ) -> list[Hypothesis]:
         task, workers = self.task(job), self._workers
-        sources, losses = self._read(texts, task)
+        sources, losses = self._read(texts, job)
         encode = cache(self._model.vocabularies[task.vocabulary].encode)
         limit = (self._model.config.network.learned_positions or MAX_LENGTH) - len(task.start)
         read = [truncate(encode, output, limit, "scored text") for output in outputs]

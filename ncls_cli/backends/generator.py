@@ -34,6 +34,10 @@ class Generator(Protocol):
     def count_tokens(self, text: str, job: Job) -> int:
         """It may stop counting once it is past the window."""
 
+    def reads_terms(self, job: Job) -> bool:
+        """Whether it is shown the glossary's terms. Any other gets placeholders for them."""
+        return self.instructed
+
     def usage(self) -> tuple[int, int]:
         """How many tokens an LLM has read and written so far."""
         return 0, 0

@@ -23,7 +23,7 @@ _UNENFORCED = "{count} of {total} outputs may have a glossary term missing or in
 class Guard:
     job: Job
     written: str  # the output's language
-    instructed: bool  # an LLM is told the terms, and other models get placeholders for them
+    reads_terms: bool  # as an LLM or a model with hints does. Others get placeholders for them.
 
     @property
     def _terms(self) -> Terms:
@@ -31,7 +31,7 @@ class Guard:
         return glossary.terms(source, self.written) if glossary else Terms([])
 
     def before(self, text: str) -> Masked:
-        terms = () if self.instructed or not self.job.glossary else self._terms.find(text)
+        terms = () if self.reads_terms or not self.job.glossary else self._terms.find(text)
         if self.job.by_segment:
             return mask(text, terms, self.job.keep_layout)
         return mask_terms(text, terms)

@@ -2,20 +2,19 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from ncls_cli.backends.generator import Generator, Hypothesis
 from ncls_cli.backends.settings import Job
 from ncls_cli.backends.tasks import Chooser
+from ncls_cli.hints.hint import Encode, Hint, encode_with_hints, readable_length
 from ncls_cli.model.config import USUAL_SOURCE_TOKENS, TaskConfig
 from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
 from ncls_cli.text.chinese import to_script_of
 from ncls_cli.text.vocabulary import HIGH_UNKNOWN_RATE
 from ncls_cli.warnings import TextWarning, Warnings
-
-Encode = Callable[[str, int], list[int]]  # with a limit, as `Tokenizer.encode`
 
 OUTPUT_CUT = TextWarning(
     "truncated",
@@ -49,7 +48,10 @@ class LocalGenerator(Generator, ABC):
         return self.task(job).max_source_length
 
     def count_tokens(self, text: str, job: Job) -> int:
-        return len(self._encode(self._in_own_script(text, self.task(job)), self.window(job)))
+        return len(self._encode_source(job, text, self.window(job)))
+
+    def reads_terms(self, job: Job) -> bool:
+        return bool(self.task(job).hint_marks)
 
     def can_read(self, text: str) -> bool:
         return not self._is_unreadable(self._encode(text, _SAMPLE_TOKENS))
@@ -60,17 +62,28 @@ class LocalGenerator(Generator, ABC):
     ) -> list[Hypothesis]:
         """Each output, scored with the log probability of writing it and then stopping."""
 
-    def _read(
-        self, texts: Sequence[str], task: TaskConfig
-    ) -> tuple[list[list[int]], list[Warnings]]:
+    def _read(self, texts: Sequence[str], job: Job) -> tuple[list[list[int]], list[Warnings]]:
         """The encoder's inputs, and what each has lost."""
+        task, encode = self.task(job), partial(self._encode_source, job)
         sources, losses = [], []
         for text in texts:
-            text = self._in_own_script(text, task)
-            ids, lost = truncate(self._encode, text, task.max_source_length, "input")
+            ids, lost = truncate(encode, text, task.max_source_length, "input")
             sources.append([*task.source_start, *ids, *task.source_end])
             losses.append(lost + (_UNKNOWN_TOKENS,) * self._is_unreadable(ids))
         return sources, losses
+
+    def _encode_source(self, job: Job, text: str, limit: int) -> list[int]:
+        task = self.task(job)
+        text = self._in_own_script(text, task)
+        if not task.hint_marks:
+            return self._encode(text, limit)
+        from ncls_cli.hints.finding import find_hints
+
+        readable, languages = text[: readable_length(limit)], (task.source_lang, task.target_lang)
+        spans = job.glossary.terms(*languages).find(readable) if job.glossary else ()
+        terms = [Hint(span.start, span.end, span.text, certain=True) for span in spans]
+        hints = find_hints(readable, *languages, terms)
+        return encode_with_hints(text, hints, self._encode, task.hint_marks, limit)
 
     def _is_unreadable(self, ids: list[int]) -> bool:
         return ids.count(self._unknown) > HIGH_UNKNOWN_RATE * len(ids)

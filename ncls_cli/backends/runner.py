@@ -212,7 +212,7 @@ class Runner:
         name, generator = self._open(job)
         generator.check(job)
         written = self.written_language(job.direction)
-        guard = Guard(job, written, generator.instructed)
+        guard = Guard(job, written, generator.reads_terms(job))
         masks = {segment: guard.before(segment.text) for segment in segments}
         pieces = {segment: [masked.text] for segment, masked in masks.items()}
         if job.by_segment and isinstance(generator, LocalGenerator):
@@ -281,7 +281,7 @@ class Runner:
         if not job.by_segment:
             named = direction.source_lang, direction.target_lang
             setup.append([job.task, *named, job.length, self.models.runtime.checkpoint])
-        if job.glossary and self.models.open(name).instructed:
+        if job.glossary and self.models.open(name).reads_terms(job):
             setup.append({"glossary": job.glossary.digest})
         if is_service(name):
             if request := self.models.connection.request:

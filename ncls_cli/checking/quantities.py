@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ncls_cli.checking.numerals import CARDINALS, ORDINALS, Numeral, find_numerals
+from ncls_cli.text.numerals import CARDINALS, ORDINALS, Numeral, find_numerals
 
 _MONTHS = "january february march april may june july august september october november december"
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"

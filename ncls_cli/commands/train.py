@@ -92,6 +92,19 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     "names.",
 )
 @click.option(
+    "--hints",
+    is_flag=True,
+    default=None,
+    help="Teach the model to read the translations of numbers, dates, names and glossary terms "
+    "beside them in its input.",
+)
+@click.option(
+    "--glossary",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False),
+    help="Terms to practise --hints on: JSONL, CSV or TSV, with language codes as field names.",
+)
+@click.option(
     "--set",
     "assignments",
     multiple=True,
@@ -200,6 +213,7 @@ def command(
     overwrite: bool,
     config: Path | None,
     lexicon: tuple[str, ...],
+    glossary: tuple[str, ...],
     assignments: tuple[str, ...],
     data_cache: Path | None,
     tensorboard: Path | None,
@@ -229,6 +243,7 @@ def command(
     from ncls_cli.training.startup import Launch, default_preset, open_run
 
     flags["lexicon"] = list(lexicon) or None
+    flags["glossary"] = list(glossary) or None
     given = {name: value for name, value in flags.items() if value is not None}
     given = merge_tables([*map(parse_assignment, assignments), given])
     reuse_freed_memory()

@@ -10,6 +10,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
 from ncls_cli.metrics.metric import Item, Metric
+from ncls_cli.text.languages import base_language
 
 _NIST_ORDER = 5
 # Doddington 2002: the brevity factor is a half when the output has two-thirds of the length.
@@ -25,6 +26,13 @@ def _bleu(language: str, lowercase: bool) -> Any:
 
 def _one_line(text: str) -> str:
     return text.replace("\n", " ")  # the 13a tokenizer would join "a -\nb" into one word
+
+
+def corpus_bleu(outputs: Sequence[str], references: Sequence[str], language: str) -> float:
+    counter = _bleu(base_language(language), False)
+    return counter.corpus_score(
+        list(map(_one_line, outputs)), [list(map(_one_line, references))]
+    ).score
 
 
 class _Sacrebleu(Metric):

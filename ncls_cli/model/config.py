@@ -28,8 +28,8 @@ class NetworkConfig:
     dropout: float = 0.0
     rotary: bool = False  # self-attention also rotates its queries and keys by position
     copy: bool = False  # each decoder has a lexicon, and favours what it gives for the source
-    # They came from an encoder. The source's then never change, so that a word which training has
-    # not seen keeps its place among its neighbours.
+    # They came from an encoder. Unless a decoder shares them, the source's then never change, so
+    # that a word which training has not seen keeps its place among its neighbours.
     pretrained_embeddings: bool = False
     # The rest describes pretrained networks. The defaults are the paper's.
     activation: Literal["relu", "gelu", "silu"] = "relu"
@@ -76,6 +76,7 @@ class TaskConfig:
     rules: SearchRules = field(default_factory=SearchRules)
     source_start: list[int] = field(default_factory=list)  # the encoder's inputs around the text
     source_end: list[int] = field(default_factory=lambda: [EOS])
+    hint_marks: list[int] = field(default_factory=list)  # their ids, if the task reads hints
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class ModelConfig:
     network: NetworkConfig
     source_vocabulary: str
     tasks: dict[str, TaskConfig]
-    prefix_tokens: list[str] = field(default_factory=list)  # the last rows of each embedding
+    # The last rows of each embedding: the tasks' prefixes and the marks of hints. None is written.
+    prefix_tokens: list[str] = field(default_factory=list)
 
     @property
     def vocabulary_files(self) -> set[str]:

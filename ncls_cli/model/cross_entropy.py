@@ -39,8 +39,10 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
         mean_row = weight.mean(dim=0)
         inputs, table = states.to(dtype), weight.to(dtype)
         offsets = None if bias is None else bias.to(dtype)
-        if offsets is not None and compiles_each_shape(states):  # no two samples are of one size
-            spare = -size % _SIZE_MULTIPLE
+        # A CPU would compile anew for each sample's size, and a GPU is slow at an odd size.
+        spare = -size % _SIZE_MULTIPLE
+        if spare and (states.is_cuda or (offsets is not None and compiles_each_shape(states))):
+            offsets = table.new_zeros(size) if offsets is None else offsets
             table = F.pad(table, (0, 0, 0, spare))
             offsets = F.pad(offsets, (0, spare), value=-torch.inf)
         grad_states = torch.empty_like(states)

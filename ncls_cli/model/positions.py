@@ -25,9 +25,9 @@ def fairseq_sinusoids(start: int, length: int, width: int, device: torch.device)
 
 
 def rotations(start: int, length: int, head_width: int, device: torch.device) -> Tensor:
-    """(length, head width / 2) complex numbers of size 1, for `rotate`."""
+    """(length, head width / 2, 2): the cosine and the sine of each angle, for `rotate`."""
     angles = _angles(start, length, head_width, device)
-    return torch.complex(angles.cos(), angles.sin())
+    return torch.stack([angles.cos(), angles.sin()], dim=2)
 
 
 def rotate(heads: Tensor, turns: Tensor) -> Tensor:
@@ -35,5 +35,10 @@ def rotate(heads: Tensor, turns: Tensor) -> Tensor:
 
     Sinusoids are added to embeddings, which can outgrow and drown them. A rotation cannot drown.
     """
-    pairs = torch.view_as_complex(heads.float().unflatten(3, (-1, 2)))
-    return torch.view_as_real(pairs * turns).flatten(3).to(heads.dtype)
+    pairs = heads.float().unflatten(3, (-1, 2))
+    if torch.compiler.is_compiling():  # it can fuse no complex numbers
+        (x, y), (cos, sin) = pairs.unbind(4), turns.unbind(2)
+        rotated = torch.stack([x * cos - y * sin, x * sin + y * cos], dim=4)
+    else:
+        rotated = torch.view_as_real(torch.view_as_complex(pairs) * torch.view_as_complex(turns))
+    return rotated.flatten(3).to(heads.dtype)

@@ -31,6 +31,7 @@ from ncls_cli.model.transformer import Transformer
 from ncls_cli.text.vocabulary import Tokenizer
 
 _CHECKSUMS = "crc32"
+_SCALES = ":scales"  # after the name of an int8 matrix
 
 
 @dataclass
@@ -41,10 +42,18 @@ class Model:
 
 
 def weights_bytes(weights: dict[str, Tensor], dtype: torch.dtype = torch.float32) -> bytes:
-    stored = {
-        name: tensor.to("cpu", dtype if tensor.is_floating_point() else tensor.dtype)
-        for name, tensor in weights.items()
-    }
+    """In int8, each row of a matrix has a scale of its own, and vectors stay in fp32."""
+    stored = {}
+    for name, tensor in weights.items():
+        tensor = tensor.cpu()
+        if not tensor.is_floating_point() or (dtype == torch.int8 and tensor.ndim == 1):
+            stored[name] = tensor
+        elif dtype == torch.int8:
+            scales = tensor.abs().amax(dim=1, keepdim=True).clamp(min=1e-20) / 127
+            stored[name] = (tensor / scales).round().to(torch.int8)
+            stored[name + _SCALES] = scales
+        else:
+            stored[name] = tensor.to(dtype)
     return save(stored, checksums(stored))
 
 
@@ -130,12 +139,16 @@ def load_network(config: NetworkConfig, path: Path, pack: Packer | None = None) 
     network = Transformer(config)
     try:
         with safe_open(path, "pt", backend="pread") as file:
-            network.check_shapes({n: file.get_slice(n).get_shape() for n in file.offset_keys()})
+            names = [name for name in file.offset_keys() if not name.endswith(_SCALES)]
+            network.check_shapes({name: file.get_slice(name).get_shape() for name in names})
             read = checked_reader(file)
             for name in list(network.weights()):
                 place, _, kind = name.rpartition(".")
                 layer = network.get_submodule(place)
-                getattr(layer, kind).data = read(name).to(getattr(layer, kind).dtype)
+                tensor = read(name)
+                if tensor.dtype == torch.int8:
+                    tensor = tensor * read(name + _SCALES)
+                getattr(layer, kind).data = tensor.to(getattr(layer, kind).dtype)
                 if pack and isinstance(layer, nn.Linear) and kind == "bias":  # it comes second
                     network.set_submodule(place, pack(layer.weight.data, layer.bias.data))
     except (OSError, SafetensorError, ValueError) as error:

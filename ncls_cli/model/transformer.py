@@ -230,7 +230,7 @@ class Transformer(nn.Module):
         super().__init__()
         self.config = config
         source = Embedding(config.source_size, config.width)
-        source.requires_grad_(not config.pretrained_embeddings)
+        source.requires_grad_(config.shared_embedding or not config.pretrained_embeddings)
         self.encoder = Encoder(config, source)
         # A list, because a user's name for a decoder need not be a valid attribute.
         self.decoders = nn.ModuleList(

@@ -94,7 +94,7 @@ def cut_into_batches(
     source = dataset.source.lengths + 1
     target = np.max([sequences.lengths for sequences in dataset.targets.values()], axis=0) + 1
     ties = np.arange(len(dataset)) if rng is None else rng.permutation(len(dataset))
-    order = np.lexsort((ties, np.minimum(source, target), np.maximum(source, target)))
+    order = np.lexsort((ties, source - target, np.maximum(source, target)))
     batches = np.split(order, list(_cuts(np.maximum(source, target)[order].tolist(), batch_tokens)))
     return batches if rng is None else [batches[index] for index in rng.permutation(len(batches))]
 

@@ -34,13 +34,13 @@ from ncls_cli.training.plan import Plan
 from ncls_cli.training.settings import Settings
 from ncls_cli.training.updates import Updater
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # A resumed run may change these: they set its length and its reports, and not what it learns from.
 _FREE = {"steps", "steps_per_group", "minutes", "patience"}
-_FREE |= {"log_every", "save_every", "search", "weights_dtype"}
+_FREE |= {"log_every", "save_every", "search", "weights_dtype", "compile"}
 # These are compared by what they lead to: the tasks, and the vocabularies' contents.
-_INDIRECT = {"tasks", "cycle", "phases", "source_vocab", "target_vocab", "lexicon"}
+_INDIRECT = {"tasks", "cycle", "phases", "source_vocab", "target_vocab", "lexicon", "glossary"}
 Weights = dict[str, Tensor]
 
 # The model is written before the state. Until both are, this file lets the next run start again.
@@ -59,6 +59,7 @@ class Progress:
     # These are settled as a run begins. State of format version 1 has neither.
     most_valid_records: int | None = None  # of each task, where time is short
     preset: str | None = None
+    tokens: int = 0  # trained on, of both sides. State before version 3 did not count them.
 
 
 def state_path(folder: Path) -> Path:
@@ -73,7 +74,9 @@ def run_identity(settings: Settings, plan: Plan, corpus: Corpus) -> Record:
         path = getattr(settings, key)
         identity[key] = path and hashlib.sha256(Vocabulary.load(path).files("")[""]).hexdigest()
     identity["copy"] = settings.learns_lexicon
-    identity["lexicon"] = [file_digest(Path(path)) for path in settings.lexicon]
+    identity["hints"] = settings.learns_hints
+    for key in ("lexicon", "glossary"):
+        identity[key] = [file_digest(Path(path)) for path in getattr(settings, key)]
     identity["tasks"] = list(plan.tasks)
     identity["cycle"] = [asdict(phase) for phase in plan.phases]
     for name, task in plan.tasks.items():
@@ -150,8 +153,8 @@ def _describe_change(key: str, before: object, now: object) -> str:
     task, _, part = key.rpartition(".")
     if part in ("data", "valid"):
         return f"the {'training' if part == 'data' else 'validation'} data of {task} changed"
-    if key == "lexicon":
-        return "the --lexicon files changed"
+    if key in ("lexicon", "glossary"):
+        return f"the --{key} files changed"
     if part.endswith("_vocab") and part != "joint_vocab":
         return f"{key} is a different vocabulary"
     return f"{key} was {json.dumps(before)} and is now {json.dumps(now)}"

@@ -8,10 +8,11 @@ import json
 import logging
 import multiprocessing
 import os
+import random
 import signal
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -27,8 +28,10 @@ from ncls_cli.model.config import ModelConfig
 from ncls_cli.model.search_options import MAX_LENGTH
 from ncls_cli.records import Source
 from ncls_cli.store import Store
+from ncls_cli.text.glossary import Glossary
 from ncls_cli.text.vocabulary import EOS, HIGH_UNKNOWN_RATE, PAD, UNK, Tokenizer
 from ncls_cli.training.corpus import Corpus, Paths, Texts
+from ncls_cli.training.hinting import Hinter
 from ncls_cli.training.settings import Task
 
 log = logging.getLogger(__name__)
@@ -68,13 +71,25 @@ class Column:
     vocabulary: str  # its name in the model folder
     tokenizer: Tokenizer
     limit: int
+    hinter: Hinter | None = None
+    references: Texts | None = None  # for training, the targets that hints are chosen by
 
     @property
     def dtype(self) -> str:
-        return "<u2" if len(self.tokenizer) <= 2**16 else "<u4"
+        marks = self.hinter.task.hint_marks if self.hinter else []
+        return "<u2" if max([len(self.tokenizer) - 1, *marks]) < 2**16 else "<u4"
 
     def encode(self, span: range) -> Ids:
-        lists = [self.tokenizer.encode(text, self.limit) for text in self.texts.read(span)]
+        texts = self.texts.read(span)
+        if self.hinter is None:
+            lists = [self.tokenizer.encode(text, self.limit) for text in texts]
+        else:
+            references = self.references.read(span) if self.references else [None] * len(span)
+            rng = random.Random(span.start)
+            lists = [
+                self.hinter.encode(text, reference, self.tokenizer.encode, self.limit, rng)
+                for text, reference in zip(texts, references, strict=True)
+            ]
         ids = np.fromiter(chain.from_iterable(lists), self.dtype)
         return ids, np.fromiter(map(len, lists), "<i4")
 
@@ -87,7 +102,9 @@ def tokenizer_digests(tokenizer: Tokenizer, name: str) -> list[tuple[str, str]]:
 def encode_column(column: Column, store: Store) -> Sequences:
     """A text over the limit keeps one token more than it, to show that it is."""
     tokenizer = tokenizer_digests(column.tokenizer, column.vocabulary)
-    made_from = [column.texts.digest, tokenizer, column.limit]
+    made_from: list[object] = [column.texts.digest, tokenizer, column.limit]
+    if column.hinter:
+        made_from += [column.hinter.origins(), column.references and column.references.digest]
     entry = store.entry("tokens", made_from, partial(_write, column))
     tokens = np.asarray(np.memmap(entry / "ids", column.dtype, "r"))
     lengths = np.fromfile(entry / "lengths", "<i4")
@@ -219,13 +236,16 @@ def make_datasets(
     vocabularies: Mapping[str, Tokenizer],
     tasks: dict[str, Task],
     corpus: Corpus,
+    glossaries: Sequence[Glossary] = (),
     valid: bool = False,
 ) -> Iterator[Dataset]:
     """Tasks that read the same source share a dataset, and so its batches and encoder passes."""
     sharing: dict[tuple[Paths, str, int, bool, str], list[str]] = defaultdict(list)
     for name, task in tasks.items():
         own = config.tasks[name]
-        frame = str((own.source_start, own.source_end))
+        # Hints are chosen by the target, so tasks with other targets read other sources.
+        hinted = task.target_field if own.hint_marks else None
+        frame = str((own.source_start, own.source_end, hinted))
         if paths := task.valid if valid else task.data:
             key = paths, task.source_field, own.max_source_length, task.kind == "mt", frame
             sharing[key].append(name)
@@ -243,4 +263,8 @@ def make_datasets(
             room = min(task.max_target_length, positions - len(own.start))
             targets[name] = column(paths, task.target_field, own.vocabulary, room)
         source = column(paths, field, config.source_vocabulary, limit)
+        if (own := config.tasks[names[0]]).hint_marks:
+            terms = [p for each in glossaries for p in each.pairs(own.source_lang, own.target_lang)]
+            references = None if valid else targets[names[0]].texts
+            source = replace(source, hinter=Hinter(own, terms), references=references)
         yield _tokenise(Source(paths).name, source, targets, parallel, corpus.store)

@@ -101,6 +101,7 @@ class Run:
             before = time.monotonic()
             update = self.updater.update(self.plan.group(progress.step, share), rate)
             progress.step += 1
+            progress.tokens += update.tokens
             if not self.ranks.leads:
                 continue
             meter.add(update, time.monotonic() - before)
@@ -157,7 +158,9 @@ class Run:
         progress.recent_steps = [*progress.recent_steps, progress.step][-self.settings.average :]
         self._save()
         if validator is not None:
-            observer.record(self._event("valid", {**figures, "best": is_best}))
+            observer.record(
+                self._event("valid", {"tokens": progress.tokens, **figures, "best": is_best})
+            )
             observer.sampled(progress.step, validator.samples)
 
     def _finish(self) -> Record:

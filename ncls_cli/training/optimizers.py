@@ -1,6 +1,7 @@
 """Adam, Muon, and the learning-rate schedules."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -18,24 +19,29 @@ _MAX_WARMUP_SHARE = 0.1
 
 
 def orthogonalize(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with all but the smallest singular values brought near 1."""
-    if matrix.size(0) > matrix.size(1):
-        return orthogonalize(matrix.T).T
+    """The same singular vectors, with all but the smallest singular values brought near 1.
+
+    It takes one matrix, or a stack of them.
+    """
+    rows, columns = matrix.shape[-2:]
+    if rows > columns:
+        return orthogonalize(matrix.mT).mT
     a, b, c = _NEWTON_SCHULZ
-    gram = matrix @ matrix.T
+    add_product = torch.addmm if matrix.ndim == 2 else torch.baddbmm
+    gram = matrix @ matrix.mT
     # This bound on the largest singular value is tighter than the Frobenius norm.
-    bound = gram.norm(dtype=torch.float32).clamp(min=1e-30)
-    matrix, gram = matrix * bound.rsqrt(), gram / bound
+    bound = gram.norm(dim=(-2, -1), keepdim=True, dtype=torch.float32).clamp(min=1e-30)
+    matrix, gram = (matrix * bound.rsqrt()).to(matrix.dtype), (gram / bound).to(matrix.dtype)
     # A step multiplies the matrix by a polynomial of its Gram matrix. A wide matrix is cheaper to
     # multiply once by their product, but in bf16 the errors of that would grow.
-    deferred = matrix.dtype == torch.float32 and matrix.size(1) >= 2 * len(matrix)
+    deferred = matrix.dtype == torch.float32 and columns >= 2 * rows
     product = None if deferred else matrix
     for steps_left in reversed(range(_NEWTON_SCHULZ_STEPS)):
-        factor = torch.addmm(gram, gram, gram, beta=b, alpha=c)
-        factor.diagonal().add_(a)
+        factor = add_product(gram, gram, gram, beta=b, alpha=c)
+        factor.diagonal(dim1=-2, dim2=-1).add_(a)
         product = factor if product is None else factor @ product
         if steps_left:
-            gram = factor @ gram @ factor if deferred else product @ product.T
+            gram = factor @ gram @ factor if deferred else product @ product.mT
     assert product is not None
     return product @ matrix if deferred else product
 
@@ -60,7 +66,14 @@ class Muon(torch.optim.Optimizer):
         for matrix in matrices:
             if matrix not in self.state:
                 self.state[matrix]["momentum"] = torch.zeros_like(matrix)
-        list(self._workers.map(partial(self._move, group["lr"]), matrices))
+        if all(matrix.is_cpu for matrix in matrices):
+            list(self._workers.map(partial(self._move, group["lr"]), matrices))
+            return
+        by_shape = defaultdict(list)
+        for matrix in matrices:
+            by_shape[matrix.shape].append(matrix)
+        for alike in by_shape.values():
+            self._move_together(group["lr"], alike)
 
     @torch.no_grad()
     def _move(self, rate: float, matrix: Tensor) -> None:
@@ -69,6 +82,18 @@ class Muon(torch.optim.Optimizer):
         update = orthogonalize(matrix.grad.lerp_(momentum, self._momentum).to(self._dtype))
         matrix.mul_(1 - rate * self._decay)
         matrix.add_(update, alpha=-rate * 0.2 * math.sqrt(max(matrix.shape)))
+
+    @torch.no_grad()
+    def _move_together(self, rate: float, matrices: list[Tensor]) -> None:
+        """As `_move`, for matrices of one shape. A GPU would wait for so many small launches."""
+        gradients = [matrix.grad for matrix in matrices if matrix.grad is not None]
+        momenta = [self.state[matrix]["momentum"] for matrix in matrices]
+        torch._foreach_lerp_(momenta, gradients, 1 - self._momentum)
+        torch._foreach_lerp_(gradients, momenta, self._momentum)
+        updates = orthogonalize(torch.stack(gradients).to(self._dtype)).float().contiguous()
+        torch._foreach_mul_(matrices, 1 - rate * self._decay)
+        step = rate * 0.2 * math.sqrt(max(matrices[0].shape))
+        torch._foreach_add_(matrices, updates.unbind(), alpha=-step)
 
 
 class Optimizers:

@@ -145,7 +145,7 @@ PRESETS: dict[str, Table] = {
 
 _SET_BY_INIT = {
     *("width", "heads", "feed_forward", "encoder_layers", "decoder_layers"),
-    *("rotary", "joint_vocab", "initialization", "init_embeddings"),
+    *("rotary", "joint_vocab", "initialization", "init_embeddings", "tie_embeddings"),
     *(
         f"{side}_{key}"
         for side in ("source", "target")
@@ -227,8 +227,8 @@ def _read_config(path: Path) -> Table:
                 task[key] = _beside(path, task.get(key, []))
         for key in table.keys() & {"source_vocab", "target_vocab"}:
             table[key] = str(path.parent / table[key])
-        if "lexicon" in table:
-            table["lexicon"] = _beside(path, table["lexicon"])
+        for key in table.keys() & {"lexicon", "glossary"}:
+            table[key] = _beside(path, table[key])
         for key in ("init", "init_embeddings"):
             if table.get(key, STARTER) != STARTER and (path.parent / table[key]).is_dir():
                 table[key] = str(path.parent / table[key])

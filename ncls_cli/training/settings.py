@@ -6,6 +6,7 @@ from typing import Literal
 from ncls_cli.errors import require
 from ncls_cli.model.config import Kind
 from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
+from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import Unit
 
 Mode = Literal["tncls", "cls+ms", "cls+mt", "ms", "mt"]
@@ -40,6 +41,10 @@ class Task:
     def side(self) -> str:
         """Whose vocabulary the task writes in."""
         return "source" if self.kind == "ms" else "target"
+
+    @property
+    def changes_language(self) -> bool:
+        return base_language(self.source_lang) != base_language(self.target_lang)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,9 @@ class Settings:
     # Network. With `init`, its shape and the vocabularies are those of that model.
     init: str | None = None
     init_embeddings: str | None = None  # an encoder of the XLM-R family, with its tokenizer
+    tie_embeddings: bool = False  # with those, one trained table serves the encoder and decoders
+    hints: bool = False  # a model from `init` that reads hints goes on doing so
+    glossary: list[str] = field(default_factory=list)  # files of terms to hint; they imply `hints`
     copy: bool = False  # a model from `init` that copies goes on doing so, with its own lexicon
     lexicon: list[str] = field(default_factory=list)  # files of translations; they imply `copy`
     width: int = 512
@@ -103,7 +111,7 @@ class Settings:
     weight_decay: float = 0.01
     clip_norm: float = 1.0  # 0 turns clipping off
     label_smoothing: float = 0.1
-    softmax_samples: int | None = None  # estimate each softmax from about so many random tokens
+    softmax_samples: int | None = None  # estimate each softmax from so many random tokens; 0: all
     schedule: Literal["noam", "trapezoid"] = "trapezoid"
     warmup_steps: int = 1000
     cooldown: float = 0.6  # the share of the run in which a trapezoid falls to zero
@@ -113,6 +121,7 @@ class Settings:
     steps_per_group: int | None = None  # replaces `steps` when the cycle has several groups
     minutes: float | None = None
     seed: int = 1
+    compile: bool = False  # fuse each layer's operations with torch.compile, on a GPU
 
     # Validation and checkpoints
     valid_every: int = 1000
@@ -122,12 +131,16 @@ class Settings:
     average: int = 5  # how many of the last checkpoints are averaged
     save_every: int | None = None  # updates; every validation saves too
     log_every: int = 100
-    weights_dtype: Literal["float32", "float16"] = "float32"
+    weights_dtype: Literal["float32", "float16", "int8"] = "float32"
     search: SearchOptions = field(default_factory=SearchOptions)  # the model's own defaults
 
     @property
     def learns_lexicon(self) -> bool:
         return self.copy or bool(self.lexicon)
+
+    @property
+    def learns_hints(self) -> bool:
+        return self.hints or bool(self.glossary)
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -152,3 +165,4 @@ class Settings:
 
 _FRACTIONS = {"dropout", "label_smoothing", "adam_beta1", "adam_beta2", "muon_momentum"}
 _MAY_BE_ZERO = {"weight_decay", "clip_norm", "warmup_steps", "cooldown", "seed", "patience"}
+_MAY_BE_ZERO |= {"softmax_samples"}

@@ -100,6 +100,7 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
     folder, dtype, ranks = launch.folder, launch.dtype, launch.ranks
     saved = SavedState(folder) if resuming else None
     glossaries = [read_glossary(path) for path in settings.lexicon]  # a bad one stops the run now
+    terms = [read_glossary(path) for path in settings.glossary]
     corpus = read_corpus(plan, launch.skip_invalid, store)
     identity = run_identity(settings, plan, corpus)
     if saved:
@@ -118,7 +119,7 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
         if ranks.leads:
             warn_of_mistakes(tasks, corpus)
     model = _new_model(settings, tasks, corpus, folder if saved else None)
-    datasets = list(make_datasets(model.config, model.vocabularies, tasks, corpus))
+    datasets = list(make_datasets(model.config, model.vocabularies, tasks, corpus, terms))
     if settings.init_embeddings is not None:
         set_output_priors(model, datasets)
     if model.config.network.copy and ranks.leads and not saved:
@@ -154,7 +155,9 @@ def _new_model(
     torch.manual_seed(settings.seed)
     if settings.init is not None:
         parent = load_model(resumed) if resumed else open_parent(settings.init, tasks)
-        return inherit(parent, tasks, settings.dropout, settings.learns_lexicon)
+        return inherit(
+            parent, tasks, settings.dropout, settings.learns_lexicon, settings.learns_hints
+        )
     vectors = None
     if resumed:
         vocabularies = load_vocabularies(resumed, load_config(resumed))

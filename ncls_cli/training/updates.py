@@ -21,6 +21,7 @@ from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.model.workers import Workers, count_workers
 from ncls_cli.training.batches import Batch, BatchStream, Selection, SoftmaxSampler
+from ncls_cli.training.compilation import compile_layers
 from ncls_cli.training.dataset import Dataset
 from ncls_cli.training.optimizers import Optimizers
 from ncls_cli.training.ranks import Ranks, Sum
@@ -70,6 +71,8 @@ class Updater:
             BatchStream(dataset, settings.batch_tokens, (settings.seed, index))
             for index, dataset in enumerate(datasets)
         ]
+        if settings.compile and ranks.device.type == "cuda":
+            compile_layers(model.network)
         self._sampler = None
         if settings.softmax_samples:
             data = [stream.dataset for stream in self.streams]

@@ -1,4 +1,4 @@
-"""Loss and ROUGE on held-out records."""
+"""Loss and ROUGE on held-out records, and BLEU for translations."""
 
 from collections import Counter, defaultdict
 from statistics import fmean
@@ -11,6 +11,7 @@ from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.rouge import Rouge
+from ncls_cli.metrics.translation import corpus_bleu
 from ncls_cli.model.config import KINDS
 from ncls_cli.model.hardware import autocast
 from ncls_cli.model.search_options import SearchOptions
@@ -18,6 +19,7 @@ from ncls_cli.model.storage import Model
 from ncls_cli.records import Source
 from ncls_cli.text.script import script_of
 from ncls_cli.training.batches import Selection, cut_into_batches
+from ncls_cli.training.compilation import uncompiled
 from ncls_cli.training.corpus import Corpus
 from ncls_cli.training.dataset import make_datasets
 from ncls_cli.training.settings import Settings, Task
@@ -71,7 +73,7 @@ class Validator:
     def validate(self) -> Record:
         """Each task's figures, and their means over the tasks that the model is chosen by."""
         network = self._model.network
-        with autocast(network.device, self._dtype):
+        with autocast(network.device, self._dtype), uncompiled(self._settings.compile):
             by_task = {
                 name: {"loss": loss, **self._score(name, self._decode(name))}
                 for name, loss in self._losses().items()
@@ -113,13 +115,18 @@ class Validator:
         return outputs
 
     def _score(self, name: str, outputs: list[str]) -> dict[str, float]:
-        script = script_of(self._model.config.tasks[name].target_lang)
+        task = self._model.config.tasks[name]
+        script = script_of(task.target_lang)
         scores = [
             self._rouge.score(output, [reference], script)
             for output, (_, reference) in zip(outputs, self._pairs[name], strict=True)
         ]
         columns = zip(*scores, strict=True)
-        return {key: 100 * fmean(column) for key, column in zip(Rouge.labels, columns, strict=True)}
+        figures = {key: 100 * fmean(each) for key, each in zip(Rouge.labels, columns, strict=True)}
+        if task.kind == "mt":
+            references = [reference for _, reference in self._pairs[name]]
+            figures["bleu"] = corpus_bleu(outputs, references, task.target_lang)
+        return figures
 
 
 def _rounded(figures: dict[str, float]) -> dict[str, float]:

@@ -8,6 +8,7 @@ import torch
 
 from ncls_cli.backends.names import is_our_folder, locate
 from ncls_cli.errors import NclsError, require
+from ncls_cli.hints.hint import MARKS
 from ncls_cli.model.config import ModelConfig, TaskConfig
 from ncls_cli.model.pretrained.conversion import load_converted
 from ncls_cli.model.pretrained.families import Framing
@@ -43,12 +44,14 @@ def open_parent(name: str, tasks: dict[str, Task]) -> Model:
     return model
 
 
-def inherit(parent: Model, tasks: dict[str, Task], dropout: float, copy: bool = False) -> Model:
+def inherit(
+    parent: Model, tasks: dict[str, Task], dropout: float, copy: bool = False, hints: bool = False
+) -> Model:
     """Each task starts as the parent's most similar one, on a copy of that one's decoder."""
     old = parent.config
     closest = {name: _closest(old, name, task) for name, task in tasks.items()}
     declared = (token for task in tasks.values() for token in task.prefix)
-    prefixes = list(dict.fromkeys([*old.prefix_tokens, *declared]))
+    prefixes = list(dict.fromkeys([*old.prefix_tokens, *declared, *(MARKS if hints else ())]))
     added = len(prefixes) - len(old.prefix_tokens)
     first_task: dict[str, str] = {}  # of each decoder
     described = {}
@@ -87,6 +90,10 @@ def inherit(parent: Model, tasks: dict[str, Task], dropout: float, copy: bool = 
             for token in task_config.start:
                 if token >= len(table) - added:
                     table[token] = table[_start(old, closest[name], task_config)[-1]]
+        if hints and MARKS[0] not in old.prefix_tokens:
+            # They may never be trained, so each needs a direction of its own from the start.
+            table = network.encoder.embedding.weight
+            table[-len(MARKS) :].normal_(std=float(table.std()))
     new = ModelConfig(config, old.source_vocabulary, described, prefixes)
     return Model(new, network, {name: parent.vocabularies[name] for name in new.vocabulary_files})
 
@@ -141,8 +148,13 @@ def _describe(parent: Model, closest: TaskConfig, task: Task, prefixes: list[str
     lengths = SearchOptions(
         min_length=1, max_length=min(task.max_target_length, positions - len(start))
     )
+    hint_marks = []
+    if MARKS[0] in prefixes and task.changes_language:
+        first_row = old.network.source_size - len(old.prefix_tokens)
+        hint_marks = [first_row + prefixes.index(mark) for mark in MARKS]
     return replace(
         new,
+        hint_marks=hint_marks,
         start=start,
         max_source_length=min(task.max_source_length, positions - around),
         search=task.search.over(lengths.over(closest.search)),

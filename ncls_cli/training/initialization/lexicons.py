@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from ncls_cli.errors import NclsError
+from ncls_cli.hints.hint import without_hints
 from ncls_cli.model.copying import ENTRIES, Copier
 from ncls_cli.model.storage import Model
 from ncls_cli.store import Store
@@ -63,6 +64,7 @@ def learn_lexicons(
             and (task.kind == "mt" or (task.source_lang, task.target_lang) not in translated)
         ]
         terms = [pair for g in glossaries for each in sorted(directions) for pair in g.pairs(*each)]
+        marks = max((task.hint_marks for task in tasks.values()), default=[])
         if columns or terms:
             made_from = [
                 [side.digest() for sides in columns for side in sides],
@@ -71,7 +73,7 @@ def learn_lexicons(
                 tokenizer_digests(target, vocabulary),
             ]
             entry = store.entry(
-                "lexicon", made_from, partial(_learn, terms, source, target, columns)
+                "lexicon", made_from, partial(_learn, terms, source, target, columns, marks)
             )
             with np.load(entry / _ENTRIES_FILE) as found:
                 _add_translations(copier, **found)
@@ -98,14 +100,16 @@ def _add_copies(copier: Copier, source: Tokenizer, target: Tokenizer | None) -> 
     copier.strengths[ids.start : ids.stop, 0] = tokens > EOS
 
 
-def _sampled_pairs(columns: Columns) -> Iterator[Ids]:
+def _sampled_pairs(columns: Columns, hint_marks: list[int]) -> Iterator[Ids]:
     """An even sample of every task's pairs, with each token of a text once."""
     cells = sum(int(((s.lengths + 1.0) * (t.lengths + 1)).sum()) for s, t in columns)
     rng = np.random.default_rng(0)
     for sides in columns:
         for row in np.flatnonzero(rng.random(len(sides[0].lengths)) < _TOKEN_PAIRS / cells):
-            source, target = ([0, *dict.fromkeys(side.row(int(row)))] for side in sides)
-            yield source, target
+            source, target = (side.row(int(row)) for side in sides)
+            if hint_marks:
+                source = list(without_hints(source, hint_marks))
+            yield [0, *dict.fromkeys(source)], [0, *dict.fromkeys(target)]
 
 
 def _learn(
@@ -113,6 +117,7 @@ def _learn(
     source: Tokenizer,
     target: Tokenizer,
     columns: Columns,
+    hint_marks: list[int],
     folder: Path,
 ) -> None:
     log.info("learning a lexicon for --copy")
@@ -120,7 +125,7 @@ def _learn(
         ([0, *source.encode(term, _LONGEST_TERM)], [0, *target.encode(other, _LONGEST_TERM)])
         for term, other in texts
     ]
-    found = align(chain(terms, _sampled_pairs(columns)))
+    found = align(chain(terms, _sampled_pairs(columns, hint_marks)))
     sources, targets = found.keys >> 32, found.keys & 0xFFFFFFFF
     listed = np.array([x << 32 | y for xs, ys in terms for x in xs for y in ys])
     trusted = found.meetings >= _FEWEST_MEETINGS

@@ -11,6 +11,7 @@ import torch
 from torch import nn
 
 from ncls_cli.errors import require
+from ncls_cli.hints.hint import MARKS
 from ncls_cli.model.config import ModelConfig, NetworkConfig, TaskConfig
 from ncls_cli.model.copying import Copier
 from ncls_cli.model.search_options import SearchOptions
@@ -60,6 +61,8 @@ def make_vocabularies(
     for task in tasks.values():
         columns[files["source"]][task.data, task.source_field] = None
         columns[files[task.side]][task.data, task.target_field] = None
+        if settings.learns_hints and task.changes_language:  # the encoder reads translations too
+            columns[files["source"]][task.data, task.target_field] = None
     recipes = {files[side]: recipe for side, recipe in _recipes(settings).items()}
     vocabularies: dict[str, Tokenizer] = {}
     for name, wanted in columns.items():
@@ -85,6 +88,11 @@ def describe_model(
 ) -> ModelConfig:
     files = vocabulary_files(settings)
     prefixes = list(dict.fromkeys(token for task in tasks.values() for token in task.prefix))
+    hint_marks = []
+    if settings.learns_hints:
+        first_mark = len(vocabularies[files["source"]]) + len(prefixes)
+        hint_marks = list(range(first_mark, first_mark + len(MARKS)))
+        prefixes += MARKS
     written: dict[str, str] = {}  # each decoder's vocabulary
     described = {}
     for name, task in tasks.items():
@@ -103,9 +111,11 @@ def describe_model(
             start=start or [BOS],
             max_source_length=task.max_source_length,
             search=task.search.over(SearchOptions(max_length=task.max_target_length)),
+            hint_marks=hint_marks if task.changes_language else [],
         )
     rows = {file: len(vocabulary) + len(prefixes) for file, vocabulary in vocabularies.items()}
     pretrained = settings.init_embeddings is not None
+    is_joint = files["source"] == files["target"]
     network = NetworkConfig(
         width=settings.width,
         heads=settings.heads,
@@ -115,7 +125,7 @@ def describe_model(
         rotary=settings.rotary,
         source_size=rows[files["source"]],
         decoders={decoder: rows[file] for decoder, file in written.items()},
-        shared_embedding=files["source"] == files["target"] and not pretrained,
+        shared_embedding=settings.tie_embeddings if pretrained else is_joint,
         copy=settings.learns_lexicon,
         pretrained_embeddings=pretrained,
         output_bias=pretrained,

@@ -1,0 +1,47 @@
+"""All the hints for a text."""
+
+from collections.abc import Iterable
+
+from ncls_cli.hints.amounts import chinese_amounts, english_amounts
+from ncls_cli.hints.dates import chinese_dates, english_dates
+from ncls_cli.hints.hint import Hint, without_overlaps
+from ncls_cli.hints.names import listed_names
+from ncls_cli.hints.pinyin import pinyin_hints
+from ncls_cli.text.chinese import to_script_of
+from ncls_cli.text.languages import base_language, is_traditional
+
+
+def find_hints(
+    text: str, source_lang: str, target_lang: str, terms: Iterable[Hint] = ()
+) -> list[Hint]:
+    """The user's terms, and between English and Chinese also dates, amounts and names."""
+    languages = base_language(source_lang), base_language(target_lang)
+    if languages == ("zh", "en"):
+        text = _simplified(text) if is_traditional(source_lang) else text
+        return without_overlaps(terms, quantity_hints(text, "zh"), _chinese_names(text))
+    if languages == ("en", "zh"):
+        hints = [*quantity_hints(text, "en"), *listed_names("en").hints(text)]
+        if is_traditional(target_lang):
+            hints = [
+                h._replace(translation=to_script_of(target_lang, h.translation)) for h in hints
+            ]
+        return without_overlaps(terms, hints)
+    return without_overlaps(terms)
+
+
+def quantity_hints(text: str, language: str) -> list[Hint]:
+    """For the dates and amounts of a text in "en" or "zh", in the other language."""
+    if language == "zh":
+        return without_overlaps(chinese_dates(text), chinese_amounts(text))
+    return without_overlaps(english_dates(text), english_amounts(text))
+
+
+def _chinese_names(text: str) -> list[Hint]:
+    """A listed name goes before a spelled one, unless it is only a part of that."""
+    hints = [*listed_names("zh").hints(text), *pinyin_hints(text)]
+    return sorted(hints, key=lambda hint: hint.start - hint.end)
+
+
+def _simplified(text: str) -> str:
+    simplified = to_script_of("zh", text)
+    return simplified if len(simplified) == len(text) else text  # a hint's places must hold

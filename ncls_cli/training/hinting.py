@@ -1,0 +1,112 @@
+"""Choosing the hints of a training example, so that the model learns how far to trust each kind.
+
+A certain hint is shown only if the translation uses it, so the model learns to obey. A guess is
+shown as it will be in use, right or wrong, so the model learns to judge it.
+"""
+
+import hashlib
+import json
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ncls_cli.hints.finding import find_hints
+from ncls_cli.hints.hint import Encode, Hint, encode_with_hints, readable_length, without_overlaps
+from ncls_cli.hints.phrases import PhraseFinder
+from ncls_cli.hints.tables import FOLDER
+from ncls_cli.model.config import TaskConfig
+from ncls_cli.store import file_digest
+
+_UNHINTED_SHARE = 0.1  # of the examples
+_SHARE_WITH_TERMS = 0.2
+_MOST_TERMS = 3  # in one example
+# A model that could translate a term unaided would never learn to read its hint. So this share of
+# the terms stand beside the translation of another.
+_SWAPPED_SHARE = 0.4
+_CAPITALISED_WORD = re.compile(r"(?<![A-Za-z])[A-Z][A-Za-z]{2,}")
+
+
+@dataclass(frozen=True)
+class Hinter:
+    task: TaskConfig
+    terms: Sequence[tuple[str, str]]  # from --glossary, each with its translation
+
+    @cached_property
+    def _translations(self) -> dict[str, list[str]]:
+        translations = defaultdict(list)
+        for term, translation in self.terms:
+            translations[term].append(translation)
+        return translations
+
+    @cached_property
+    def _finder(self) -> PhraseFinder:
+        return PhraseFinder(self._translations)
+
+    def origins(self) -> list[object]:
+        """All but the texts that decides the hints."""
+        task = self.task
+        lists = list(map(file_digest, sorted(FOLDER.iterdir())))
+        terms = hashlib.sha256(json.dumps(self.terms).encode()).hexdigest()
+        return [task.hint_marks, task.source_lang, task.target_lang, task.kind, lists, terms]
+
+    def encode(
+        self, text: str, reference: str | None, encode: Encode, limit: int, rng: random.Random
+    ) -> list[int]:
+        """Without a reference, the hints are those that the model will get in use."""
+        task = self.task
+        if reference is not None and rng.random() < _UNHINTED_SHARE:
+            return encode(text, limit)
+        hints = find_hints(text[: readable_length(limit)], task.source_lang, task.target_lang)
+        if reference is not None:
+            if task.kind == "mt":
+                hints = [h for h in hints if not h.certain or h.translation in reference]
+            if rng.random() < _SHARE_WITH_TERMS:
+                terms = without_overlaps(self._terms_in(text, reference, hints))
+                chosen = rng.sample(terms, min(len(terms), rng.randint(1, _MOST_TERMS)))
+                hints = without_overlaps([h for h in hints if h.certain], chosen, hints)
+                text, hints = self._with_swapped_terms(text, hints, chosen, rng)
+        return encode_with_hints(text, hints, encode, task.hint_marks, limit)
+
+    def _terms_in(self, text: str, reference: str, hints: list[Hint]) -> Iterator[Hint]:
+        """What a user's glossary might hold: listed terms, names, and words that stay as they are.
+
+        A summary may leave any term out, so for a summary the unused ones count too.
+        """
+        found = [(h.start, h.end, [h.translation]) for h in hints if not h.certain]
+        for start, end in self._finder.find(text):
+            found.append((start, end, self._translations[text[start:end]]))
+        for word in _CAPITALISED_WORD.finditer(text):
+            if word[0] in reference:
+                found.append((*word.span(), [word[0]]))
+        for start, end, translations in found:
+            used = [each for each in translations if _has_phrase(reference, each)]
+            if used:
+                yield Hint(start, end, max(used, key=len), certain=True)
+            elif self.task.kind != "mt":
+                yield Hint(start, end, translations[0], certain=True)
+
+    def _with_swapped_terms(
+        self, text: str, hints: list[Hint], terms: list[Hint], rng: random.Random
+    ) -> tuple[str, list[Hint]]:
+        swapped, moved, done = "", [], 0
+        for hint in hints:
+            phrase = text[hint.start : hint.end]
+            if self.terms and hint in terms and rng.random() < _SWAPPED_SHARE:
+                phrase = rng.choice(self.terms)[0]
+            swapped += text[done : hint.start]
+            moved.append(hint._replace(start=len(swapped), end=len(swapped) + len(phrase)))
+            swapped += phrase
+            done = hint.end
+        return swapped + text[done:], moved
+
+
+def _has_phrase(text: str, phrase: str) -> bool:
+    """An English word may have an ending, but no other beginning: "art" is not in "party"."""
+    start = text.find(phrase)
+    if start <= 0 or not phrase.isascii():
+        return start >= 0
+    before = text[start - 1]
+    return not (before.isascii() and before.isalpha())
