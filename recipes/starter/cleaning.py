@@ -7,16 +7,36 @@ from collections.abc import Iterator
 from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import HAN, WIDE_PUNCTUATION, has_han, tidy_spaces
 from ncls_cli.text.words import plain_tokens
+from recipes.arxiv import sentence_case
 
 _CHINESE = f"[{HAN}{WIDE_PUNCTUATION}]"
 _SPACE_BESIDE_CHINESE = re.compile(f"(?<={_CHINESE}) | (?={_CHINESE})")
-_SCRIPT_CHANGE = re.compile(f"(?<=[{HAN}])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9%])(?=[{HAN}])")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _CHINESE_PER_ENGLISH = (0.14, 0.8)  # characters; outside this range a pair is likely misaligned
 _ASIDE = re.compile(r"\([^)]*\)|（[^）]*）|\[[^]]*]|<[^>]*>|\b[a-z]+\. ")
 _ENGLISH_TERM = re.compile(r"[A-Za-z][A-Za-z'.-]*(?: [A-Za-z][A-Za-z'.-]*){0,2}")
 _CHINESE_TERM = re.compile(f"[{HAN}·]{{1,12}}")
 _NO_MEANING = re.compile(r"variant of|abbr|surname|see |used in|classifier|\bsb\b|\bsth\b")
+# 波莉·巴顿（Polly Barton） would teach a model to expect the English, and to write it.
+_ENGLISH_GLOSS = re.compile(f"(?<=[{HAN}》”]) ?[（(] ?([A-Z][^()（）{HAN}]*?) ?[)）]")
+_ENGLISH_CAPTION = re.compile(
+    r"^(?:Image copyright .{0,40}?)?(?:Image caption|Media caption|Related Story) "
+)
+_CHINESE_CAPTION = re.compile(
+    "^(?:图[片像]版权.{0,40}?)?(?:(?:图[片像]|媒体)(?:说明|标题|字幕)|相关故事)"
+)
+_PAGE_FURNITURE = re.compile("Image copyright|Media playback|Getty Images|图[片像]版权")
+_SPLIT_APOSTROPHE = re.compile(r"(?<=[a-z]) '(?=(?:an|s|e|ao|ang|er)\b)")
+_TIGHT_QUOTE = re.compile("(?<=[,.?!]”)(?=[A-Za-z])")
+_NARROW_PUNCTUATION = re.compile(f"(?<=[{HAN}])[,?!;:] ?(?![0-9A-Za-z/])")
+_AMOUNT = r"\d++(?:[.,]\d+)*+ ?[万亿]*+"
+_FORMULA = re.compile(r"\$[!-~]+\$|[\\^]")
+_DOLLAR_SIGN = re.compile(
+    rf"(?<![A-Za-z\d\\])\$ ?({_AMOUNT})(?![A-Za-z$^\\美])|({_AMOUNT})\$(?![ ]?\d)"
+)
+_ENGLISH_DASH = re.compile(" [-–] |--|—")
+_SHORT_DASH = re.compile(f"(?<=[{HAN}”）]) ?(?:--?|[–—]) ?(?=[{HAN}“])")
+_LATIN_WORD = re.compile("[A-Za-z]{2,}")
 _GLOSSES = 3  # of an entry, which lists its usual senses first
 
 
@@ -27,16 +47,42 @@ def clean(text: str) -> str:
 def house_style(text: str, language: str) -> str:
     """As the model should write. What it reads keeps the variety that it came with."""
     if language == "zh":
+        if not _FORMULA.search(text):
+            text = _DOLLAR_SIGN.sub(lambda match: f"{match[1] or match[2]}美元", text)
         return _SPACE_BESIDE_CHINESE.sub("", text)
     return text.translate(_STRAIGHT_QUOTES)
 
 
-def space_out(chinese: str) -> str:
-    """Many writers put spaces around numbers and Latin words."""
-    return _SCRIPT_CHANGE.sub(" ", chinese)
+def tidy_pair(en: str, zh: str) -> tuple[str, str]:
+    """Without what a web page or a translation service left in them."""
+    if _ENGLISH_CAPTION.match(en) and _CHINESE_CAPTION.match(zh):
+        en, zh = _ENGLISH_CAPTION.sub("", en), _CHINESE_CAPTION.sub("", zh).strip()
+    en = _TIGHT_QUOTE.sub(" ", _SPLIT_APOSTROPHE.sub("'", en))
+
+    def unless_glossed(match: re.Match[str]) -> str:
+        return "" if match[1] in en and f"({match[1]}" not in en else match[0]
+
+    zh = _ENGLISH_GLOSS.sub(unless_glossed, zh).replace("％", "%")
+    if _ENGLISH_DASH.search(en):
+        zh = _SHORT_DASH.sub("——", zh)
+    return en, _NARROW_PUNCTUATION.sub(lambda match: chr(ord(match[0][0]) + 0xFEE0), zh)
+
+
+def in_sentence_case(headline: str, common: set[str]) -> str:
+    """In a headline that is in sentence case already, each capital is a name's."""
+    if any(word.islower() and len(word) > 4 for word in headline.split()):
+        return headline
+    return sentence_case(headline, common)
+
+
+def chinese_length(text: str) -> int:
+    """In characters, where a Latin word counts as two."""
+    return len(_LATIN_WORD.sub("..", text))
 
 
 def is_translation(en: str, zh: str) -> bool:
+    if _PAGE_FURNITURE.search(en + zh):
+        return False
     low, high = _CHINESE_PER_ENGLISH
     return has_han(zh) and not has_han(en) and low * len(en) <= len(zh) <= high * len(en) + 4
 

@@ -1,0 +1,1 @@
+"""Building the lists in ncls_cli/hints/data: make hints"""
