@@ -14,9 +14,13 @@ from ncls_cli.errors import BadSetting
 from ncls_cli.model import kernels, packing
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.memory import usual_batch
+from ncls_cli.model.positions import rotate, rotations
 from ncls_cli.model.storage import load_model
 from ncls_cli.model.transformer import Encoder, Transformer, pad
+from ncls_cli.model.workers import Workers
 from ncls_cli.training import ranks, updates
+from ncls_cli.training.optimizers import Muon
+from ncls_cli.training.settings import Settings
 
 RECORDS = read(EN2ZH)[:7]
 DECODE = ["decode", "-m", "starter", "--precision", "fp32", "--beam", "2"]
@@ -132,3 +136,35 @@ def test_ranks_sum_gradients_while_the_backward_pass_goes_on(monkeypatch):
     monkeypatch.setattr(updates, "count_workers", lambda _: 1)
     ncls(*TINY, write(Path("data.jsonl"), DIGITS), "--steps", 1)
     assert sum(sent) >= len(sent) - 1 > 5
+
+
+def test_muon_moves_matrices_together_as_it_moves_each_alone(device):
+    torch.manual_seed(0)
+    start, gradients = (
+        torch.randn(3, 40, 16, device=device),
+        torch.randn(2, 3, 40, 16, device=device),
+    )
+    results = []
+    for together in (False, True):
+        matrices = [matrix.clone() for matrix in start]
+        muon = Muon(matrices, Settings(weight_decay=0.5), torch.float32, Workers(1))
+        for matrix in matrices:
+            muon.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        for step in gradients:
+            for matrix, gradient in zip(matrices, step, strict=True):
+                matrix.grad = gradient.clone()
+                if not together:
+                    muon._move(0.1, matrix)
+            if together:
+                muon._move_together(0.1, matrices)
+        results.append(torch.stack(matrices))
+    assert not results[0].allclose(start, atol=0.01)
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
+def test_a_compiler_is_given_the_same_rotation_in_real_numbers(device, monkeypatch):
+    heads, turns = torch.randn(2, 3, 5, 8, device=device), rotations(4, 5, 8, device)
+    expected = rotate(heads, turns)
+    monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)
+    monkeypatch.setattr(torch, "view_as_complex", None)
+    torch.testing.assert_close(rotate(heads, turns), expected)

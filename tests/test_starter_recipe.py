@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 from conftest import EN2ZH, ZH2EN, jsonl, read, write
+from recipes.starter.data import Writer
 
 from ncls_cli.text.normalization import normalize
 from recipes.starter import masking
 from recipes.starter.cleaning import dictionary_pairs
-from recipes.starter.data import Writer
 
 
 @pytest.mark.parametrize(
