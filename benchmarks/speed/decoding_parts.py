@@ -31,7 +31,7 @@ def _race_shapes(repeats: int, counts: tuple[int, int], **conditions: Any) -> No
     for (name, shape), count in zip(SHAPES.items(), counts, strict=True):
         folder, texts = base_model(name), shape.texts(count, shape.source - 1)
         models = folder / "ncls", str(folder / "transformers")
-        Race(name, *models, texts, shape.output, shape.operations, **conditions).run(repeats)
+        Race(name, *models, texts, shape.output, **conditions).run(repeats)
 
 
 def shapes(repeats: int) -> None:

@@ -23,14 +23,6 @@ class Shape:
         spellings = map("".join, product(ascii_lowercase, repeat=4))
         return list(islice(spellings, self.vocabulary - len(SPECIAL_TOKENS)))
 
-    @property
-    def operations(self) -> int:
-        """Of Transformer base's linear layers for one document, at beam 4."""
-        square, layers = 512 * 512, 6
-        source = self.source * layers * (4 + 8 + 2) * square  # with the decoder's keys and values
-        beam_steps = 1 + 4 * self.output
-        return 2 * (source + beam_steps * (layers * (4 + 2 + 8) * square + 512 * self.vocabulary))
-
     def texts(self, count: int, length: int, seed: int = 1) -> list[str]:
         rng, words = random.Random(seed), self.words
         return [" ".join(rng.choices(words, k=length)) for _ in range(count)]

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from benchmarks.speed.common import FOLDER, GPU, PRECISIONS, SCALE, decode, save
 from benchmarks.speed.models import save_ctranslate2
-from benchmarks.speed.process import CORES, measure
+from benchmarks.speed.process import CORES
 from ncls_cli.jsonl import Record
 from ncls_cli.model.pretrained.hub import read_tokenizer
 
@@ -38,7 +38,6 @@ class Race:
     theirs: str
     texts: list[str]
     length: int | None  # of every output, or None for the model's own settings
-    operations: int = 0  # of the linear layers, for one document
     ceiling: str = ""  # one of CEILINGS
     one_at_a_time: bool = False
 
@@ -75,9 +74,6 @@ class Race:
                 f"{min(each[name]['start_up'] for each in rounds):5.1f} s",
                 f"{max(each[name]['megabytes'] for each in rounds):6.0f} MB",
             )
-        if self.operations and not GPU and (peak := measure("peak", self._environment)["speed"]):
-            share = speeds["ncls int8"] * self.operations / peak
-            print(f"  int8 reaches {share:.0%} of the measured peak, {peak / 1e9:,.0f} GOP/s")
 
     def _transformers(self) -> Record:
         batch = min(len(self.texts), 16 * SCALE if self.length else 4)

@@ -112,7 +112,6 @@ def _described(library: ctypes.CDLL) -> ctypes.CDLL:
         function.argtypes, function.restype = arguments, None
         if name in _ALLOCATING:
             function.restype, function.errcheck = c_int, _raise_for_memory
-    library.ncls_peak.argtypes, library.ncls_peak.restype = [c_int64], c_int64
     return library
 
 

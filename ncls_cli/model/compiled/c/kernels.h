@@ -100,6 +100,3 @@ PUBLIC int ncls_attend_to_ancestors(const Heads *heads, int64_t rows, const floa
 PUBLIC int ncls_shortlist(const Linear *layer, int64_t rows, const float *states,
                           const Bonus *bonus, const Rules *rules, int64_t count, int64_t *tokens,
                           float *log_probs, float *ends, int threads);
-
-/* Multiplies in registers alone, for a benchmark, and returns the number of operations. */
-PUBLIC int64_t ncls_peak(int64_t rounds);

@@ -144,26 +144,3 @@ INLINE void multiply(const Quantized *inputs, int64_t first, int64_t rows, const
         }
     }
 }
-
-int64_t ncls_peak(int64_t rounds) {
-#ifdef __AMX_INT8__
-    start_products(TILE);
-    for (int64_t round = 0; round < rounds; round++) {
-        _tile_dpbusd(0, 4, 6);
-        _tile_dpbusd(1, 4, 7);
-        _tile_dpbusd(2, 5, 6);
-        _tile_dpbusd(3, 5, 7);
-    }
-    finish_products(TILE);
-    return rounds * 2 * TILE * TILE * DEPTH;
-#else
-    integers sums[10] = {0}, bytes[2] = {V(set1_epi32)(rounds), V(set1_epi32)(-rounds)};
-    for (int64_t round = 0; round < rounds; round++) {
-        UNROLLED for (int i = 0; i < 10; i++) {
-            sums[i] = add_products(sums[i], bytes, bytes);
-            __asm__ volatile("" : "+v"(sums[i])); /* or the work would be left out */
-        }
-    }
-    return rounds * 10 * 2 * 8 * LANES;
-#endif
-}
