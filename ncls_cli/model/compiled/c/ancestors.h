@@ -25,8 +25,8 @@ INLINE void attend_row(const int64_t width, int64_t head_count, const float *pro
             for (int64_t i = 0; i < width; i += LANES) {
                 const int64_t place = head * padded_width + i;
                 if (i % (LINE / sizeof(half)) == 0) {
-                    _mm_prefetch((const char *)(later + place), _MM_HINT_T1);
-                    _mm_prefetch((const char *)(keys + side + place), _MM_HINT_T1);
+                    fetch_line(later + place);
+                    fetch_line(keys + side + place);
                 }
                 sum = fmadd(load_some(query + i, width - i, 0), load_halves(keys + place), sum);
             }

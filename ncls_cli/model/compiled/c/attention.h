@@ -7,8 +7,8 @@
 #include "vectors.h"
 
 #define STRIP 16
-#define QUERIES 4           /* that share each load of a key or a value */
-#define VECTORS (LANES / 4) /* of columns for each, so that all the sums stay in registers */
+#define QUERIES 4               /* that share each load of a key or a value */
+#define VECTORS (REGISTERS / 8) /* of columns for each, so that all the sums stay in registers */
 
 /* Halves for a text's keys of one head, and as many again for its values. */
 INLINE int64_t head_size(const Heads *heads, const Span *span) {
@@ -25,11 +25,11 @@ void ncls_rotate(const Heads *heads, int64_t rows, float *states, int64_t stride
     for (int64_t row = 0; row < rows; row++) {
         for (int64_t i = 0, left = heads->width; left > 0; i += LANES, left -= LANES) {
             floats turn = load_some(turns + positions[row] * heads->width + i, left, 0);
-            floats cosines = V(moveldup_ps)(turn), sines = V(movehdup_ps)(turn);
+            floats cosines = repeat_evens(turn), sines = repeat_odds(turn);
             for (int64_t head = 0; head < heads->count; head++) {
                 float *pairs = states + row * stride + head * heads->width + i;
-                floats values = load_some(pairs, left, 0), swapped = V(permute_ps)(values, 0xb1);
-                store_some(pairs, left, V(fmaddsub_ps)(values, cosines, swapped * sines));
+                floats values = load_some(pairs, left, 0), swapped = swap_pairs(values);
+                store_some(pairs, left, subtract_add(values, cosines, swapped * sines));
             }
         }
     }
@@ -37,17 +37,16 @@ void ncls_rotate(const Heads *heads, int64_t rows, float *states, int64_t stride
 
 /* Turns 8 by 8 halves, between rows that are STRIP apart. */
 INLINE void transpose_eight(const half *from, half *to) {
-    __m128i rows[8], mixed[8];
-    UNROLLED for (int i = 0; i < 8; i++)
-        rows[i] = _mm_loadu_si128((const void *)(from + i * STRIP));
+    Eight rows[8], mixed[8];
+    UNROLLED for (int i = 0; i < 8; i++) rows[i] = load_eight(from + i * STRIP);
     UNROLLED for (int round = 0; round < 3; round++) {
         UNROLLED for (int i = 0; i < 4; i++) {
-            mixed[2 * i] = _mm_unpacklo_epi16(rows[i], rows[i + 4]);
-            mixed[2 * i + 1] = _mm_unpackhi_epi16(rows[i], rows[i + 4]);
+            mixed[2 * i] = interleave_first(rows[i], rows[i + 4]);
+            mixed[2 * i + 1] = interleave_last(rows[i], rows[i + 4]);
         }
         UNROLLED for (int i = 0; i < 8; i++) rows[i] = mixed[i];
     }
-    UNROLLED for (int i = 0; i < 8; i++) _mm_storeu_si128((void *)(to + i * STRIP), rows[i]);
+    UNROLLED for (int i = 0; i < 8; i++) store_eight(to + i * STRIP, rows[i]);
 }
 
 /* A square of STRIP by STRIP halves, with zeros beyond `rows` and `columns`. */
@@ -98,7 +97,7 @@ INLINE void multiply_columns(const int vectors, const float *const rows[QUERIES]
     const int64_t pace = ahead->lines ? vectors * LANES * sizeof(half) : 0;
     for (int64_t i = 0; i < depth; i++, next += pace) {
         UNROLLED for (int line = 0; line < vectors * LANES * 2; line += LINE)
-            _mm_prefetch((const char *)(next + line), _MM_HINT_T1);
+            fetch_line((const void *)(next + line));
         UNROLLED for (int v = 0; v < vectors; v++) loaded[v] = load_halves(from[v] + i * STRIP);
         UNROLLED for (int row = 0; row < QUERIES; row++) {
             UNROLLED for (int v = 0; v < vectors; v++)

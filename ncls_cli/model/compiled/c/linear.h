@@ -37,7 +37,7 @@ INLINE void rescale(const int activation, const int adds, const int64_t width, c
         UNROLLED for (int v = 0; v < TILE / LANES; v++) {
             const int64_t left = width - v * LANES;
             if (left <= 0) break;
-            floats products = V(cvtepi32_ps)(load_integers(&sums[row][v * LANES]));
+            floats products = to_floats(load_integers(&sums[row][v * LANES]));
             floats values = fmadd(products * steps[v], step, fmadd(low, weight_sums[v], bias[v]));
             values = activate(activation, values);
             if (adds) values += load_some(to + v * LANES, left, 0);

@@ -2,44 +2,15 @@
 #pragma once
 #include "quantization.h"
 
-#define HEIGHT (LANES / 2) /* rows whose sums, two vectors for each, stay in registers */
-#define GROUP (TILE * 4)   /* bytes of weights for four inputs */
+#define HEIGHT (REGISTERS / 4) /* rows whose sums, two vectors for each, stay in registers */
+#define GROUP (TILE * 4)       /* bytes of weights for four inputs */
 
 typedef int32_t Sums[TILE][TILE];
-
-/* Adds eight products of unsigned and signed bytes to each lane. This is assembly because, given
- * the intrinsics, GCC copies each sum to another register and back. */
-INLINE integers add_products(integers sums, const integers inputs[2], const integers weights[2]) {
-#if defined(__AVX512VNNI__)
-    UNROLLED for (int i = 0; i < 2; i++)
-        __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs[i]), "v"(weights[i]));
-#elif defined(__AVXVNNI__)
-    UNROLLED for (int i = 0; i < 2; i++)
-        __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(inputs[i]), "x"(weights[i]));
-#else
-    static const int16_t ones[32] = {[0 ... 31] = 1};
-    integers first, second;
-    __asm__("vpmaddubsw %4, %3, %1\n\t"
-            "vpmaddubsw %6, %5, %2\n\t"
-            "vpaddw %2, %1, %1\n\t" /* see weight_step */
-            "vpmaddwd %7, %1, %1\n\t"
-            "vpaddd %1, %0, %0"
-            : "+v"(sums), "=&v"(first), "=&v"(second)
-            : "v"(inputs[0]), "v"(weights[0]), "v"(inputs[1]), "v"(weights[1]), "m"(ones));
-#endif
-    return sums;
-}
-
-INLINE integers repeat_four(const uint8_t *bytes) {
-    int32_t four;
-    memcpy(&four, bytes, sizeof four);
-    return V(set1_epi32)(four);
-}
 
 INLINE void multiply_in_registers(const int height, const uint8_t *bytes, const int8_t *weights,
                                   int64_t depth, int32_t *to, Prefetcher *ahead) {
     integers sums[HEIGHT][2];
-    UNROLLED for (int row = 0; row < height; row++) sums[row][0] = sums[row][1] = V(set1_epi32)(0);
+    UNROLLED for (int row = 0; row < height; row++) sums[row][0] = sums[row][1] = splat_integer(0);
     for (int64_t done = 0; done < depth; done += DEPTH, bytes += BAND * DEPTH) {
         prefetch(ahead);
 #pragma GCC unroll 2
@@ -48,8 +19,7 @@ INLINE void multiply_in_registers(const int height, const uint8_t *bytes, const 
             const integers left[2] = {load_integers(weights), load_integers(weights + GROUP)};
             const integers right[2] = {load_integers(beside), load_integers(beside + GROUP)};
             UNROLLED for (int row = 0; row < height; row++) {
-                const uint8_t *own = bytes + row * DEPTH + input;
-                const integers inputs[2] = {repeat_four(own), repeat_four(own + 4)};
+                const Inputs inputs = load_inputs(bytes + row * DEPTH + input);
                 sums[row][0] = add_products(sums[row][0], inputs, left);
                 sums[row][1] = add_products(sums[row][1], inputs, right);
             }

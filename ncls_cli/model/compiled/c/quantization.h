@@ -64,7 +64,7 @@ static void quantize_row(const Linear *layer, const float *from, const Quantized
     const float scale = 1 / step;
     for (uint64_t i = 0; i < (uint64_t)width; i += LANES) {
         floats scaled = (load_some(from + i, width - i, low) - low) * scale;
-        store_low_bytes(bytes + i / DEPTH * BAND * DEPTH + i % DEPTH, V(cvtps_epi32)(scaled));
+        store_low_bytes(bytes + i / DEPTH * BAND * DEPTH + i % DEPTH, to_integers(scaled));
     }
 }
 
@@ -77,20 +77,20 @@ static void quantize(const Linear *layer, int64_t rows, const float *from, const
 
 /* What a unit of one output's weights is worth, or NaN if any is not finite.
  *
- * Without VNNI, four products are summed in 16 bits: those of inputs 0, 1, 4 and 5 of each eight,
- * or of the other four. So their weights of either sign must sum to at most 128, after rounding.
- * That costs about one bit. */
+ * On x86 without VNNI, four products are summed in 16 bits: those of inputs 0, 1, 4 and 5 of each
+ * eight, or of the other four. So their weights of either sign must sum to at most 128, after
+ * rounding. That costs about one bit. */
 static float weight_step(const float *weights, int64_t width) {
     floats peaks = splat(1e-25f), poison = splat(0);
     for (int64_t i = 0; i < width; i += LANES) {
         floats values = load_some(weights + i, width - i, 0);
         poison = fmadd(values, splat(0), poison);
-#if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
+#if FULL_WEIGHTS
         peaks = larger(peaks, magnitude(values) * (1.f / 127));
 #else
         for (int sign = 0; sign < 2; sign++, values = -values) {
             floats positive = larger(splat(0), values);
-            floats pairs = positive + V(permute_ps)(positive, 0xb1);
+            floats pairs = positive + swap_pairs(positive);
             peaks = larger(peaks, (pairs + swap_fours(pairs)) * (1.f / 126));
         }
 #endif
@@ -106,9 +106,9 @@ int ncls_pack(const Linear *layer, const float *weights) {
         const float step = weight_step(weights, width), scale = 1 / step;
         floats sum = splat(0);
         for (int64_t i = 0; i < width; i += LANES) {
-            integers rounded = V(cvtps_epi32)(load_some(weights + i, width - i, 0) * scale);
+            integers rounded = to_integers(load_some(weights + i, width - i, 0) * scale);
             store_low_bytes(bytes + i, rounded);
-            sum += V(cvtepi32_ps)(rounded);
+            sum += to_floats(rounded);
         }
         layer->steps[output] = step, layer->sums[output] = step * total(sum);
         int8_t *column = layer->weights + output / TILE * TILE * depth + output % TILE * 4;

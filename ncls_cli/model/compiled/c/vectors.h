@@ -1,6 +1,19 @@
-/* Vectors of 8 or 16 floats, whichever the compiler's flags allow. */
+/* Vectors of LANES floats or integers. What differs by architecture is in a header for each, which
+ * defines the same names. Beside the arithmetic, those are:
+ *
+ *   larger, smaller     NaN where the second is. Where only the first is, they may give either.
+ *   total, largest      Of a vector's lanes.
+ *   above               A bit for each lane in which the first is greater.
+ *   to_integers         The nearest, and the even one of two. store_as_halves rounds likewise.
+ *   subtract_add        a * b - c in the even lanes and a * b + c in the odd ones, rounded once.
+ *   interleave_*        Takes turns between the first, or the last, four halves of two Eights.
+ *   add_products        Adds to each lane eight inputs times its own four bytes of two vectors.
+ *   INPUT_OFFSET        What to take from an input of 0 to 255, to get the byte that it wants.
+ *   FULL_WEIGHTS        Whether its sums are right for any weights. If not, see weight_step.
+ *   REGISTERS           How many vectors the processor holds.
+ *   runs_here           Whether this processor has the instructions of this build.
+ */
 #pragma once
-#include <immintrin.h>
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -12,27 +25,7 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #define LINE 64 /* bytes of a cache line */
 
-#ifdef __AVX512F__
-#define LANES 16
-#define V(name) _mm512_##name
-typedef __m512 floats;
-typedef __m512i integers;
-typedef __m256i halves;
-#else
-#define LANES 8
-#define V(name) _mm256_##name
-typedef __m256 floats;
-typedef __m256i integers;
-typedef __m128i halves;
-#endif
-
-#define splat V(set1_ps)
-#define load V(loadu_ps)
-#define store V(storeu_ps)
-#define fmadd V(fmadd_ps)
-/* Where either is NaN, these two give the second. */
-#define larger V(max_ps)
-#define smaller V(min_ps)
+#include "x86.h"
 
 INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 INLINE int64_t round_up(int64_t count, int64_t unit) { return (count + unit - 1) / unit * unit; }
@@ -62,50 +55,10 @@ INLINE integers load_integers(const void *from) {
     return values;
 }
 
-INLINE floats load_halves(const half *from) {
-    halves values;
-    memcpy(&values, from, sizeof values);
-    return V(cvtph_ps)(values);
-}
-
 INLINE void store_halves(half *to, floats values) {
     const floats limit = splat(65504);
-    halves rounded = V(cvtps_ph)(smaller(limit, larger(-limit, values)), _MM_FROUND_TO_NEAREST_INT);
-    memcpy(to, &rounded, sizeof rounded);
+    store_as_halves(to, smaller(limit, larger(-limit, values)));
 }
-
-#ifdef __AVX512F__
-#define total _mm512_reduce_add_ps
-#define largest _mm512_reduce_max_ps
-
-INLINE floats swap_fours(floats values) { return _mm512_shuffle_f32x4(values, values, 0xb1); }
-INLINE unsigned above(floats a, floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ); }
-
-INLINE void store_low_bytes(void *to, integers values) {
-    _mm_storeu_si128(to, _mm512_cvtepi32_epi8(values));
-}
-#else
-#define REDUCTION(name, operation)                                                          \
-    INLINE float name(floats values) {                                                      \
-        __m128 four = operation(_mm256_castps256_ps128(values), _mm256_extractf128_ps(values, 1)); \
-        __m128 two = operation(four, _mm_movehl_ps(four, four));                            \
-        return _mm_cvtss_f32(operation(two, _mm_movehdup_ps(two)));                         \
-    }
-REDUCTION(total, _mm_add_ps)
-REDUCTION(largest, _mm_max_ps)
-
-INLINE floats swap_fours(floats values) { return _mm256_permute2f128_ps(values, values, 1); }
-
-INLINE unsigned above(floats a, floats b) {
-    return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ));
-}
-
-INLINE void store_low_bytes(void *to, integers values) {
-    integers fours = _mm256_shuffle_epi8(values, _mm256_set1_epi32(0x0c080400));
-    __m128i low = _mm256_castsi256_si128(fours), high = _mm256_extracti128_si256(fours, 1);
-    _mm_storel_epi64(to, _mm_unpacklo_epi32(low, high));
-}
-#endif
 
 INLINE floats magnitude(floats x) { return larger(-x, x); }
 
@@ -122,8 +75,11 @@ INLINE floats exponential(floats x) {
     series = fmadd(series, rest, splat(0.5f));
     series = fmadd(series, rest, splat(1));
     series = fmadd(series, rest, splat(1));
-    return series * (floats)V(slli_epi32)((integers)shifted, 23);
+    return series * (floats)shift_left((integers)shifted, 23);
 }
+
+/* Into the second level of the cache. */
+INLINE void fetch_line(const void *address) { __builtin_prefetch(address, 0, 2); }
 
 /* Asks for memory a little at a time, so that it arrives while other work goes on. */
 typedef struct {
@@ -133,5 +89,5 @@ typedef struct {
 
 INLINE void prefetch(Prefetcher *ahead) {
     for (int64_t i = 0; i < ahead->lines; i++, ahead->next += LINE)
-        _mm_prefetch((const char *)ahead->next, _MM_HINT_T1);
+        fetch_line((const void *)ahead->next);
 }
