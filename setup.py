@@ -10,15 +10,21 @@ SOURCE = Path("ncls_cli/model/compiled/c")
 AVX2 = ["avx2", "fma", "f16c"]
 AVX512 = [*AVX2, "avx512f", "avx512bw", "avx512dq"]
 # library.py names these too.
-INSTRUCTION_SETS = {
+X86 = {
     "amx": [*AVX512, "avx512vnni", "amx-tile", "amx-int8"],
     "avx512_vnni": [*AVX512, "avx512vnni"],
     "avx_vnni": [*AVX2, "avxvnni"],
     "avx512": AVX512,
     "avx2": AVX2,
 }
+ARM = {"neon": ["arch=armv8.2-a+dotprod"]}
+MACHINE = platform.machine()
+INSTRUCTION_SETS = {"x86_64": X86, "aarch64": ARM, "arm64": ARM}.get(MACHINE, {})
+# Apple's compiler has no OpenMP. Its -arch stops a universal Python from also compiling for the
+# other architecture, which would refuse these instructions.
+SYSTEM_FLAGS = ["-arch", MACHINE] if platform.system() == "Darwin" else ["-fopenmp"]
 # With contraction, a compiler could round one row otherwise than the next.
-FLAGS = ["-std=gnu11", "-O2", "-g0", "-fopenmp", "-ffp-contract=off", "-fno-math-errno"]
+FLAGS = ["-std=gnu11", "-O2", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 FLAGS += ["-fvisibility=hidden", "-Wall", "-Wextra"]
 # For developers: a warning is an error, and so is a build that fails.
 STRICT = bool(os.environ.get("NCLS_STRICT_BUILD"))
@@ -31,8 +37,8 @@ def build_for(name: str) -> Extension:
         f"ncls_cli.model.compiled.lib{name}",
         [str(SOURCE / "kernels.c")],
         depends=sorted(map(str, SOURCE.glob("*.h"))),
-        extra_compile_args=[*FLAGS, *features, *["-Werror"] * STRICT],
-        extra_link_args=["-fopenmp"],
+        extra_compile_args=[*FLAGS, *SYSTEM_FLAGS, *features, *["-Werror"] * STRICT],
+        extra_link_args=SYSTEM_FLAGS,
         libraries=["m"],
         optional=not STRICT,
         py_limited_api=True,
@@ -40,6 +46,6 @@ def build_for(name: str) -> Extension:
 
 
 setup(
-    ext_modules=list(map(build_for, INSTRUCTION_SETS)) if platform.machine() == "x86_64" else [],
+    ext_modules=list(map(build_for, INSTRUCTION_SETS)),
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

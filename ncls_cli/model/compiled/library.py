@@ -16,8 +16,9 @@ import torch  # noqa: F401  (it loads its OpenMP library, whose threads the kern
 
 from ncls_cli.errors import BadSetting
 
-INSTRUCTION_SETS = ("amx", "avx512_vnni", "avx_vnni", "avx512", "avx2")  # the fastest first
-WITH_VNNI = INSTRUCTION_SETS[:3]  # in the others, weights lose a bit
+# The fastest first. In those without VNNI, or ARM's like of it, weights lose a bit.
+INSTRUCTION_SETS = ("amx", "avx512_vnni", "avx_vnni", "avx512", "avx2", "neon")
+WITH_VNNI = ("amx", "avx512_vnni", "avx_vnni", "neon")
 NO_KERNELS = "torch"
 _INTERFACE_VERSION = 1
 

@@ -61,6 +61,7 @@ INLINE void store_square(const float *from, int64_t stride, int64_t rows, int64_
 void ncls_remember(const Heads *heads, const Span *spans, int64_t texts, const float *keys,
                    const float *values, int64_t stride, half *memory, int threads) {
     const int64_t width = heads->width, padded_width = round_up(width, STRIP);
+    (void)threads; /* unused without OpenMP */
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
     for (int64_t task = 0; task < texts * heads->count; task++) {
         const Span *span = spans + task / heads->count;

@@ -1,4 +1,4 @@
-/* From floats to bytes: signed ones for weights, and unsigned ones for a layer's inputs. */
+/* From floats to bytes: signed ones for weights, and 0 to 255 less INPUT_OFFSET for inputs. */
 #pragma once
 #include "vectors.h"
 
@@ -60,11 +60,13 @@ static void quantize_row(const Linear *layer, const float *from, const Quantized
     }
     const float low = -largest(-lows), step = fmaxf((largest(highs) - low) / 255, 1e-25f);
     to->steps[row] = step, to->lows[row] = low + total(poison);
+    if (INPUT_OFFSET) to->lows[row] += INPUT_OFFSET * step;
     uint8_t *bytes = row_bytes(to, row);
     const float scale = 1 / step;
     for (uint64_t i = 0; i < (uint64_t)width; i += LANES) {
         floats scaled = (load_some(from + i, width - i, low) - low) * scale;
-        store_low_bytes(bytes + i / DEPTH * BAND * DEPTH + i % DEPTH, to_integers(scaled));
+        integers rounded = subtract_integers(to_integers(scaled), splat_integer(INPUT_OFFSET));
+        store_low_bytes(bytes + i / DEPTH * BAND * DEPTH + i % DEPTH, rounded);
     }
 }
 

@@ -15,7 +15,6 @@
  */
 #pragma once
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +24,19 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #define LINE 64 /* bytes of a cache line */
 
+#ifdef __aarch64__
+#include "neon.h"
+#else
 #include "x86.h"
+#endif
+
+/* Apple's compiler has no OpenMP. Without it, the calling thread does all the work. */
+#ifdef _OPENMP
+#include <omp.h>
+#else
+#pragma GCC diagnostic ignored "-Wunknown-pragmas"
+INLINE int omp_get_thread_num(void) { return 0; }
+#endif
 
 INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 INLINE int64_t round_up(int64_t count, int64_t unit) { return (count + unit - 1) / unit * unit; }

@@ -41,6 +41,7 @@ typedef __m128i halves;
 #define smaller V(min_ps)
 #define to_integers V(cvtps_epi32)
 #define to_floats V(cvtepi32_ps)
+#define subtract_integers V(sub_epi32)
 #define shift_left V(slli_epi32)
 #define repeat_evens V(moveldup_ps)
 #define repeat_odds V(movehdup_ps)
