@@ -21,7 +21,7 @@ TABLES := table1 table2 table3 table4 table5 table6 reproduce
 .PHONY: demo test test-soak test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
 .PHONY: starter starter-scores starter-adaptation distillation compare keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
-.PHONY: bench-limits bench-metrics test-kernels gpu-check transcripts test-install
+.PHONY: bench-limits bench-metrics test-kernels test-arm gpu-check transcripts test-install
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -37,6 +37,9 @@ test-tables: $(READY)
 
 test-kernels: $(READY)
 	bash tests/sanitize.sh $(BIN)/python
+
+test-arm: $(READY)
+	bash tests/arm.sh $(BIN)/python
 
 test-wheel:
 	bash tests/install.sh $(PYTHON) wheel
