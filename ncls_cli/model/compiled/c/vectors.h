@@ -21,8 +21,14 @@
 #include "kernels.h"
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
 #define LINE 64 /* bytes of a cache line */
+
+/* Given a count, clang unrolls before it inlines, and then keeps the sums in memory. */
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 #ifdef __aarch64__
 #include "neon.h"
