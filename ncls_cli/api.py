@@ -13,8 +13,8 @@ from ncls_cli.backends.names import locate
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Connection, Job, Runtime
 from ncls_cli.corpus.glossary import read_glossary
-from ncls_cli.corpus.importers.reading import Files
 from ncls_cli.errors import require
+from ncls_cli.inputs import Files
 from ncls_cli.metrics import METRICS
 from ncls_cli.metrics.metric import MetricOptions, metric_class
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention

@@ -46,7 +46,7 @@ def test_a_tables_row_is_one_line():
 
 def test_bad_files_are_named_and_the_others_are_read(monkeypatch):
     whole = made.pdf(made.TITLE, made.PARAGRAPHS)
-    monkeypatch.setattr("ncls_cli.corpus.importers.documents.MAX_FILE_BYTES", 10**5)
+    monkeypatch.setattr("ncls_cli.documents.MAX_FILE_BYTES", 10**5)
     files = {
         "a-scan.pdf": (made.pdf("", []), "OCR"),
         "b-locked.pdf": (made.pdf(made.TITLE, made.PARAGRAPHS, "secret"), "encrypted"),

@@ -5,8 +5,8 @@ import click
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._streams import input_source
 from ncls_cli.corpus.importers import FORMATS
-from ncls_cli.corpus.importers.reading import Files
 from ncls_cli.corpus.importers.reshaping import Reshaper
+from ncls_cli.inputs import Files
 from ncls_cli.lines import STDIN
 from ncls_cli.records import write_records
 

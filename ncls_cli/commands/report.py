@@ -7,9 +7,9 @@ import click
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._scoring_options import scorer_from_flags, scoring_options
 from ncls_cli.commands._streams import input_source
-from ncls_cli.corpus.importers.reading import Files
 from ncls_cli.errors import require
 from ncls_cli.files import open_for_writing
+from ncls_cli.inputs import Files
 from ncls_cli.records import Source, write_records
 
 log = logging.getLogger(__name__)

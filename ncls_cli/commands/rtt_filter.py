@@ -14,7 +14,7 @@ from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
 from ncls_cli.commands._models import job_from_flags, models_from_flags
 from ncls_cli.commands._streams import input_source, look_ahead, write_results
-from ncls_cli.corpus.round_trip import PARTS, T2, Judge, Trip, read_trip
+from ncls_cli.corpus.round_trip import PARTS, T2, RoundTripFilter, Trip, read_trip
 from ncls_cli.corpus.traveller import Traveller
 from ncls_cli.files import open_by_suffix
 from ncls_cli.jsonl import Record
@@ -115,7 +115,7 @@ def command(
     shared.check_base_url(forward, backward)
     source = input_source(files, skip_invalid)
     job, search = job_from_flags("mt", by_segment=True), shared.from_flags(SearchOptions)
-    judge = Judge(t1, t2, min_kept, field, keep_all)
+    judge = RoundTripFilter(t1, t2, min_kept, field, keep_all)
     traveller = Traveller(models_from_flags(forward, backward), forward, backward, job, search)
     warnings, copied = Tally(), 0
     tally: Counter[tuple[int, bool]] = Counter()

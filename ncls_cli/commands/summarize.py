@@ -7,11 +7,11 @@ from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import clear_progress_bar, progress_bar
 from ncls_cli.commands._models import glossary_from_flags, models_from_flags
 from ncls_cli.commands._streams import input_source
-from ncls_cli.corpus.importers.documents import SUFFIXES
-from ncls_cli.corpus.importers.reading import Files
+from ncls_cli.documents import SUFFIXES
+from ncls_cli.inputs import Files
 from ncls_cli.lines import STDIN
 from ncls_cli.records import Failures
-from ncls_cli.reporting import digest
+from ncls_cli.summarizing import digest
 from ncls_cli.summarizing.draft import Length
 from ncls_cli.summarizing.pipeline import Pipeline
 from ncls_cli.text.direction import Direction

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Iterator
 
-from ncls_cli.corpus.importers.reading import Files, WrongEncoding, bare_name
 from ncls_cli.corpus.importers.table import read_csv
 from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.inputs import Files, WrongEncoding, bare_name
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Source
 from ncls_cli.text.glossary import Glossary, column_of

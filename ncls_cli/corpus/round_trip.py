@@ -84,7 +84,7 @@ def overlap(original: str, returned: str) -> tuple[float, float | None]:
 
 
 @dataclass(frozen=True)
-class Judge:
+class RoundTripFilter:
     t1: float | None = None
     t2: float = T2
     min_kept: Fraction = Fraction(2, 3)

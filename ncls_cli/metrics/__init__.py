@@ -9,5 +9,5 @@ METRICS = {
     "bertscore": "bertscore.BertScore",
     "lase": "lase.Lase",
     "support": "support.Support",
-    "judge": "judge.Judge",
+    "judge": "judge.LlmJudge",
 }

@@ -46,7 +46,7 @@ _LOWEST, _HIGHEST = 1, 5
 _ITEMS_AT_ONCE = 512
 
 
-class Judge(Metric):
+class LlmJudge(Metric):
     labels: ClassVar = {"judge": "LLM's opinion"} | {f"judge_{c}": f"LLM: {c}" for c in CRITERIA}
     needs_references: ClassVar = False
     needs_document: ClassVar = True

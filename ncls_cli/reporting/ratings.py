@@ -15,9 +15,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from ncls_cli.corpus.importers.reading import Entry, Files
 from ncls_cli.corpus.importers.table import read_csv
 from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.inputs import Entry, Files
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Skipper
 from ncls_cli.reporting.spreadsheet import BOM, CELL_CHARACTERS, as_cell, csv_bytes

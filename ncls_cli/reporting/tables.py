@@ -9,12 +9,12 @@ from itertools import groupby, takewhile
 
 from ncls_cli.jsonl import Record
 from ncls_cli.lines import without_escapes
-from ncls_cli.reporting.digest import as_markdown_text
 from ncls_cli.reporting.spreadsheet import BOM, as_cell, csv_bytes
 
 _LEVEL = 0.05
 # With fewer records, resamples vary so little that every difference would look significant.
 _FEWEST_RECORDS = 10
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$]|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]|(?<=\s)#")
 _LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
@@ -114,6 +114,11 @@ def as_latex(table: Table) -> bytes:
         breakable = signature.replace(r"\textbar{}", r"\textbar\allowbreak{}")
         lines.append(rf"{{\raggedright\scriptsize\ttfamily {breakable}\par}}")
     return _as_bytes([*lines, r"\end{table}"])
+
+
+def as_markdown_text(text: str) -> str:
+    """Put the text on one line, and escape whatever Markdown would interpret."""
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def as_markdown(table: Table) -> bytes:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ncls_cli import documents
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_service, locate
 from ncls_cli.backends.runner import SKIPPED
 from ncls_cli.backends.settings import Job
 from ncls_cli.checking.checker import Checker, Pair, as_field, earlier_warnings
-from ncls_cli.corpus.importers import documents
-from ncls_cli.corpus.importers.reading import Files
 from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.inputs import Files
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, format_record
 from ncls_cli.lines import STDIN
 from ncls_cli.records import Failures, Pipe, Source, get_text
@@ -105,7 +105,7 @@ class Pipeline:
                         raise
                     failures.add(str(error))
                 continue
-            own = documents.layout_of(path) if layout == "auto" else layout
+            own = documents.format_of(path) if layout == "auto" else layout
             entry = (
                 documents.read_document(files, path, own) if own else documents.unknown_kind(path)
             )

@@ -82,7 +82,7 @@ def _fenced(lines: Sequence[str]) -> list[bool]:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     """A Markdown page or a subtitle file, as its sentences and all that stands around them."""
 
     sentences: list[str]
@@ -107,7 +107,7 @@ def _is_wide(sentence: str) -> bool:
     return UNSPACED.match(sentence.rstrip("”’\"')*_")[-1:]) is not None
 
 
-def layout_of(text: str) -> Layout:
+def layout_of(text: str) -> TextLayout:
     sentences, gaps, done = [], [], 0
     for start, end in _prose(text):
         for first, last in sentence_spans(text[start:end]):
@@ -116,7 +116,7 @@ def layout_of(text: str) -> Layout:
             gaps.append(text[done:first])
             sentences.append(piece.strip())
             done = first + len(sentences[-1])
-    return Layout(sentences, [*gaps, text[done:]])
+    return TextLayout(sentences, [*gaps, text[done:]])
 
 
 def _prose(text: str) -> Iterator[tuple[int, int]]:

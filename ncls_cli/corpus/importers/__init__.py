@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from ncls_cli.corpus.importers.reading import Entry, Files
+from ncls_cli.inputs import Entry, Files
 
 
 class Format(NamedTuple):
@@ -30,7 +30,7 @@ FORMATS = {
     "csv": Format(
         "table.read_csv", "CSV or TSV with a header", ("delimiter", "no_quotes", "wanted")
     ),
-    "xlsx": Format("workbook.read_xlsx", "a sheet of an Excel workbook", ("sheet", "wanted")),
+    "xlsx": Format("table.read_xlsx", "a sheet of an Excel workbook", ("sheet", "wanted")),
     "parquet": Format("parquet.read_parquet", "Parquet files (needs pyarrow)"),
     "json": Format("plain.read_json", "a JSON array of objects"),
     "jsonl": Format("plain.read_jsonl", "records whose fields or encoding need changing"),
@@ -41,11 +41,11 @@ FORMATS = {
         "plain.read_parallel", "line-aligned files: document, target, target_2, ..."
     ),
     "outputs": Format("plain.read_outputs", "records, then a text file with each one's output"),
-    "markdown": Format("documents.read_markdown", "the prose of Markdown pages"),
-    "html": Format("documents.read_html", "the articles of saved web pages"),
-    "pdf": Format("documents.read_pdf", "PDF files that contain text (not scans)"),
-    "docx": Format("documents.read_docx", "Word documents"),
+    "markdown": Format("articles.read_markdown", "the prose of Markdown pages"),
+    "html": Format("articles.read_html", "the articles of saved web pages"),
+    "pdf": Format("articles.read_pdf", "PDF files that contain text (not scans)"),
+    "docx": Format("articles.read_docx", "Word documents"),
     "auto": Format(
-        "documents.read_auto", "markdown, html, pdf, docx, text or jsonl, by each file's extension"
+        "articles.read_auto", "markdown, html, pdf, docx, text or jsonl, by each file's extension"
     ),
 }

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from ncls_cli.corpus.importers.plain import read_jsonl
-from ncls_cli.corpus.importers.reading import Entry, Files, bare_name
 from ncls_cli.errors import BadRecord
+from ncls_cli.inputs import Entry, Files, bare_name
 from ncls_cli.jsonl import Record
 from ncls_cli.records import get_text
 from ncls_cli.text.languages import language_code

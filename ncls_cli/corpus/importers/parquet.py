@@ -6,8 +6,8 @@ from datetime import date, time
 from pathlib import Path
 from typing import Any
 
-from ncls_cli.corpus.importers.reading import Entry, FileFault, Files, damaged
 from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.inputs import Entry, FileFault, Files, damaged
 
 _ROWS_AT_ONCE, _BUFFER_BYTES = 256, 2**20
 

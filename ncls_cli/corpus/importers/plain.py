@@ -9,9 +9,9 @@ from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-from ncls_cli.corpus.importers.reading import Entry, FileFault, Files, bare_name
 from ncls_cli.errors import BadRecord, require
-from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, as_record, parse_line, parse_prefix
+from ncls_cli.inputs import Entry, FileFault, Files, bare_name
+from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, as_record, parse_line, parse_prefix
 from ncls_cli.lines import STDIN, display_name
 from ncls_cli.records import Pipe
 
@@ -21,24 +21,9 @@ _CHUNK_CHARACTERS = 1 << 16
 _SPACE = re.compile(r"\s*")
 
 
-def whole_file(files: Files, path: str, convert: Callable[[str], Record]) -> Entry:
-    """The one record that a file's text makes."""
-    pieces, size = [], 0
-    try:
-        for _, piece in files.pieces(path, _CHUNK_CHARACTERS):
-            pieces.append(piece)
-            if (size := size + len(piece)) > MAX_RECORD_BYTES:
-                raise BadRecord(TOO_LARGE)
-        return Entry(path, 1, convert("".join(pieces).strip()))
-    except FileFault as fault:
-        return fault.entry
-    except BadRecord as error:
-        return Entry(path, 1, error)
-
-
 def read_text(files: Files) -> Iterator[Entry]:
     def read(path: str) -> Entry:
-        return whole_file(files, path, lambda text: {"id": display_name(path), "document": text})
+        return files.whole(path, lambda text: {"id": display_name(path), "document": text})
 
     return map(read, files.walk(".txt"))
 
@@ -123,7 +108,7 @@ def read_jsonl(files: Files) -> Iterator[Entry]:
 def read_json(files: Files) -> Iterator[Entry]:
     """The objects of an array, or objects one after another, however they are laid out."""
     for path in files.walk(".json"):
-        text = _Buffer(path, files.pieces(path, _CHUNK_CHARACTERS))
+        text = _Buffer(path, files.pieces(path))
         while text.peek():
             if not text.take("["):
                 yield text.value()

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from ncls_cli.corpus.importers.reading import Entry
 from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.inputs import Entry
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, format_record
 from ncls_cli.records import TEXT_FIELDS, Failures, Skipper, missing_field
 from ncls_cli.text.unwrapping import looks_wrapped, unwrap

@@ -3,9 +3,8 @@
 import hashlib
 from collections.abc import Iterator
 
-from ncls_cli.corpus.importers.plain import whole_file
-from ncls_cli.corpus.importers.reading import Entry, Files, bare_name
 from ncls_cli.errors import BadRecord
+from ncls_cli.inputs import Entry, Files, bare_name
 from ncls_cli.jsonl import Record
 from ncls_cli.lines import display_name
 
@@ -39,7 +38,7 @@ def _id(path: str) -> str:
 
 
 def _entry(files: Files, path: str, layout: str) -> Entry:
-    return whole_file(files, path, lambda text: {"id": _id(path), **_parse(text, layout)})
+    return files.whole(path, lambda text: {"id": _id(path), **_parse(text, layout)})
 
 
 def _parse(text: str, layout: str) -> Record:

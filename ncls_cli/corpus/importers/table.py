@@ -8,15 +8,15 @@ from collections.abc import Collection, Iterator
 from itertools import chain, count, islice, zip_longest
 from typing import Any
 
-from ncls_cli.corpus.importers.reading import Entry, FileFault, Files, bare_name
 from ncls_cli.corpus.importers.table_layout import (
     DELIMITERS,
-    Layout,
+    TableLayout,
     filled,
     find_layout,
     read_rows,
 )
 from ncls_cli.errors import BadRecord
+from ncls_cli.inputs import Entry, FileFault, Files, bare_name
 from ncls_cli.jsonl import MAX_RECORD_BYTES, Record
 from ncls_cli.lines import STDIN, display_name, stdin_has_paused
 from ncls_cli.records import TEXT_FIELDS
@@ -38,18 +38,26 @@ def read_csv(
     no_quotes: bool = False,
     wanted: Collection[str] = (),
 ) -> Iterator[Entry]:
-    """`wanted` are columns that the user named, which help to find the header."""
+    """Read a record from each row. The `wanted` columns help to find the header."""
     for path in files.paths:
         if bare_name(path).suffix.lower() == ".xlsx":
-            from ncls_cli.corpus.importers.workbook import read_xlsx
-
             yield from read_xlsx(Files([path]), None, wanted)
         else:
             lines = (line for _, line in files.lines(path))
-            yield from read_table(path, lines, delimiter, not no_quotes, wanted)
+            yield from _read_table(path, lines, delimiter, not no_quotes, wanted)
 
 
-def read_table(
+def read_xlsx(
+    files: Files, sheet: str | None = None, wanted: Collection[str] = ()
+) -> Iterator[Entry]:
+    """Read a record from each row of one sheet of each workbook."""
+    from ncls_cli.corpus.importers.workbook import sheet_as_csv  # CSV starts without openpyxl
+
+    for path in files.walk(".xlsx"):
+        yield from _read_table(path, sheet_as_csv(path, sheet), ",", True, wanted)
+
+
+def _read_table(
     path: str, lines: Iterator[str], delimiter: str | None, quotes: bool, wanted: Collection[str]
 ) -> Iterator[Entry]:
     csv.field_size_limit(MAX_RECORD_BYTES)
@@ -68,7 +76,7 @@ def read_table(
     yield from _entries(path, _numbered(reader), layout)
 
 
-def _entries(path: str, rows: Iterator[Row], layout: Layout) -> Iterator[Entry]:
+def _entries(path: str, rows: Iterator[Row], layout: TableLayout) -> Iterator[Entry]:
     header: list[str] = []
     doubts: dict[str, list[int]] = {}  # each with its first line and its count
     for index, line, cells in rows:

@@ -13,7 +13,7 @@ DELIMITERS = ",\t;|"
 _COLUMN_NAME = re.compile(r"(?=.*[^\W\d])[^\t\n。]{0,39}[^\t\n.。!！]")
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     known_names: int
     has_columns: bool
     even_rows: float  # the share of the rows below the header that have its width
@@ -33,9 +33,9 @@ def filled(cells: list[str]) -> list[str]:
 
 def find_layout(
     sample: list[str], delimiters: str, quotes: bool, wanted: Collection[str]
-) -> Layout:
+) -> TableLayout:
     """`wanted` are columns that the user named."""
-    layouts = [Layout(0, False, 0.0, 0, delimiters[0])]
+    layouts = [TableLayout(0, False, 0.0, 0, delimiters[0])]
     names = {name.casefold() for name in wanted or TEXT_FIELDS}
     for delimiter in delimiters:
         try:
@@ -52,7 +52,7 @@ def find_layout(
             place = -max(headers)[-1]
             width = len(rows[place])
             even = _even_share(rows[place + 1 :], width)
-            layouts.append(Layout(known[place], width > 1, even, place, delimiter))
+            layouts.append(TableLayout(known[place], width > 1, even, place, delimiter))
     return max(
         layouts, key=lambda it: (it.known_names, it.has_columns, it.even_rows, -it.header_row)
     )

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 
-from ncls_cli.corpus.importers.reading import Entry, FileFault, Files
 from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.inputs import Entry, FileFault, Files
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record
 
 Blocks = list[tuple[str, str]]  # each tag, lower-cased, and its text

@@ -5,16 +5,16 @@ import io
 import logging
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime, time
 from typing import Any
 
 import openpyxl
 
-from ncls_cli.corpus.importers.documents import MAX_FILE_BYTES
-from ncls_cli.corpus.importers.reading import Entry, FileFault, Files, check_office_file, damaged
-from ncls_cli.corpus.importers.table import read_table
+from ncls_cli.documents import MAX_FILE_BYTES
+from ncls_cli.documents.office import check_office_file
 from ncls_cli.errors import BadRecord
+from ncls_cli.inputs import FileFault, damaged
 from ncls_cli.lines import display_name, opened
 
 log = logging.getLogger(__name__)
@@ -23,16 +23,10 @@ _FIXED = re.compile(r"(?P<groups>#,##)?(?P<digits>0+)(?:\.(?P<decimals>0+))?(?P<
 _ESCAPED = re.compile("_x([0-9A-F]{4})_")
 
 
-def read_xlsx(
-    files: Files, sheet: str | None = None, wanted: Collection[str] = ()
-) -> Iterator[Entry]:
-    for path in files.walk(".xlsx"):
-        with opened(path) as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
-        yield from read_table(path, _csv_lines(path, data, sheet), ",", True, wanted)
-
-
-def _csv_lines(path: str, data: bytes, name: str | None) -> Iterator[str]:
+def sheet_as_csv(path: str, name: str | None) -> Iterator[str]:
+    """Yield each row of the named sheet, or else of the active one, as a line of CSV."""
+    with opened(path) as stream:
+        data = stream.read(MAX_FILE_BYTES + 1)
     try:
         if len(data) > MAX_FILE_BYTES:
             raise BadRecord(

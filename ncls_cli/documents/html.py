@@ -6,7 +6,7 @@ import warnings
 
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
-from ncls_cli.corpus.importers.documents import Article
+from ncls_cli.documents.article import Article
 from ncls_cli.errors import BadRecord
 from ncls_cli.text.script import HAN, join_chinese_lines
 

@@ -7,7 +7,7 @@ from html import unescape
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ncls_cli.corpus.importers.documents import Article
+from ncls_cli.documents.article import Article
 from ncls_cli.text.layout import FRONT_MATTER
 
 _TITLE = re.compile(r"""^title: *["']?(.*?)["']? *$""", re.MULTILINE)

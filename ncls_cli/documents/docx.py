@@ -8,9 +8,10 @@ from typing import Any
 import docx
 from docx.oxml.ns import qn
 
-from ncls_cli.corpus.importers.documents import Article
-from ncls_cli.corpus.importers.reading import check_office_file, damaged
+from ncls_cli.documents.article import Article
+from ncls_cli.documents.office import check_office_file
 from ncls_cli.errors import BadRecord
+from ncls_cli.inputs import damaged
 
 _NOT_PROSE = re.compile(r"toc |table of|.*\bcode\b|html preformatted|header|footer")
 # Text boxes float beside the text. Deleted words are in elements of another name.

@@ -1,16 +1,15 @@
 """Summaries for people: as text, as Markdown, or as a spreadsheet."""
 
-import re
 from collections.abc import Iterator
 
 from ncls_cli.jsonl import Record, format_record
 from ncls_cli.lines import without_escapes
 from ncls_cli.reporting.spreadsheet import BOM, as_cell, csv_bytes
+from ncls_cli.reporting.tables import as_markdown_text
 
 FORMS = ("jsonl", "text", "csv", "markdown")
 
 _COLUMNS = ("id", "title", "output", "source_lang", "target_lang", "warnings", "models", "evidence")
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$]|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]|(?<=\s)#")
 
 
 def heading(form: str) -> bytes:
@@ -50,7 +49,3 @@ def _as_markdown(name: str, lines: list[str], doubts: list[str]) -> Iterator[str
         "  \n".join(map(as_markdown_text, filter(None, lines))),
     )
     yield from (f"\n> **Warning**, {as_markdown_text(doubt)}" for doubt in doubts)
-
-
-def as_markdown_text(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,11 +1,10 @@
-"""What every importer shares: decoding lines, finding files, and reporting bad entries."""
+"""Input files in any format: finding them, decoding their text, and saying where a fault is."""
 
 import codecs
 import io
 import logging
 import re
-import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +25,7 @@ _USUAL_ENCODINGS = {
 }
 _MOST_NAMED = 10
 _ESCAPING = "ncls-escape"
-MAX_UNPACKED_BYTES = 256 * 2**20  # of the XML in a .docx or an .xlsx
+_CHUNK_CHARACTERS = 1 << 16
 
 
 def _escape(error: UnicodeError) -> tuple[str | bytes, int]:
@@ -113,7 +112,7 @@ class Files:
                 log.warning("%s: files skipped because they are not %s: %s", path, suffix, names)
             yield from found
 
-    def pieces(self, path: str, size: int) -> Iterator[tuple[int, str]]:
+    def pieces(self, path: str, size: int = _CHUNK_CHARACTERS) -> Iterator[tuple[int, str]]:
         """Numbered lines with their ends, in pieces of at most `size` characters."""
         number, piece = 1, ""
         with opened(path) as stream:
@@ -146,20 +145,22 @@ class Files:
                 raise FileFault(path, number, TOO_LARGE)
             yield number, line
 
+    def whole(self, path: str, convert: Callable[[str], Record]) -> Entry:
+        """Read a file that is one record, which `convert` makes from its text."""
+        pieces, size = [], 0
+        try:
+            for _, piece in self.pieces(path):
+                pieces.append(piece)
+                if (size := size + len(piece)) > MAX_RECORD_BYTES:
+                    raise BadRecord(TOO_LARGE)
+            return Entry(path, 1, convert("".join(pieces).strip()))
+        except FileFault as fault:
+            return fault.entry
+        except BadRecord as error:
+            return Entry(path, 1, error)
+
 
 def damaged(kind: str, error: Exception) -> str:
+    """The message for a file that a library failed to parse."""
     cause = " ".join(str(error).split())[:100] or type(error).__name__
     return f"it is damaged, or is not {kind} file ({cause})"
-
-
-def check_office_file(data: bytes, kind: str) -> None:
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise BadRecord(
-            f"it is encrypted, or in Office's old format; save it as {kind} with no password"
-        )
-    try:
-        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
-        raise BadRecord(damaged(kind, error)) from None
-    if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
-        raise BadRecord(f"it is over the limit of {MAX_UNPACKED_BYTES >> 20} MiB when unpacked")

@@ -14,9 +14,9 @@ from pdfminer.layout import LAParams, LTChar, LTContainer, LTTextLineHorizontal
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfminer.pdfpage import PDFPage
 
-from ncls_cli.corpus.importers.documents import Article
-from ncls_cli.corpus.importers.reading import damaged
+from ncls_cli.documents.article import Article
 from ncls_cli.errors import BadRecord
+from ncls_cli.inputs import damaged
 from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import length_in_words
 from ncls_cli.text.unwrapping import unwrap
