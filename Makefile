@@ -68,7 +68,7 @@ transcripts: $(READY)
 
 install: $(READY)
 
-$(READY): pyproject.toml constraints.txt setup.py $(wildcard ncls_cli/model/compiled/c/*)
+$(READY): pyproject.toml constraints.txt setup.py $(wildcard ncls_cli/engines/compiled/c/*)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@

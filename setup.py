@@ -6,7 +6,7 @@ from pathlib import Path
 
 from setuptools import Extension, setup
 
-SOURCE = Path("ncls_cli/model/compiled/c")
+SOURCE = Path("ncls_cli/engines/compiled/c")
 AVX2 = ["avx2", "fma", "f16c"]
 AVX512 = [*AVX2, "avx512f", "avx512bw", "avx512dq"]
 # library.py names these too.
@@ -34,7 +34,7 @@ def build_for(name: str) -> Extension:
     """A plain shared library, which uses neither Python's headers nor torch's."""
     features = [f"-m{feature}" for feature in INSTRUCTION_SETS[name]]
     return Extension(
-        f"ncls_cli.model.compiled.lib{name}",
+        f"ncls_cli.engines.compiled.lib{name}",
         [str(SOURCE / "kernels.c")],
         depends=sorted(map(str, SOURCE.glob("*.h"))),
         extra_compile_args=[*FLAGS, *SYSTEM_FLAGS, *features, *["-Werror"] * STRICT],

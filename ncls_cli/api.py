@@ -19,7 +19,7 @@ from ncls_cli.metrics import METRICS
 from ncls_cli.metrics.metric import MetricOptions, metric_class
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 from ncls_cli.metrics.scoring import Scorer
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.records import Failures, join_segments
 from ncls_cli.schema import from_table
 from ncls_cli.summarizing.draft import Length

@@ -22,7 +22,7 @@ import platform, runpy
 platform.system, platform.machine = lambda: '$1', lambda: '$2'
 runpy.run_path('setup.py')" --quiet build_ext --build-lib "$work/$1-$2" --build-temp "$work/$1-$2"
 }
-library() { echo "$work/$1"/ncls_cli/model/compiled/lib"$2".*so; }
+library() { echo "$work/$1"/ncls_cli/engines/compiled/lib"$2".*so; }
 
 # This stands in for Apple's compiler only in that it takes -arch and refuses OpenMP.
 cat > "$work/like-apple" << END
@@ -38,7 +38,7 @@ chmod +x "$work/like-apple"
 build Linux x86_64 gcc
 build Linux aarch64 $gcc
 build Darwin arm64 "$work/like-apple"
-driver=(-std=gnu11 -O1 -ffp-contract=off -Wall -Wextra -Werror -Incls_cli/model/compiled/c)
+driver=(-std=gnu11 -O1 -ffp-contract=off -Wall -Wextra -Werror -Incls_cli/engines/compiled/c)
 gcc "${driver[@]}" tests/drive_kernels.c -o "$work/x86" -lm -ldl
 $gcc "${driver[@]}" tests/drive_kernels.c -o "$work/arm" -lm -ldl
 

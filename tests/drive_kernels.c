@@ -344,7 +344,7 @@ static void check_ancestors(Heads heads) {
 
 /* The output layer */
 
-enum { BEST = 7, SOURCE = 11, ENTRIES = 40, REPEATS = 3 };
+enum { BEST = 7, SOURCE = 11, ENTRIES = 40, REPEATS = 3, END_TOKEN = 3 };
 
 typedef struct {
     float *tokens, *log_probs; /* The end token's comes last in each row of the second. */
@@ -354,7 +354,11 @@ static Shortlist run_shortlist(const Linear *layer, int64_t rows, const float *s
                                const Bonus *bonus, const Rules *rules, int threads) {
     int64_t *tokens = NEW(int64_t, rows * BEST);
     float *log_probs = NEW(float, rows * BEST), *ends = NEW(float, rows);
-    require(!KERNEL(ncls_shortlist)(layer, rows, states, bonus, rules, BEST, tokens, log_probs,
+    int64_t *end_tokens = NEW(int64_t, rows);
+    for (int64_t row = 0; row < rows; row++) end_tokens[row] = END_TOKEN;
+    Rules watching = *rules;
+    watching.watched = end_tokens, watching.watched_count = 1;
+    require(!KERNEL(ncls_shortlist)(layer, rows, states, bonus, &watching, BEST, tokens, log_probs,
                                     ends, threads),
             "shortlist runs");
     const Shortlist list = {NEW(float, rows * BEST), NEW(float, rows * (BEST + 1))};
@@ -407,7 +411,7 @@ static void check_shortlist(int64_t texts, int64_t beam, int64_t inputs, int64_t
     for (int options = 0; options < 8; options++) {
         DESCRIBE("options %d, %d rows of %d tokens", options, (int)rows, (int)vocabulary);
         const int copies = options & 1, bans = options >> 1 & 1;
-        Rules rules = {banned, repeats, bans * COUNT(banned), bans * REPEATS, options >> 2, 3};
+        Rules rules = {banned, repeats, NULL, bans * COUNT(banned), bans * REPEATS, 0, options >> 2};
         const Bonus *given = copies ? &bonus : NULL;
         const Shortlist one = run_shortlist(&layer, rows, states, given, &rules, 1);
         const Shortlist several = run_shortlist(&layer, rows, states, given, &rules, THREADS);

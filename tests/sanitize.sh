@@ -19,5 +19,5 @@ wait $plain
 # Python frees little at its exit, so leaks are not looked for.
 preload="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)"
 LD_PRELOAD=$preload ASAN_OPTIONS=detect_leaks=0 \
-  NCLS_KERNEL_FOLDER="$work/sanitized/ncls_cli/model/compiled" \
+  NCLS_KERNEL_FOLDER="$work/sanitized/ncls_cli/engines/compiled" \
   "$python" -m pytest -q --capture=sys --numprocesses 2 tests/test_kernels.py

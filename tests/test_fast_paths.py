@@ -17,7 +17,7 @@ from ncls_cli.model import kernels, packing, products
 from ncls_cli.model.hardware import autocast
 from ncls_cli.model.head import Shortlist
 from ncls_cli.model.storage import load_model
-from ncls_cli.model.workers import Workers
+from ncls_cli.engines.workers import Workers
 from ncls_cli.search.continuations import best_continuations
 
 RECORDS = read(EN2ZH)[:8]

@@ -16,16 +16,16 @@ from torch import nn
 from torch.nn import functional as F
 
 from ncls_cli.model import transformer
-from ncls_cli.model.compiled import library as libraries
-from ncls_cli.model.compiled.attention import Attention, spans_of
-from ncls_cli.model.compiled.head import CompiledHead
-from ncls_cli.model.compiled.linear import CompiledLinear, Fused
-from ncls_cli.model.compiled.network import compile_network
+from ncls_cli.engines.compiled import library as libraries
+from ncls_cli.engines.compiled.attention import Attention, spans_of
+from ncls_cli.engines.compiled.head import CompiledHead
+from ncls_cli.engines.compiled.linear import CompiledLinear, Fused
+from ncls_cli.engines.compiled.network import compile_network
 from ncls_cli.model.config import NetworkConfig, SearchRules
 from ncls_cli.model.head import Bans, OutputHead
 from ncls_cli.model.packing import Int8Linear, ready_for_inference
 from ncls_cli.model.positions import rotate, rotations
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.model.transformer import Transformer, pad
 from ncls_cli.search.beam import beam_search
 from ncls_cli.text.vocabulary import BOS, EOS

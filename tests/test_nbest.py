@@ -16,7 +16,7 @@ from ncls_cli.backends.models import Models
 from ncls_cli.backends.pieces import LONGEST_SENTENCE, cut_to_fit, rejoin
 from ncls_cli.backends.settings import Job, Runtime
 from ncls_cli.model.pretrained.checkpoint import read_pretrained
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.words import split_words
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from ncls_cli.model.config import NetworkConfig, SearchRules
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.model.transformer import Transformer, pad
 from ncls_cli.search.beam import beam_search, length_penalty
 from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
@@ -118,7 +118,7 @@ def test_the_search_score_is_the_teacher_forced_score(network, start, options):
 
 def test_a_beam_that_attends_in_groups_equals_one_that_does_not(network, monkeypatch):
     whole = search(network, SOURCES, beam=11, min_length=9)
-    monkeypatch.setattr("ncls_cli.model.cache._GROUP", 3)
+    monkeypatch.setattr("ncls_cli.model.decoder_cache._GROUP", 3)
     for one, other in zip(whole, search(network, SOURCES, beam=11, min_length=9), strict=True):
         assert [each.tokens for each in one] == [each.tokens for each in other]
         assert [e.score for e in one] == pytest.approx([e.score for e in other], abs=1e-4)

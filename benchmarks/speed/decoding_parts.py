@@ -20,7 +20,7 @@ from benchmarks.speed.process import measure
 from benchmarks.speed.race import Race
 from benchmarks.text import EXAMPLES, NCLS, corpus_path, run, timed
 from ncls_cli.backends.names import STARTER_FOLDER
-from ncls_cli.model.compiled.library import load
+from ncls_cli.engines.compiled.library import load
 from ncls_cli.model.storage import load_model, save_model
 from ncls_cli.records import Source, get_text
 

@@ -22,7 +22,7 @@ def ncls(model: str, device: str, length: int | None, precision: str) -> Engine:
     from ncls_cli.backends.models import Models
     from ncls_cli.backends.settings import Job, Runtime
     from ncls_cli.commands._process import reuse_freed_memory
-    from ncls_cli.model.search_options import SearchOptions
+    from ncls_cli.search.options import SearchOptions
 
     reuse_freed_memory()
     generator = Models(Runtime(device, precision)).open(model)

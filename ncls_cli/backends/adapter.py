@@ -19,10 +19,10 @@ from ncls_cli.backends.local import (
 from ncls_cli.backends.settings import Job
 from ncls_cli.backends.tasks import make_pretrained_task
 from ncls_cli.model.config import TaskConfig
-from ncls_cli.model.memory import in_halves_if_need_be
+from ncls_cli.engines.memory import bisect_on_oom
 from ncls_cli.model.pretrained.checkpoint import Pretrained
 from ncls_cli.model.pretrained.tokenizer import TextEncoder
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.warnings import Warnings
 
 _LISTED_SCORES = 2**28  # floats that one batch may hold for --nbest
@@ -60,7 +60,7 @@ class AdapterGenerator(LocalGenerator):
             return self._search(batch, limits, [losses[p] for p in places], task, search, count)
 
         for places in batch_by_length(sources, size, max(1, beams // search.beam)):
-            yield dict(zip(places, in_halves_if_need_be(run, places), strict=True))
+            yield dict(zip(places, bisect_on_oom(run, places), strict=True))
 
     @torch.no_grad()
     def log_probabilities(

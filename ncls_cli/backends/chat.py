@@ -11,8 +11,8 @@ from ncls_cli.backends.generator import Finished, Generator, Hypothesis
 from ncls_cli.backends.instructions import BadReply, answer_in, directed, messages_for
 from ncls_cli.backends.local import OUTPUT_CUT, batch_by_length, translation_limit, truncate
 from ncls_cli.backends.settings import Job
-from ncls_cli.model.memory import in_halves_if_need_be
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.engines.memory import bisect_on_oom
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import without_surrogates
 from ncls_cli.warnings import TextWarning, Warnings
 
@@ -71,7 +71,7 @@ class ChatGenerator(Generator):
             )
 
         for places in batch_by_length(prompts, self._batch_size, usual):
-            rows = in_halves_if_need_be(run, places)
+            rows = bisect_on_oom(run, places)
             yield {
                 place: [self._hypothesis(row, texts[place], job, losses[place])]
                 for place, row in zip(places, rows, strict=True)

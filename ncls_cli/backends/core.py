@@ -19,13 +19,13 @@ from ncls_cli.backends.local import (
 from ncls_cli.backends.settings import Job
 from ncls_cli.backends.tasks import Chooser
 from ncls_cli.errors import NclsError
-from ncls_cli.model.compiled.network import compile_network
+from ncls_cli.engines.compiled.network import compile_network
 from ncls_cli.model.config import TaskConfig
-from ncls_cli.model.memory import free_bytes, in_halves_if_need_be, usual_batch
-from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
+from ncls_cli.engines.memory import free_bytes, bisect_on_oom, usual_batch
+from ncls_cli.search.options import MAX_LENGTH, SearchOptions
 from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import pad
-from ncls_cli.model.workers import Workers
+from ncls_cli.engines.workers import Workers
 from ncls_cli.search.beam import Ended, beam_search
 from ncls_cli.text.vocabulary import EOS, PAD, UNK, Vocabulary
 from ncls_cli.warnings import Warnings
@@ -69,7 +69,7 @@ class CoreGenerator(LocalGenerator):
             batch_by_length(sources, self._batch_size, self._usual_batch(search), workers.count)
         )
         batches = [[sources[place] for place in places] for places in plan]
-        work = partial(in_halves_if_need_be, partial(self._search, task, search, bounded))
+        work = partial(bisect_on_oom, partial(self._search, task, search, bounded))
         with closing(workers.map(work, batches)) as run:
             for places, found in zip(plan, run, strict=True):
                 yield {
@@ -92,7 +92,7 @@ class CoreGenerator(LocalGenerator):
         plan = list(batch_by_length(targets, self._batch_size, usual, workers.count))
         batches = [[(sources[place], targets[place]) for place in places] for places in plan]
         totals: dict[int, float] = {}
-        work = partial(in_halves_if_need_be, partial(self._force, task))
+        work = partial(bisect_on_oom, partial(self._force, task))
         with closing(workers.map(work, batches)) as run:
             for places, found in zip(plan, run, strict=True):
                 totals.update(zip(places, found, strict=True))

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ncls_cli.backends.settings import Job
 from ncls_cli.jsonl import Record
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.warnings import Warnings
 
 

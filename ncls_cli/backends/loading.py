@@ -14,7 +14,7 @@ from ncls_cli.backends.names import is_our_folder
 from ncls_cli.backends.settings import Job, Runtime
 from ncls_cli.backends.tasks import Chooser, choose_trained_task, make_pretrained_task
 from ncls_cli.errors import NclsError, require
-from ncls_cli.model.compiled.library import WITH_VNNI, chosen_set
+from ncls_cli.engines.compiled.library import WITH_VNNI, chosen_set
 from ncls_cli.model.config import ModelConfig, TaskConfig
 from ncls_cli.model.hardware import choose_device, choose_dtype
 from ncls_cli.model.packing import choose_packer, ready_for_inference
@@ -23,7 +23,7 @@ from ncls_cli.model.pretrained.conversion import load_converted
 from ncls_cli.model.pretrained.hub import is_decoder_only, read_network, read_tokenizer
 from ncls_cli.model.pretrained.weights import Unconvertible
 from ncls_cli.model.storage import load_model
-from ncls_cli.model.workers import count_workers
+from ncls_cli.engines.workers import count_workers
 from ncls_cli.warnings import Warnings
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from ncls_cli.backends.settings import Job
 from ncls_cli.backends.tasks import Chooser
 from ncls_cli.hints.hint import Encode, Hint, encode_with_hints, readable_length
 from ncls_cli.model.config import USUAL_SOURCE_TOKENS, TaskConfig
-from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
+from ncls_cli.search.options import DEFAULT_SEARCH, SearchOptions
 from ncls_cli.text.chinese import to_script_of
 from ncls_cli.text.vocabulary import HIGH_UNKNOWN_RATE
 from ncls_cli.warnings import TextWarning, Warnings

@@ -19,7 +19,7 @@ from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadSetting, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.model.config import KINDS
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.records import Text, in_shape_of, join_segments
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.layout import Segment, layout_of, segments_of, without_code

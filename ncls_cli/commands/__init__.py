@@ -100,7 +100,7 @@ class _Commands(click.Group):
 def _show_kernels(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
     if not wanted or context.resilient_parsing:
         return
-    from ncls_cli.model.compiled.library import NO_KERNELS, chosen_set
+    from ncls_cli.engines.compiled.library import NO_KERNELS, chosen_set
 
     try:
         name = chosen_set()

@@ -18,7 +18,7 @@ from ncls_cli.corpus.round_trip import PARTS, T2, RoundTripFilter, Trip, read_tr
 from ncls_cli.corpus.traveller import Traveller
 from ncls_cli.files import open_by_suffix
 from ncls_cli.jsonl import Record
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.records import write_records
 from ncls_cli.text.script import text_length
 from ncls_cli.warnings import Tally

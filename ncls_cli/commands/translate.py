@@ -7,7 +7,7 @@ from ncls_cli.backends.runner import Runner
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._models import job_from_flags, models_from_flags, run_model
 from ncls_cli.commands._streams import input_source
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.records import Pipe
 
 

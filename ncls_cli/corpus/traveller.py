@@ -9,7 +9,7 @@ from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Job
 from ncls_cli.corpus.round_trip import Trip
 from ncls_cli.errors import BadSetting, NclsError, require
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import base_language
 from ncls_cli.warnings import Tally, TextWarning

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ncls_cli.errors import require
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
 
 # Cross-lingual summarization, monolingual summarization, translation: in order of preference.
@@ -13,6 +13,8 @@ KINDS: tuple[Kind, ...] = ("cls", "ms", "mt")
 
 CHECKPOINTS = ("best", "averaged", "last")  # kept beside the weights that a folder decodes with
 USUAL_SOURCE_TOKENS = 160  # for each input of a usual batch; longer inputs make a smaller one
+LEXICON_ENTRIES = 8  # for each source token of a model that copies: itself, then its translations
+COPY_SCALE = 24.0  # the most that copying adds to a logit
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 After Zhu et al. 2020 and Arthur et al. 2016. They mix two distributions, which makes a small model
 stutter. Here a bonus is added to the logits, before the one softmax:
 
-    logit(y) += SCALE * gate * sum over source places j of attention(j) * strength(source[j], y)
+    logit(y) += COPY_SCALE * gate * sum over source places j of attention(j) * strength(source[j], y)
 
 Copies and translations have a gate each, so one decoder can write in either language.
 """
@@ -13,18 +13,17 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ncls_cli.model.config import COPY_SCALE, LEXICON_ENTRIES
 from ncls_cli.model.layers import Linear
 from ncls_cli.text.vocabulary import PAD
 
-ENTRIES = 8  # for each source token: its copy, and then its translations
-SCALE = 24.0
 
 
 class Bonus(NamedTuple):
     """What to add to which logits. A token may be named more than once."""
 
-    tokens: Tensor  # (batch, source * ENTRIES)
-    values: Tensor  # (batch, target, source * ENTRIES)
+    tokens: Tensor  # (batch, source * LEXICON_ENTRIES)
+    values: Tensor  # (batch, target, source * LEXICON_ENTRIES)
 
 
 class CopySource(NamedTuple):
@@ -32,8 +31,8 @@ class CopySource(NamedTuple):
 
     keys: Tensor  # (batch, source, width)
     padding: Tensor  # (batch, 1, source)
-    tokens: Tensor  # (batch, source * ENTRIES)
-    strengths: Tensor  # (batch, 1, source, ENTRIES)
+    tokens: Tensor  # (batch, source * LEXICON_ENTRIES)
+    strengths: Tensor  # (batch, 1, source, LEXICON_ENTRIES)
 
     def of(self, rows: Tensor) -> "CopySource":
         return CopySource(*(part[rows] for part in self))
@@ -49,8 +48,8 @@ class Copier(nn.Module):
         self.key = Linear(width, width)
         self.gates = Linear(width, 2)
         # The lexicon. An empty entry has a strength of 0.
-        self.register_buffer("tokens", torch.zeros(source_size, ENTRIES, dtype=torch.int32))
-        self.register_buffer("strengths", torch.zeros(source_size, ENTRIES))
+        self.register_buffer("tokens", torch.zeros(source_size, LEXICON_ENTRIES, dtype=torch.int32))
+        self.register_buffer("strengths", torch.zeros(source_size, LEXICON_ENTRIES))
 
     def read(self, tokens: Tensor, states: Tensor) -> CopySource:
         """From the encoder's (batch, source) inputs and its (batch, source, width) outputs."""
@@ -67,7 +66,7 @@ class Copier(nn.Module):
         with torch.autocast(states.device.type, enabled=False):  # too small to be worth bf16
             scores = queries.float() @ source.keys.float().mT
         attention = scores.masked_fill(source.padding, -torch.inf).softmax(dim=2)
-        copy, translate = (SCALE * self.gates(states).float().sigmoid()).chunk(2, dim=2)
-        gates = torch.cat([copy, translate.expand(-1, -1, ENTRIES - 1)], dim=2)
+        copy, translate = (COPY_SCALE * self.gates(states).float().sigmoid()).chunk(2, dim=2)
+        gates = torch.cat([copy, translate.expand(-1, -1, LEXICON_ENTRIES - 1)], dim=2)
         values = attention[:, :, :, None] * gates[:, :, None] * source.strengths
         return Bonus(source.tokens, values.flatten(2))

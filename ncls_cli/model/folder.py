@@ -1,11 +1,13 @@
-"""What a model folder holds beside its weights. Reading it needs no torch, and runs no code."""
+"""A model folder. Reading it needs no torch, and runs no code."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 from ncls_cli.errors import BadSetting, NclsError
 from ncls_cli.model.config import ModelConfig
 from ncls_cli.model.pretrained.tokenizer import PretrainedTokenizer
+from ncls_cli.model.weights import Weights, WeightsFile
 from ncls_cli.schema import from_table
 from ncls_cli.text.vocabulary import Tokenizer, Vocabulary
 
@@ -15,6 +17,25 @@ FORMAT_VERSION = 3
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 STAND_IN = ".replacement"  # a whole model, which answers while the files beside it are replaced
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """All that is needed to run a model or to train it further. Its weights are not read yet."""
+
+    config: ModelConfig
+    vocabularies: dict[str, Tokenizer]  # by file name
+    weights: Weights
+
+
+def open_folder(folder: Path, checkpoint: str | None = None) -> StoredModel:
+    if (folder / STAND_IN).is_dir():
+        folder /= STAND_IN
+    config = load_config(folder)
+    path = checkpoint_path(folder, checkpoint) if checkpoint else folder / WEIGHTS_FILE
+    if checkpoint and not path.exists():
+        raise NclsError(f"{folder} has no {checkpoint} checkpoint; leave out --checkpoint")
+    return StoredModel(config, load_vocabularies(folder, config), WeightsFile(path))
 
 
 def checkpoint_path(folder: Path, name: str) -> Path:

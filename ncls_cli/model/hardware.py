@@ -4,6 +4,7 @@ from functools import cache
 
 import torch
 
+from ncls_cli.engines.workers import Workers, count_workers
 from ncls_cli.errors import BadSetting, NclsError
 
 
@@ -26,7 +27,7 @@ def choose_device(name: str, precision: str = "auto") -> torch.device:
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     """`auto` is bf16 only where the hardware has it: emulated, it is slower than fp32.
 
-    What int8 leaves unquantized is as for `auto`.
+    So is int8, where torch has to stand in for the kernels.
     """
     bf16 = has_bf16(device) if precision in ("auto", "int8") else precision == "bf16"
     return torch.bfloat16 if bf16 else torch.float32
@@ -44,6 +45,18 @@ def is_amd_with_avx512() -> bool:
     probe = getattr(torch.cpu, "get_capabilities", None)  # an older torch lacks it
     wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
     return wide and probe is not None and "AMD" in probe().get("cpu_name", "")
+
+
+def torch_workers(device: torch.device, most: int | None = None) -> Workers:
+    """Several for a CPU, each with its share of torch's threads, and one for a GPU."""
+    threads = torch.get_num_threads()
+    count = count_workers(threads) if device.type == "cpu" else 1
+    return Workers(min(count, most or count), threads, _set_threads)
+
+
+def _set_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first use resets its count, so that must come first
+    torch.set_num_threads(count)
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:

@@ -12,22 +12,6 @@ from ncls_cli.model.cross_entropy import cross_entropy
 from ncls_cli.text.vocabulary import EOS
 
 
-class Bans(NamedTuple):
-    """The tokens that a step of a search may not choose."""
-
-    always: Tensor  # (count,)
-    repeats: Tensor | None  # (batch, beam, count): each beam's own, with -1 for none
-    renormalize: bool  # the others share out their probability, or else keep the model's own
-
-
-class Shortlist(NamedTuple):
-    """Tokens among which each beam's best are sure to be. Banned ones score minus infinity."""
-
-    log_probs: Tensor  # (batch, beam, count)
-    tokens: Tensor | None  # the same, or None for the whole vocabulary in its order
-    end: Tensor  # (batch, beam): the end token's log probability, even where it is banned
-
-
 class OutputHead(nn.Module):
     """The decoder's embedding as a linear layer, with the copier's bonus where there is one."""
 
@@ -38,14 +22,6 @@ class OutputHead(nn.Module):
         self.embedding = embedding
         self.bias = bias
         self.copier = copier
-        self.packed: nn.Module | None = None
-
-    def pack(
-        self, packer: Callable[[Tensor, Tensor | None], nn.Module], centred: bool = False
-    ) -> None:
-        """The softmax ignores what all the rows share, so centring them only saves range."""
-        weight: Tensor = self.embedding.weight
-        self.packed = packer(weight - weight.mean(dim=0) if centred else weight, self.bias)
 
     def read(self, tokens: Tensor, states: Tensor) -> CopySource | None:
         """What the other methods need of the encoder's inputs and outputs."""
@@ -56,30 +32,11 @@ class OutputHead(nn.Module):
 
         It is in fp32 whatever the network is in, since bf16 would tie the scores of N-best lists.
         """
-        if self.packed is None:
-            logits = F.linear(states, self.embedding.weight, self.bias).detach().float()
-        else:
-            logits = self.packed(states).float()
+        logits = F.linear(states, self.embedding.weight, self.bias).detach().float()
         if self.copier is not None:
             tokens, values = self.copier(states, source)
             logits.scatter_add_(2, tokens[:, None].expand_as(values), values.detach())
         return torch.log_softmax(logits, dim=2, out=logits)
-
-    def shortlist(
-        self, states: Tensor, source: CopySource | None, bans: Bans, count: int
-    ) -> Shortlist:
-        """torch has the whole vocabulary's scores anyway, so it lists them all, and not `count`."""
-        log_probs = self.log_probs(states, source)
-        end = log_probs[:, :, EOS].clone()
-        log_probs.index_fill_(2, bans.always, -torch.inf)
-        if (repeats := bans.repeats) is not None:
-            log_probs.scatter_add_(
-                2, repeats.clamp(min=0), torch.where(repeats < 0, 0.0, -torch.inf)
-            )
-        if bans.renormalize:
-            log_probs = log_probs.log_softmax(dim=2).nan_to_num_(-torch.inf, neginf=-torch.inf)
-            end = log_probs[:, :, EOS].clone()
-        return Shortlist(log_probs, None, end)
 
     def loss(
         self,

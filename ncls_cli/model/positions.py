@@ -30,15 +30,15 @@ def rotations(start: int, length: int, head_width: int, device: torch.device) ->
     return torch.stack([angles.cos(), angles.sin()], dim=2)
 
 
-def rotate(heads: Tensor, turns: Tensor) -> Tensor:
+def rotate(heads: Tensor, rotation: Tensor) -> Tensor:
     """Rotary positions (Su et al. 2021) for (batch, heads, length, head width) queries or keys.
 
     Sinusoids are added to embeddings, which can outgrow and drown them. A rotation cannot drown.
     """
     pairs = heads.float().unflatten(3, (-1, 2))
     if torch.compiler.is_compiling():  # it can fuse no complex numbers
-        (x, y), (cos, sin) = pairs.unbind(4), turns.unbind(2)
+        (x, y), (cos, sin) = pairs.unbind(4), rotation.unbind(2)
         rotated = torch.stack([x * cos - y * sin, x * sin + y * cos], dim=4)
     else:
-        rotated = torch.view_as_real(torch.view_as_complex(pairs) * torch.view_as_complex(turns))
+        rotated = torch.view_as_real(torch.view_as_complex(pairs) * torch.view_as_complex(rotation))
     return rotated.flatten(3).to(heads.dtype)

@@ -1,4 +1,4 @@
-"""A model in memory, and saving it to a self-contained folder and loading it from one."""
+"""A model in torch, and saving it to a self-contained folder."""
 
 import json
 import shutil
@@ -21,17 +21,15 @@ from ncls_cli.model.folder import (
     FORMAT,
     FORMAT_VERSION,
     STAND_IN,
+    StoredModel,
     WEIGHTS_FILE,
     checkpoint_path,
     load_config,
     load_vocabularies,
 )
-from ncls_cli.model.packing import Packer
+from ncls_cli.model.weights import CHECKSUMS, SCALES, Weights, WeightsFile, checksum
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.text.vocabulary import Tokenizer
-
-_CHECKSUMS = "crc32"
-_SCALES = ":scales"  # after the name of an int8 matrix
 
 
 @dataclass
@@ -51,38 +49,21 @@ def weights_bytes(weights: dict[str, Tensor], dtype: torch.dtype = torch.float32
         elif dtype == torch.int8:
             scales = tensor.abs().amax(dim=1, keepdim=True).clamp(min=1e-20) / 127
             stored[name] = (tensor / scales).round().to(torch.int8)
-            stored[name + _SCALES] = scales
+            stored[name + SCALES] = scales
         else:
             stored[name] = tensor.to(dtype)
     return save(stored, checksums(stored))
 
 
 def checksums(tensors: dict[str, Tensor]) -> dict[str, str]:
-    """Metadata for a safetensors file. Older files have none, and are taken on trust."""
-    return {_CHECKSUMS: json.dumps({name: _checksum(tensors[name]) for name in sorted(tensors)})}
-
-
-def checked_reader(file: Any) -> Callable[[str], Tensor]:
-    """Reads a tensor of an open safetensors file. ValueError, if it is not as it was written."""
-    expected = json.loads((file.metadata() or {}).get(_CHECKSUMS, "{}"))
-
-    def read(name: str) -> Tensor:
-        tensor = file.get_tensor(name)
-        if name in expected and _checksum(tensor) != expected[name]:
-            raise ValueError(f"the checksum of {name} does not match")
-        return tensor
-
-    return read
+    """Metadata for a safetensors file."""
+    sums = {name: checksum(tensors[name].detach().cpu().numpy()) for name in sorted(tensors)}
+    return {CHECKSUMS: json.dumps(sums)}
 
 
 def load_checked(path: Path) -> dict[str, Tensor]:
-    with safe_open(path, "pt", backend="pread") as file:
-        read = checked_reader(file)
-        return {name: read(name) for name in file.offset_keys()}
-
-
-def _checksum(tensor: Tensor) -> int:
-    return zlib.crc32(tensor.detach().cpu().flatten().view(torch.uint8).numpy().data)
+    file = WeightsFile(path)
+    return {name: torch.from_numpy(file.array(name)) for name in sorted(file.names)}
 
 
 def save_model(
@@ -122,35 +103,17 @@ def replace_model(
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def load_model(folder: Path, checkpoint: str | None = None, pack: Packer | None = None) -> Model:
-    if (folder / STAND_IN).is_dir():
-        folder /= STAND_IN
-    config = load_config(folder)
-    path = checkpoint_path(folder, checkpoint) if checkpoint else folder / WEIGHTS_FILE
-    if checkpoint and not path.exists():
-        raise NclsError(f"{folder} has no {checkpoint} checkpoint; leave out --checkpoint")
-    return Model(
-        config, load_network(config.network, path, pack), load_vocabularies(folder, config)
-    )
+def load_model(stored: StoredModel) -> Model:
+    network = load_network(stored.config.network, stored.weights)
+    return Model(stored.config, network, stored.vocabularies)
 
 
-def load_network(config: NetworkConfig, path: Path, pack: Packer | None = None) -> Transformer:
-    """In fp32 on the CPU. Each layer is packed as it is read, so the floats are never all held."""
+def load_network(config: NetworkConfig, weights: Weights) -> Transformer:
+    """In fp32, on the CPU."""
     network = Transformer(config)
-    try:
-        with safe_open(path, "pt", backend="pread") as file:
-            names = [name for name in file.offset_keys() if not name.endswith(_SCALES)]
-            network.check_shapes({name: file.get_slice(name).get_shape() for name in names})
-            read = checked_reader(file)
-            for name in list(network.weights()):
-                place, _, kind = name.rpartition(".")
-                layer = network.get_submodule(place)
-                tensor = read(name)
-                if tensor.dtype == torch.int8:
-                    tensor = tensor * read(name + _SCALES)
-                getattr(layer, kind).data = tensor.to(getattr(layer, kind).dtype)
-                if pack and isinstance(layer, nn.Linear) and kind == "bias":  # it comes second
-                    network.set_submodule(place, pack(layer.weight.data, layer.bias.data))
-    except (OSError, SafetensorError, ValueError) as error:
-        raise NclsError(f"{path} is damaged: {error}") from None
+    for name, tensor in network.named_tensors().items():
+        stored = weights.read(name, *tensor.shape)
+        array = stored.floats() if tensor.is_floating_point() else stored.values
+        tensor.data = torch.from_numpy(array).to(tensor.dtype)
+    weights.check_all_were_read()
     return network

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ncls_cli.model.cache import DecoderCache, LayerCache
+from ncls_cli.model.decoder_cache import DecoderCache, LayerCache
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.copying import Copier
 from ncls_cli.model.head import OutputHead
-from ncls_cli.model.kernels import NO_DROPOUT, Dropout, Mask, attend
+from ncls_cli.model.operations import NO_DROPOUT, Dropout, Mask, attend
 from ncls_cli.model.layers import Embedding, Linear
 from ncls_cli.model.positions import fairseq_sinusoids, rotate, rotations, sinusoids
 from ncls_cli.text.vocabulary import PAD
@@ -67,13 +67,13 @@ class SelfAttention(Sublayer):
         self,
         states: Tensor,
         mask: Mask,
-        turns: Tensor | None,
+        rotation: Tensor | None,
         dropout: Dropout,
         cache: LayerCache | None = None,
     ) -> Tensor:
         query, key, value = split_heads(self.query_key_value(self.enter(states)), 3, self.heads)
-        if turns is not None:
-            query, key = rotate(query, turns), rotate(key, turns)
+        if rotation is not None:
+            query, key = rotate(query, rotation), rotate(key, rotation)
         attended = (attend if cache is None else cache.attend)(query, key, value, mask)
         return self.leave(states, merge_heads(attended), dropout)
 
@@ -111,8 +111,8 @@ class EncoderLayer(nn.Module):
         self.self_attention = SelfAttention(config)
         self.feed_forward = FeedForward(config)
 
-    def forward(self, states: Tensor, mask: Mask, turns: Tensor | None, dropout: Dropout) -> Tensor:
-        return self.feed_forward(self.self_attention(states, mask, turns, dropout), dropout)
+    def forward(self, states: Tensor, mask: Mask, rotation: Tensor | None, dropout: Dropout) -> Tensor:
+        return self.feed_forward(self.self_attention(states, mask, rotation, dropout), dropout)
 
 
 class DecoderLayer(nn.Module):
@@ -126,13 +126,13 @@ class DecoderLayer(nn.Module):
         self,
         states: Tensor,
         mask: Mask,
-        turns: Tensor | None,
+        rotation: Tensor | None,
         source: tuple[Tensor, Tensor],
         source_mask: Mask,
         dropout: Dropout,
         cache: LayerCache | None = None,
     ) -> Tensor:
-        states = self.self_attention(states, mask, turns, dropout, cache)
+        states = self.self_attention(states, mask, rotation, dropout, cache)
         states = self.cross_attention(states, source, source_mask, dropout)
         return self.feed_forward(states, dropout)
 
@@ -162,10 +162,10 @@ class Stack(nn.Module):
             places = self.sinusoids(start, length, vectors.size(2), tokens.device).to(vectors)
         else:
             places = self.positions.weight[start : start + length]
-        turns = None
+        rotation = None
         if self.rotary_width:
-            turns = rotations(start, length, self.rotary_width, tokens.device)
-        return self.embedding_norm(vectors + places), turns
+            rotation = rotations(start, length, self.rotary_width, tokens.device)
+        return self.embedding_norm(vectors + places), rotation
 
 
 class Encoder(Stack):
@@ -178,10 +178,10 @@ class Encoder(Stack):
     ) -> Encoded:
         """The caller says whether any token is padding, since to look would wait for a GPU."""
         mask = _padding_mask(tokens, padded)
-        states, turns = self.embed(tokens)
+        states, rotation = self.embed(tokens)
         states = dropout(states)
         for layer in self.layers:
-            states = layer(states, mask, turns, dropout)
+            states = layer(states, mask, rotation, dropout)
         return Encoded(tokens, self.norm(states), mask)
 
 
@@ -196,10 +196,10 @@ class Decoder(Stack):
 
     def forward(self, tokens: Tensor, encoded: Encoded, dropout: Dropout = NO_DROPOUT) -> Tensor:
         """Teacher forcing: (batch, target) tokens to (batch, target, width) states."""
-        states, turns = self.embed(tokens)
+        states, rotation = self.embed(tokens)
         states = dropout(states)
         for layer, source in zip(self.layers, self._project(encoded), strict=True):
-            states = layer(states, "causal", turns, source, encoded.mask, dropout)
+            states = layer(states, "causal", rotation, source, encoded.mask, dropout)
         return self.norm(states)
 
     def start(self, encoded: Encoded) -> DecoderCache:
@@ -212,10 +212,10 @@ class Decoder(Stack):
 
         Beams stand where a sequence's positions would, so they share one copy of the source.
         """
-        states, turns = self.embed(tokens, cache.position)
+        states, rotation = self.embed(tokens, cache.position)
         mask = cache.advance(beam=tokens.size(1))
         for layer, own in zip(self.layers, cache.layers, strict=True):
-            states = layer(states, mask, turns, own.source, cache.source_mask, NO_DROPOUT, own)
+            states = layer(states, mask, rotation, own.source, cache.source_mask, NO_DROPOUT, own)
         return self.norm(states)
 
     def _project(self, encoded: Encoded) -> list[tuple[Tensor, Tensor]]:
@@ -258,23 +258,17 @@ class Transformer(nn.Module):
 
     def weights(self) -> dict[str, Tensor]:
         """Every parameter and buffer once, however many modules share it."""
-        return {name: tensor.detach() for name, tensor in self._tensors().items()}
+        return {name: tensor.detach() for name, tensor in self.named_tensors().items()}
 
-    def load_weights(self, weights: dict[str, Tensor], adopt: bool = False) -> None:
-        """With `adopt`, the tensors themselves become the parameters, and nothing is copied."""
-        self.check_shapes({name: weight.shape for name, weight in weights.items()})
-        for name, own in self._tensors().items():
-            if adopt:
-                own.data = weights[name].to(own.dtype)
-            else:
-                own.data.copy_(weights[name])
-
-    def check_shapes(self, shapes: Mapping[str, Sequence[int]]) -> None:
-        own = {(name, *tensor.shape) for name, tensor in self._tensors().items()}
-        if unlike := own ^ {(name, *shape) for name, shape in shapes.items()}:
+    def load_weights(self, weights: dict[str, Tensor]) -> None:
+        own = self.named_tensors()
+        shapes = [{(name, t.shape) for name, t in each.items()} for each in (own, weights)]
+        if unlike := shapes[0] ^ shapes[1]:
             raise ValueError(f"the weights do not fit the network at {min(unlike)[0]}")
+        for name, tensor in own.items():
+            tensor.data.copy_(weights[name])
 
-    def _tensors(self) -> dict[str, Tensor]:
+    def named_tensors(self) -> dict[str, Tensor]:
         return {**dict(self.named_parameters()), **dict(self.named_buffers())}
 
 

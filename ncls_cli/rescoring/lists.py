@@ -8,7 +8,7 @@ import numpy as np
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
-from ncls_cli.model.search_options import MAX_BEAM
+from ncls_cli.search.options import MAX_BEAM
 from ncls_cli.records import Pipe, in_shape_of
 
 _SHAPE = '[{"source": "...", "hypotheses": [{"text": "...", "score": 0, "features": {}}]}]'

@@ -1,33 +1,17 @@
-"""Batched beam search. All its state is in tensors, so a GPU is waited for once a step."""
+"""Batched beam search over any engine, and the scoring of outputs that are given."""
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass, replace
 
-import torch
-from torch import Tensor
-from torch.nn import functional as F
+import numpy as np
 
+from ncls_cli.engines.interface import Bans, Decoding, Shortlist
+from ncls_cli.engines.workers import stop_if_cancelled
 from ncls_cli.model.config import SearchRules
-from ncls_cli.model.head import Bans
-from ncls_cli.model.search_options import DEFAULT_SEARCH, SearchOptions
-from ncls_cli.model.workers import stop_if_cancelled
-from ncls_cli.search.continuations import best_continuations, repeated_ngrams, with_stutters
+from ncls_cli.search.options import DEFAULT_SEARCH, SearchOptions
+from ncls_cli.search.repetition import forbidden_repeats
 from ncls_cli.text.vocabulary import EOS
-
-_IDLE_SHARE = 1 / 8  # finished inputs leave together, because leaving copies the others' caches
-
-
-class Stepper(Protocol):
-    """A `Decoder`, or its compiled form. Each has its own kinds of encoded source and of cache."""
-
-    @property
-    def head(self) -> Any: ...
-
-    def start(self, encoded: Any, /) -> Any: ...
-
-    def step(self, tokens: Tensor, cache: Any, /) -> Tensor: ...
 
 
 @dataclass(frozen=True)
@@ -36,38 +20,7 @@ class Ended:
     log_probability: float  # of the tokens and the end token
     score: float  # the same, divided by the length penalty
     cut: bool  # the length limit ended it, and the best of the beam would have gone on
-    cost: int  # the partial hypotheses that the search extended for this input
-
-
-class _Endings(NamedTuple):
-    """Ended hypotheses, each part (rows, count). An empty place has a score of minus infinity."""
-
-    scores: Tensor
-    totals: Tensor
-    cut: Tensor
-    tokens: Tensor  # (rows, count, length), padded with end tokens
-
-    def merged(self, new: "_Endings", count: int) -> "_Endings":
-        """The best of these and of longer ones."""
-        longer = new.tokens.size(2) - self.tokens.size(2)
-        old = self._replace(tokens=F.pad(self.tokens, (0, longer), value=EOS))
-        scores, totals, cut, tokens = (torch.cat(pair, 1) for pair in zip(old, new, strict=True))
-        best = scores.argsort(dim=1, descending=True, stable=True)[:, :count]
-        scores, totals, cut = (part.gather(1, best) for part in (scores, totals, cut))
-        return _Endings(scores, totals, cut, tokens.take_along_dim(best[:, :, None], dim=1))
-
-    def of(self, rows: Tensor) -> "_Endings":
-        return _Endings(*(part[rows] for part in self))
-
-    def listed(self, costs: Tensor) -> list[list[Ended]]:
-        return [
-            [
-                Ended([token for token in tokens if token != EOS], total, score, cut, cost)
-                for score, total, cut, tokens in zip(*row, strict=True)
-                if score > -torch.inf
-            ]
-            for *row, cost in zip(*(part.tolist() for part in (*self, costs)), strict=True)
-        ]
+    cost: int = 0  # the partial hypotheses that the search extended for this input
 
 
 def length_penalty(length: int, alpha: float) -> float:
@@ -75,94 +28,143 @@ def length_penalty(length: int, alpha: float) -> float:
     return ((5 + length) / 6) ** alpha
 
 
-@torch.inference_mode()
 def beam_search(
-    decoder: Stepper,
-    encoded: Any,
+    decoding: Decoding,
     start: Sequence[int],
+    limits: Sequence[int],
     options: SearchOptions,
     rules: SearchRules,
-    limits: Sequence[int] | None = None,
-    words: Tensor | None = None,
+    words: np.ndarray | None = None,
 ) -> list[list[Ended]]:
     """For each input, at most `beam` hypotheses, the best first.
 
-    `limits` gives each input a greatest length of its own, in place of `max_length`.
+    `limits` has each input's greatest length, in place of `max_length`.
     `words` is a mask over the vocabulary, of the tokens that may not come twice in a row.
     """
-    options = options.over(DEFAULT_SEARCH)
-    beam, alpha = options.beam, options.length_penalty
-    assert beam is not None and options.max_length is not None and alpha is not None
-    batch, device = len(encoded.tokens), encoded.tokens.device
-    banned_at_first = torch.tensor([*rules.banned, EOS], device=device)
-    banned = banned_at_first[:-1]
-    gnmt = rules.convention == "gnmt"
+    return _Search(decoding, start, limits, options.over(DEFAULT_SEARCH), rules, words).run()
 
-    cache = decoder.start(encoded)
-    for token in start:
-        states = decoder.step(torch.full((batch, 1), token, device=device), cache)
-    # All that follows has a row for each input in the batch, and one beam until the first choice.
-    inputs = torch.arange(batch, device=device)
-    limit = torch.tensor(limits or [options.max_length] * batch, device=device)[:, None]
-    totals = torch.zeros(batch, 1, device=device)  # (rows, beam)
-    history = torch.tensor(start, device=device).expand(batch, 1, -1)  # (rows, beam, length)
-    vacant = torch.full((batch, beam), -torch.inf, device=device)
-    ended = _Endings(vacant, vacant, vacant > 0, history.new_empty(batch, beam, 0))
-    costs = torch.zeros_like(inputs)
-    finished: dict[int, list[Ended]] = {}
 
-    for length in itertools.count():
-        stop_if_cancelled()
-        costs += (totals > -torch.inf).sum(dim=1)
-        repeats = repeated_ngrams(history, options.no_repeat_ngram)
-        bans = Bans(
-            banned_at_first if length < (options.min_length or 0) else banned,
-            repeats if words is None else with_stutters(repeats, history, words),
-            rules.renormalize,
-        )
-        shortlist = decoder.head.shortlist(states, cache.copy_source, bans, 2 * beam)
-        candidates, parents, tokens = best_continuations(shortlist, totals, 2 * beam)
-        end_log_probs = shortlist.end
-        del shortlist  # it can be the largest tensor of a step
+class _Search:
+    def __init__(
+        self,
+        decoding: Decoding,
+        start: Sequence[int],
+        limits: Sequence[int],
+        options: SearchOptions,
+        rules: SearchRules,
+        words: np.ndarray | None,
+    ) -> None:
+        assert options.beam is not None and options.length_penalty is not None
+        self.decoding, self.start = decoding, start
+        self.options, self.rules, self.words = options, rules, words
+        self.beam, self.alpha = options.beam, options.length_penalty
+        batch = len(limits)
+        # By input.
+        self.limits = np.array(limits)
+        self.ended: list[list[Ended]] = [[] for _ in limits]
+        self.to_beat = np.full(batch, -np.inf, np.float32)  # the score that a hypothesis needs
+        self.costs = np.zeros(batch, np.int64)
+        # By the texts that are still in the batch. Each has one beam until the first choice.
+        self.inputs = np.arange(batch)
+        self.totals = np.zeros((batch, 1), np.float32)  # (texts, beam)
+        self.history = np.tile(np.array(start), (batch, 1, 1))  # (texts, beam, length)
 
-        # A hypothesis ends when its end token would have taken a place in the beam. One that
-        # cannot go on is made to end: at the limit, or when the bans leave an input nothing to say.
-        is_end = tokens == EOS
-        forced = candidates[:, :1].isinf() | (length == limit)
-        penalty = length_penalty(length + 1, alpha) if gnmt else (length + len(start)) ** alpha
-        # In most steps nothing ends. A CPU can see that at once, where a GPU would be waited for.
-        if not tokens.is_cpu or (is_end[:, :beam] | forced).any():
-            wants_end = (is_end[:, :beam] & candidates[:, :beam].isfinite()).float()
-            ends = torch.zeros_like(totals).scatter_add_(1, parents[:, :beam], wants_end) > 0
-            end_totals = totals + (end_log_probs if gnmt else end_log_probs.masked_fill(forced, 0))
-            end_totals.masked_fill_(~(ends | forced) | end_totals.isnan(), -torch.inf)
-            cut = (forced & ~is_end[:, :1]).expand_as(totals)
-            outputs = F.pad(history[:, :, len(start) :], (0, 1), value=EOS)
-            ended = ended.merged(_Endings(end_totals / penalty, end_totals, cut, outputs), beam)
-
-        # At most `beam` of the candidates end, so a full beam of others remains.
-        candidates = candidates.masked_fill(is_end | forced, -torch.inf)
-        totals, chosen = (part[:, :beam] for part in candidates.sort(descending=True, stable=True))
-        parents, tokens = parents.gather(1, chosen), tokens.gather(1, chosen)
-        to_beat = ended.scores[:, -1]
-        if rules.early_stopping:
-            to_beat = to_beat.masked_fill(to_beat.isfinite(), torch.inf)
-        done = ~(totals[:, 0] / penalty > to_beat)
-        totals = totals.masked_fill(done[:, None], -torch.inf)
-
-        if (idle := int(done.sum())) >= _IDLE_SHARE * len(inputs):
-            leaving, kept = done.argsort(descending=True, stable=True).tensor_split([idle])
-            results = ended.of(leaving).listed(costs[leaving])
-            finished.update(zip(inputs[leaving].tolist(), results, strict=True))
-            if not len(kept):
+    def run(self) -> list[list[Ended]]:
+        for position in range(len(self.start)):
+            self.decoding.step(self.history[:, :, position])
+        for length in itertools.count():
+            stop_if_cancelled()
+            self.costs[self.inputs] += (self.totals > -np.inf).sum(axis=1)
+            # At most `beam` of the candidates end, so twice as many leave a full beam of others.
+            ends = np.full((*self.totals.shape, 1), EOS)
+            shortlist = self.decoding.shortlist(self.totals, self._bans(length), 2 * self.beam, ends)
+            # A text is made to end at its limit, or when the bans leave it nothing to say.
+            forced = np.isinf(shortlist.totals[:, 0]) | (length == self.limits[self.inputs])
+            self._end(shortlist, forced, length)
+            if not self._go_on(shortlist, forced, length):
                 break
-            inputs, limit, costs, totals, parents, tokens, history = (
-                tensor[kept] for tensor in (inputs, limit, costs, totals, parents, tokens, history)
-            )
-            ended = ended.of(kept)
-            cache.keep(kept)
-        history = history.take_along_dim(parents[:, :, None], dim=1)
-        history = torch.cat([history, tokens[:, :, None]], dim=2)
-        cache.branch(parents)
-        states = decoder.step(tokens, cache)
-    return [finished[place] for place in range(batch)]
+        return [
+            [replace(each, cost=cost) for each in ended]
+            for ended, cost in zip(self.ended, self.costs.tolist(), strict=True)
+        ]
+
+    def _bans(self, length: int) -> Bans:
+        always = list(self.rules.banned)
+        if length < (self.options.min_length or 0):
+            always.append(EOS)
+        repeats = forbidden_repeats(self.history, self.options.no_repeat_ngram, self.words)
+        return Bans(np.array(always, np.int64), repeats, self.rules.renormalize)
+
+    def _penalty(self, length: int) -> np.float32:
+        if self.rules.convention == "gnmt":
+            return np.float32(length_penalty(length + 1, self.alpha))
+        return np.float32((length + len(self.start)) ** self.alpha)
+
+    def _end(self, shortlist: Shortlist, forced: np.ndarray, length: int) -> None:
+        """A hypothesis ends when its end token would have taken a place in the beam."""
+        is_end = (shortlist.tokens == EOS) & (shortlist.totals > -np.inf)
+        texts, ranks = is_end[:, : self.beam].nonzero()
+        if not len(texts) and not forced.any():
+            return
+        ending = np.zeros(self.totals.shape, bool)
+        ending[texts, shortlist.parents[texts, ranks]] = True
+        ending[forced] = True
+        totals = self.totals + shortlist.watched[:, :, 0]
+        if self.rules.convention == "transformers":
+            totals[forced] = self.totals[forced]
+        scores = totals / self._penalty(length)
+        ending &= scores > -np.inf
+        for text, beam in np.argwhere(ending).tolist():
+            tokens = self.history[text, beam, len(self.start) :].tolist()
+            cut = bool(forced[text] and shortlist.tokens[text, 0] != EOS)
+            ended = Ended(tokens, float(totals[text, beam]), float(scores[text, beam]), cut)
+            self.ended[self.inputs[text]].append(ended)
+        for place in self.inputs[ending.any(axis=1)].tolist():
+            best = sorted(self.ended[place], key=lambda each: -each.score)[: self.beam]
+            self.ended[place] = best
+            if len(best) == self.beam:
+                self.to_beat[place] = np.inf if self.rules.early_stopping else best[-1].score
+
+    def _go_on(self, shortlist: Shortlist, forced: np.ndarray, length: int) -> bool:
+        """Take the best continuations that do not end. False once every text is finished."""
+        going = (shortlist.tokens != EOS) & ~forced[:, None]
+        candidates = np.where(going, shortlist.totals, np.float32(-np.inf))
+        rows = np.arange(len(candidates))[:, None]
+        chosen = np.argsort(-candidates, axis=1, kind="stable")[:, : self.beam]
+        totals = candidates[rows, chosen]
+        parents, tokens = shortlist.parents[rows, chosen], shortlist.tokens[rows, chosen]
+        alive = totals[:, 0] / self._penalty(length) > self.to_beat[self.inputs]
+        if not alive.any():
+            return False
+        totals[~alive] = -np.inf
+        history = np.concatenate([self.history[rows, parents], tokens[:, :, None]], axis=2)
+        if (~alive).sum() > self.decoding.idle_share * len(alive):
+            kept = np.flatnonzero(alive)
+            self.decoding.keep(kept)
+            self.inputs, totals, history = self.inputs[kept], totals[kept], history[kept]
+            parents, tokens = parents[kept], tokens[kept]
+        self.totals, self.history = totals, history
+        self.decoding.branch(parents)
+        self.decoding.step(tokens)
+        return True
+
+
+def score_outputs(
+    decoding: Decoding, start: Sequence[int], outputs: Sequence[list[int]]
+) -> list[float]:
+    """The log probability of writing each input's output, and then stopping."""
+    lengths = np.array([len(output) + 1 for output in outputs])
+    labels = np.full((len(outputs), lengths.max()), EOS)
+    for row, output in zip(labels, outputs, strict=True):
+        row[: len(output)] = output
+    for token in start:
+        decoding.step(np.full((len(outputs), 1), token))
+    bans = Bans(np.empty(0, np.int64), np.empty((len(outputs), 1, 0), np.int64), False)
+    beams, totals = np.zeros((len(outputs), 1), np.float32), np.zeros(len(outputs))
+    for position in range(labels.shape[1]):
+        stop_if_cancelled()
+        if position:
+            decoding.step(labels[:, position - 1, None])
+        log_probs = decoding.shortlist(beams, bans, 1, labels[:, position, None, None]).watched
+        totals += np.where(position < lengths, log_probs[:, 0, 0], 0)
+    return totals.tolist()

@@ -139,7 +139,9 @@ class SavedState:
                 groups[group][name] = tensor
             updater.model.network.load_weights(groups["weights"])
             updater.optimizers.load_tensors(groups["optimizer"])
-        except (SafetensorError, KeyError, ValueError) as error:
+        except NclsError as error:
+            raise NclsError(f"{error}; add --overwrite to start again") from None
+        except (KeyError, ValueError) as error:
             raise self._damaged(error) from None
         for stream, taken in zip(updater.streams, self._header["batches_taken"], strict=True):
             stream.taken = taken
@@ -209,10 +211,7 @@ class Checkpoints:
         self._write(self._step_path(step), self._model.network.weights(), torch.float32)
 
     def load(self, step: int) -> Weights:
-        try:
-            return load_checked(self._step_path(step))
-        except (OSError, SafetensorError, ValueError) as error:
-            raise NclsError(f"{self._step_path(step)} is damaged: {error}") from None
+        return load_checked(self._step_path(step))
 
     def average(self, steps: list[int]) -> Weights:
         first = self.load(steps[0])  # a lexicon's token ids are the same in each

@@ -23,9 +23,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ncls_cli.engines.workers import count_cores
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import ModelConfig
-from ncls_cli.model.search_options import MAX_LENGTH
+from ncls_cli.search.options import MAX_LENGTH
 from ncls_cli.records import Source
 from ncls_cli.store import Store
 from ncls_cli.text.glossary import Glossary
@@ -126,10 +127,6 @@ def _write(column: Column, folder: Path) -> None:
             unknown += int((ids == UNK).sum())
         ids_file.write(np.array(PAD, column.dtype).tobytes())  # an empty file cannot be mapped
     (folder / "counts.json").write_text(json.dumps({"unknown": unknown}))
-
-
-def count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ncls_cli.errors import require
 from ncls_cli.model.config import Kind
-from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
+from ncls_cli.search.options import MAX_LENGTH, SearchOptions
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import Unit
 

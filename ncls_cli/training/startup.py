@@ -12,7 +12,7 @@ from ncls_cli.backends.names import is_our_folder, locate
 from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.errors import require
 from ncls_cli.lines import STDIN, display_name
-from ncls_cli.model.folder import load_config, load_vocabularies
+from ncls_cli.model.folder import load_config, load_vocabularies, open_folder
 from ncls_cli.model.storage import Model, load_model
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.store import Store
@@ -154,7 +154,7 @@ def _new_model(
     """A resumed run takes its vocabularies from its own folder, so --init's model may be gone."""
     torch.manual_seed(settings.seed)
     if settings.init is not None:
-        parent = load_model(resumed) if resumed else open_parent(settings.init, tasks)
+        parent = load_model(open_folder(resumed)) if resumed else open_parent(settings.init, tasks)
         return inherit(
             parent, tasks, settings.dropout, settings.learns_lexicon, settings.learns_hints
         )

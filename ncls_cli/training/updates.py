@@ -15,11 +15,11 @@ import torch
 from torch import Tensor
 
 from ncls_cli.errors import NclsError
-from ncls_cli.model.hardware import autocast
-from ncls_cli.model.kernels import NO_DROPOUT, Dropout
+from ncls_cli.model.hardware import autocast, torch_workers
+from ncls_cli.model.operations import NO_DROPOUT, Dropout
 from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import Transformer
-from ncls_cli.model.workers import Workers, count_workers
+from ncls_cli.engines.workers import Workers, count_workers
 from ncls_cli.training.batches import Batch, BatchStream, Selection, SoftmaxSampler
 from ncls_cli.training.compilation import compile_layers
 from ncls_cli.training.dataset import Dataset
@@ -65,7 +65,7 @@ class Updater:
     ) -> None:
         self.model = model
         size = sum(parameter.numel() for parameter in model.network.parameters())
-        self.workers = Workers(count_workers(ranks.device) if size < _MOST_SHARED_PARAMETERS else 1)
+        self.workers = torch_workers(ranks.device, None if size < _MOST_SHARED_PARAMETERS else 1)
         self.optimizers = Optimizers(model.network, settings, dtype, self.workers)
         self.streams = [
             BatchStream(dataset, settings.batch_tokens, (settings.seed, index))

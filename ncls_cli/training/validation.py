@@ -14,7 +14,7 @@ from ncls_cli.metrics.rouge import Rouge
 from ncls_cli.metrics.translation import corpus_bleu
 from ncls_cli.model.config import KINDS
 from ncls_cli.model.hardware import autocast
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.model.storage import Model
 from ncls_cli.records import Source
 from ncls_cli.text.script import script_of

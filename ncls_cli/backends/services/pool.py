@@ -12,7 +12,7 @@ from ncls_cli.backends.generator import Finished, Generator, Hypothesis
 from ncls_cli.backends.instructions import BadReply, directed
 from ncls_cli.backends.settings import Job
 from ncls_cli.errors import NclsError
-from ncls_cli.model.search_options import SearchOptions
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import without_surrogates
 from ncls_cli.warnings import Warnings
 

@@ -16,13 +16,13 @@ from ncls_cli.model.pretrained.families import (
 )
 from ncls_cli.model.pretrained.hub import read_network, read_tokenizer
 from ncls_cli.model.pretrained.tokenizer import PretrainedTokenizer, Side, entry_name, rows_needed
-from ncls_cli.model.search_options import DEFAULT_SEARCH, MAX_LENGTH, SearchOptions
+from ncls_cli.search.options import DEFAULT_SEARCH, MAX_LENGTH, SearchOptions
 from ncls_cli.text.languages import base_language, fill_prompt, language_token
 
 DECODER = "pretrained"
 
 
-# Generation settings that our search lacks, each with the value that turns it off.
+# Generation settings that our search lacks, each with the value that rotation it off.
 _UNSUPPORTED = {
     "do_sample": False,
     "repetition_penalty": 1.0,
@@ -39,6 +39,8 @@ class Pretrained:
     def __init__(
         self, name: str, tokenizer: Any, config: dict[str, Any], generation: dict[str, Any]
     ) -> None:
+        if not 10 < rows_needed(tokenizer) <= config.get("vocab_size", len(tokenizer)):
+            raise NclsError(f"{name} lacks its tokenizer files, or has those of another model")
         self.name, self.tokenizer = name, tokenizer
         self.config, self.generation = config, generation
         self.family = FAMILIES.get(config["model_type"], Family())
@@ -193,7 +195,5 @@ class Pretrained:
 def read_pretrained(name: str) -> tuple[Pretrained, Any]:
     """With transformers' own network."""
     network, tokenizer = read_network(name), read_tokenizer(name)
-    if not 10 < rows_needed(tokenizer) <= len(network.get_input_embeddings().weight):
-        raise NclsError(f"{name} lacks its tokenizer files, or has those of another model")
     settings = network.config.to_dict(), network.generation_config.to_dict()
     return Pretrained(name, tokenizer, *settings), network

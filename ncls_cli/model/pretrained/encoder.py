@@ -1,5 +1,6 @@
 """A pretrained encoder, for the metrics and checks that compare meanings."""
 
+import ctypes
 import json
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
@@ -10,23 +11,26 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from ncls_cli.errors import NclsError, NoModel, require
-from ncls_cli.model.hardware import choose_device, choose_dtype
-from ncls_cli.model.memory import in_halves_if_need_be
-from ncls_cli.model.packing import choose_packer, pack_linear_layers
+from ncls_cli.model.hardware import choose_device, choose_dtype, torch_workers
+from ncls_cli.engines.memory import bisect_on_oom
+from ncls_cli.engines.compiled.library import chosen_library
+from ncls_cli.engines.compiled.linear import Int8Linear
+from ncls_cli.model.weights import StoredArray
 from ncls_cli.model.pretrained.families import USUAL_POSITIONS
 from ncls_cli.model.pretrained.hub import (
     find_file,
+    find_optional_file,
     is_decoder_only,
     read_config,
     read_network,
     read_tokenizer,
 )
-from ncls_cli.model.workers import Workers, count_workers
+from ncls_cli.engines.workers import Workers, count_workers
 from ncls_cli.text.vocabulary import without_surrogates
 
 T = TypeVar("T")
@@ -39,6 +43,19 @@ _SPACE_BEGINS_A_WORD = ("roberta", "deberta", "longformer")  # so BERTScore puts
 class TokenVectors(NamedTuple):
     vectors: Tensor  # (tokens, width), of length 1
     is_text: Tensor  # (tokens,): false for the special tokens at either end
+
+
+class _KernelLinear(nn.Module):
+    """A torch layer whose product the int8 kernels make."""
+
+    def __init__(self, layer: nn.Linear, library: ctypes.CDLL) -> None:
+        super().__init__()
+        weight, bias = layer.weight.float().numpy(), layer.bias.float().numpy()
+        self._layer = Int8Linear(library, StoredArray(weight), bias)
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = states.flatten(0, -2).float().contiguous().numpy()
+        return torch.from_numpy(self._layer(rows)).unflatten(0, states.shape[:-1]).to(states.dtype)
 
 
 class Encoder:
@@ -56,18 +73,23 @@ class Encoder:
         most = config.get("num_hidden_layers") or config.get("n_layers")
         require(not (layers and most) or layers <= most, f"{name} has only {most} layers")
         self.layers = layers or most
-        dtype, pack = choose_dtype(precision, self._device), choose_packer(self._device, precision)
-        self.precision = "int8" if precision == "int8" else _PRECISIONS[dtype]
+        dtype, library = choose_dtype(precision, self._device), None
+        if precision == "int8":
+            require(self._device.type == "cpu", "--precision int8 needs --device cpu")
+            # Other families read the weights of their layers, which an int8 one does not show.
+            if config["model_type"] in ("bert", "roberta", "xlm-roberta"):
+                library = chosen_library()
+        self.precision = "int8" if library else _PRECISIONS[dtype]
         self.tokenizer = read_tokenizer(name)
         if not self.tokenizer("")["input_ids"]:
             raise NclsError(f"{name} is not an encoder: it puts no special token around a text")
         cut = {"num_hidden_layers": layers} if layers else {}
         self.network = read_network(name, "AutoModel", dtype, **cut).to(self._device)
         self.network.requires_grad_(False)
-        # Other families read the weights of their layers, which a packed one does not show.
-        if pack and config["model_type"] in ("bert", "roberta", "xlm-roberta"):
-            pack_linear_layers(self.network, pack)
-        self._workers = Workers(count_workers(self._device))
+        for place, module in list(self.network.named_modules()):
+            if library and isinstance(module, nn.Linear):
+                self.network.set_submodule(place, _KernelLinear(module, library))
+        self._workers = torch_workers(self._device)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, width) unit vectors, pooled as the model's modules.json says, or by the mean."""
@@ -82,14 +104,15 @@ class Encoder:
         ends = [
             i for i in (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id) if i is not None
         ]
-        space = " " * (self.network.config.model_type in _SPACE_BEGINS_A_WORD)
+        space = " " if self.network.config.model_type in _SPACE_BEGINS_A_WORD else ""
 
         def unpadded(states: Tensor, ids: Tensor, seen: Tensor) -> list[TokenVectors]:
             is_text = ~torch.isin(ids, ids.new_tensor(ends))
             rows = zip(F.normalize(states, dim=2).cpu(), is_text.cpu(), seen.cpu(), strict=True)
             return [TokenVectors(vectors[own], text[own]) for vectors, text, own in rows]
 
-        return self._run([text.strip() and space + text.strip() for text in texts], None, unpadded)
+        spaced = [space + text.strip() if text.strip() else "" for text in texts]
+        return self._run(spaced, None, unpadded)
 
     def _run(
         self, texts: list[str], limit: int | None, read: Callable[[Tensor, Tensor, Tensor], list[T]]
@@ -113,7 +136,7 @@ class Encoder:
             states = self.network(input_ids=ids, attention_mask=seen).last_hidden_state
             return read(states.float(), ids, seen.bool())
 
-        finished = self._workers.map(partial(in_halves_if_need_be, run), batches)
+        finished = self._workers.map(partial(bisect_on_oom, run), batches)
         results = dict(zip(order, chain.from_iterable(finished), strict=True))
         return [results[place] for place in range(len(texts))]
 
@@ -156,10 +179,8 @@ class Encoder:
 
     def _optional(self, file: str) -> Any:
         if file not in self._files:
-            try:
-                self._files[file] = json.loads(find_file(self.name, file).read_bytes())
-            except NoModel:
-                self._files[file] = {}
+            path = find_optional_file(self.name, file)
+            self._files[file] = json.loads(path.read_bytes()) if path else {}
         return self._files[file]
 
 

@@ -4,20 +4,23 @@ import logging
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import ModelConfig, NetworkConfig, TaskConfig
 from ncls_cli.model.pretrained.families import (
     FAMILIES,
     USUAL_POSITIONS,
     Framing,
-    Layout,
+    WeightLayout,
     framing_of,
     language_tokens,
 )
 from ncls_cli.model.pretrained.hub import import_transformers
 from ncls_cli.model.pretrained.tokenizer import PretrainedTokenizer
-from ncls_cli.model.pretrained.weights import restore_weights
-from ncls_cli.model.search_options import DEFAULT_SEARCH
+from ncls_cli.model.pretrained.layout import STACKS, weight_names
+from ncls_cli.model.transformer import Transformer
+from ncls_cli.search.options import DEFAULT_SEARCH
 from ncls_cli.model.storage import Model
 
 log = logging.getLogger(__name__)
@@ -50,7 +53,7 @@ def export_model(model: Model, task: TaskConfig, folder: Path) -> None:
         model_type, **_shape(model.config.network, longest), **special
     )
     network = transformers.AutoModelForSeq2SeqLM.from_config(config)
-    weights = restore_weights(model.network, task.decoder, layout, theirs)
+    weights = _their_weights(model.network, task.decoder, layout, theirs)
     network.load_state_dict(network.state_dict() | weights)  # it has made its own sinusoids
     network.generation_config = transformers.GenerationConfig(**generation)
     network.save_pretrained(folder)
@@ -59,7 +62,36 @@ def export_model(model: Model, task: TaskConfig, folder: Path) -> None:
     tokenizer.save_pretrained(folder)
 
 
-def _family_of(network: NetworkConfig) -> tuple[str, Layout]:
+def _their_weights(
+    network: Transformer, decoder: str, layout: WeightLayout, their_ids: list[int]
+) -> dict[str, torch.Tensor]:
+    """The reverse of `ConvertedWeights`, with one of the decoders."""
+    stacks = {"encoder": network.encoder, "decoders.0": network.decoder(decoder)}
+    ours = {
+        f"{name}.{key}": value
+        for name, s in stacks.items()
+        for key, value in s.state_dict().items()
+    }
+    theirs = {
+        part: piece
+        for name, parts in weight_names(network.config).items()
+        for part, piece in zip(parts, ours[name].chunk(len(parts)), strict=True)
+    }
+    table = ours["encoder.embedding.weight"]
+    rows = torch.tensor([*their_ids, *range(len(their_ids), len(table))]).argsort()
+    theirs["lm_head.weight"] = theirs["model.shared.weight"] = table[rows]
+    if network.config.output_bias:
+        theirs["final_logits_bias"] = ours["decoders.0.output_bias"][None, rows]
+    for stack, their_stack in STACKS.items():
+        theirs[f"{their_stack}.embed_tokens.weight"] = theirs["lm_head.weight"]
+        if layout.unused_positions is not None:
+            unused = table.new_zeros(layout.unused_positions, table.size(1))
+            positions = torch.cat([unused, ours[f"{stack}.positions.weight"]])
+            theirs[f"{their_stack}.embed_positions.weight"] = positions
+    return theirs
+
+
+def _family_of(network: NetworkConfig) -> tuple[str, WeightLayout]:
     own = (
         network.pre_norm,
         network.embedding_norm,

@@ -7,7 +7,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Layout:
+class WeightLayout:
     """How a network with BART's weight names maps onto ours."""
 
     pre_norm: bool
@@ -18,7 +18,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Family:
-    layout: Layout | None = None  # with one, it runs on our core and can be fine-tuned
+    layout: WeightLayout | None = None  # with one, it runs on our core and can be fine-tuned
     # It forces an end token at the length limit, as our search does. If not, we only fine-tune it.
     forces_end: bool = True
     translates: bool = False  # and else it summarizes, unless --task says otherwise
@@ -32,18 +32,18 @@ _T5_PROMPTS = {"mt": "translate {source} to {target}:", "ms": "summarize:", "cls
 # By the model_type of config.json.
 FAMILIES = {
     "bart": Family(
-        Layout(pre_norm=False, embedding_norm=True, unused_positions=2), english_token="Ġthe"
+        WeightLayout(pre_norm=False, embedding_norm=True, unused_positions=2), english_token="Ġthe"
     ),
     "m2m_100": Family(
-        Layout(pre_norm=True, embedding_norm=False, unused_positions=None, fairseq_sinusoids=True),
+        WeightLayout(pre_norm=True, embedding_norm=False, unused_positions=None, fairseq_sinusoids=True),
         forces_end=False,
         translates=True,
     ),
     "marian": Family(
-        Layout(pre_norm=False, embedding_norm=False, unused_positions=None), translates=True
+        WeightLayout(pre_norm=False, embedding_norm=False, unused_positions=None), translates=True
     ),
     "mbart": Family(
-        Layout(pre_norm=True, embedding_norm=True, unused_positions=2), translates=True
+        WeightLayout(pre_norm=True, embedding_norm=True, unused_positions=2), translates=True
     ),
     "t5": Family(prompts=_T5_PROMPTS),
 }

@@ -14,6 +14,10 @@ from typing import Any
 from ncls_cli.errors import NoModel
 
 _PATIENCE = 5  # seconds
+_TOKENIZERS = {  # by the class that a checkpoint names, or else by its type
+    **dict.fromkeys(["MarianTokenizer", "marian"], "MarianTokenizer"),
+    **dict.fromkeys(["BartTokenizer", "RobertaTokenizer", "bart"], "RobertaTokenizer"),
+}
 
 
 def import_transformers() -> Any:
@@ -39,8 +43,15 @@ def _transformers(name: str) -> Iterator[Any]:
 
 
 def read_tokenizer(name: str) -> Any:
+    """AutoTokenizer imports torch, so Marian's and BART's classes are asked for by name."""
+    stated = {}
+    for file in ("config.json", "tokenizer_config.json"):
+        if path := find_optional_file(name, file):
+            stated |= read_config(path)
+    kind = (stated.get("tokenizer_class") or stated.get("model_type") or "").removesuffix("Fast")
     with _transformers(name) as transformers:
-        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer_class = getattr(transformers, _TOKENIZERS.get(kind, "AutoTokenizer"))
+        return tokenizer_class.from_pretrained(name, trust_remote_code=False)
 
 
 def read_network(
@@ -67,6 +78,13 @@ def find_file(name: str, file: str) -> Path:
     """A file of a folder, or of a model on the hub, which is downloaded once."""
     with _transformers(name) as transformers:
         return Path(transformers.utils.cached_file(name, file))
+
+
+def find_optional_file(name: str, file: str) -> Path | None:
+    try:
+        return find_file(name, file)
+    except NoModel:
+        return None
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -10,10 +10,11 @@ from ncls_cli.backends.names import is_our_folder, locate
 from ncls_cli.errors import NclsError, require
 from ncls_cli.hints.hint import MARKS
 from ncls_cli.model.config import ModelConfig, TaskConfig
-from ncls_cli.model.pretrained.conversion import load_converted
+from ncls_cli.model.folder import open_folder
+from ncls_cli.model.pretrained.conversion import open_checkpoint
 from ncls_cli.model.pretrained.families import Framing
-from ncls_cli.model.pretrained.weights import Unconvertible
-from ncls_cli.model.search_options import MAX_LENGTH, SearchOptions
+from ncls_cli.model.pretrained.layout import Unconvertible
+from ncls_cli.search.options import MAX_LENGTH, SearchOptions
 from ncls_cli.model.storage import Model, load_model
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.text.languages import base_language
@@ -27,11 +28,12 @@ log = logging.getLogger(__name__)
 def open_parent(name: str, tasks: dict[str, Task]) -> Model:
     place = locate(name)
     if is_our_folder(place):
-        return load_model(Path(place))
+        return load_model(open_folder(Path(place)))
     try:
-        pretrained, model = load_converted(place)
+        pretrained, stored = open_checkpoint(place)
     except Unconvertible as why:
         raise NclsError(f"{name} cannot be fine-tuned here: {why}") from None
+    model = load_model(stored)
     crossing = next((task.target_lang for task in tasks.values() if task.kind != "ms"), None)
     for task_name, task in tasks.items():
         written = None if task.kind == "ms" else task.target_lang

@@ -13,7 +13,8 @@ import torch
 
 from ncls_cli.errors import NclsError
 from ncls_cli.hints.hint import without_hints
-from ncls_cli.model.copying import ENTRIES, Copier
+from ncls_cli.model.config import LEXICON_ENTRIES
+from ncls_cli.model.copying import Copier
 from ncls_cli.model.storage import Model
 from ncls_cli.store import Store
 from ncls_cli.text.glossary import Glossary
@@ -153,6 +154,6 @@ def _add_translations(
     order = np.lexsort((-strengths, sources))
     order = order[np.sort(np.unique((sources << 32 | targets)[order], return_index=True)[1])]
     ranks = np.arange(len(order)) - np.searchsorted(sources[order], sources[order])
-    order, ranks = order[ranks < ENTRIES - 1], ranks[ranks < ENTRIES - 1]
+    order, ranks = order[ranks < LEXICON_ENTRIES - 1], ranks[ranks < LEXICON_ENTRIES - 1]
     old_tokens[sources[order], ranks] = targets[order]
     old_strengths[sources[order], ranks] = strengths[order]

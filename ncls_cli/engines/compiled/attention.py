@@ -3,11 +3,9 @@
 import ctypes
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from ncls_cli.model.compiled.library import SPAN, Heads, round_up
-from ncls_cli.model.compiled.linear import address
+from ncls_cli.engines.compiled.library import SPAN, Heads, address, aligned, round_up
+from ncls_cli.engines.workers import count_threads
 
 _STRIP = 16  # as in c/attention.h
 _FLOAT_BYTES = 4
@@ -29,59 +27,59 @@ class Attention:
         self._heads, self._rotated = Heads(heads, width // heads), Heads(2 * heads, width // heads)
         self._token_size = 2 * heads * round_up(width // heads, _STRIP)
 
-    def allocate(self, tokens: int) -> Tensor:
-        return torch.empty(tokens, self._token_size, dtype=torch.float16)
+    def allocate(self, tokens: int) -> np.ndarray:
+        return aligned((tokens, self._token_size), np.float16)
 
-    def memory_for(self, spans: np.ndarray) -> Tensor:
+    def memory_for(self, spans: np.ndarray) -> np.ndarray:
         return self.allocate(round_up(int(spans["first_key"][-1] + spans["keys"][-1]), _STRIP))
 
-    def rotate(self, projected: Tensor, turns: Tensor, positions: np.ndarray) -> None:
-        """The queries and keys of (rows, 3 * width), in place, each row by turns[position]."""
+    def rotate(self, projected: np.ndarray, rotations: np.ndarray, positions: np.ndarray) -> None:
+        """The queries and keys of (rows, 3 * width), in place, each row by rotations[position]."""
         rows, stride = len(positions), 3 * self._width
-        assert positions.dtype == np.int64 and turns.size(1) == self._heads.width // 2
+        assert positions.dtype == np.int64 and rotations.shape[1] == self._heads.width // 2
         states = address(projected, rows, stride)
         self._library.ncls_rotate(
-            self._rotated, rows, states, stride, turns.data_ptr(), positions.ctypes.data
+            self._rotated, rows, states, stride, rotations.ctypes.data, positions.ctypes.data
         )
 
-    def remember(self, projected: Tensor, spans: np.ndarray, memory: Tensor) -> None:
+    def remember(self, projected: np.ndarray, spans: np.ndarray, memory: np.ndarray) -> None:
         """Each row ends with a key and a value, or is only a key."""
-        stride = projected.size(1)
+        stride = projected.shape[1]
         start = address(projected, int(spans["first_query"][-1] + spans["keys"][-1]), stride)
         keys, values = (start + max(stride - n * self._width, 0) * _FLOAT_BYTES for n in (2, 1))
         self._library.ncls_remember(
-            *self._texts(spans), keys, values, stride, memory.data_ptr(), torch.get_num_threads()
+            *self._texts(spans), keys, values, stride, memory.ctypes.data, count_threads()
         )
 
-    def attend(self, projected: Tensor, spans: np.ndarray, memory: Tensor) -> Tensor:
+    def attend(self, projected: np.ndarray, spans: np.ndarray, memory: np.ndarray) -> np.ndarray:
         """Each row starts with a query."""
         rows, stride = projected.shape
-        result = torch.empty(rows, self._width)
-        arguments = address(projected, rows, stride), stride, memory.data_ptr(), result.data_ptr()
-        self._library.ncls_attend(*self._texts(spans), *arguments, torch.get_num_threads())
+        result = aligned((rows, self._width), np.float32)
+        arguments = address(projected, rows, stride), stride, memory.ctypes.data, result.ctypes.data
+        self._library.ncls_attend(*self._texts(spans), *arguments, count_threads())
         return result
 
-    def weigh(self, queries: Tensor, spans: np.ndarray, memory: Tensor) -> Tensor:
+    def weigh(self, queries: np.ndarray, spans: np.ndarray, memory: np.ndarray) -> np.ndarray:
         """(rows, longest text) weights of a lone head. Those beyond a text's end are left unset."""
-        result = torch.empty(len(queries), int(spans["keys"].max()))
-        arguments = address(queries, len(queries), self._width), memory.data_ptr()
-        self._library.ncls_weigh(*self._texts(spans), *arguments, result.data_ptr(), result.size(1))
+        result = np.empty((len(queries), int(spans["keys"].max())), np.float32)
+        arguments = address(queries, len(queries), self._width), memory.ctypes.data
+        self._library.ncls_weigh(*self._texts(spans), *arguments, result.ctypes.data, result.shape[1])
         return result
 
-    def attend_to_ancestors(self, projected: Tensor, ancestry: np.ndarray, slots: Tensor) -> Tensor:
+    def attend_to_ancestors(self, projected: np.ndarray, ancestry: np.ndarray, slots: np.ndarray) -> np.ndarray:
         """Also stores each row's key and value, in the last slot of its (rows, length) ancestry."""
         assert ancestry.dtype == np.int32 and ancestry.flags.c_contiguous
         rows, length = ancestry.shape
-        result = torch.empty(rows, self._width)
+        result = aligned((rows, self._width), np.float32)
         self._library.ncls_attend_to_ancestors(
             self._heads,
             rows,
             address(projected, rows, 3 * self._width),
             ancestry.ctypes.data,
             length,
-            slots.data_ptr(),
-            result.data_ptr(),
-            torch.get_num_threads(),
+            slots.ctypes.data,
+            result.ctypes.data,
+            count_threads(),
         )
         return result
 

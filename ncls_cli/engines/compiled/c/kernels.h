@@ -7,7 +7,7 @@
 #pragma once
 #include <stdint.h>
 
-#define INTERFACE_VERSION 1
+#define INTERFACE_VERSION 2
 #define PUBLIC __attribute__((visibility("default")))
 
 typedef uint16_t half; /* IEEE float16 */
@@ -58,9 +58,9 @@ typedef struct {
 typedef struct {
     const int64_t *banned;  /* for every row */
     const int64_t *repeats; /* (rows, repeat_count), with -1 for none */
-    int64_t banned_count, repeat_count;
+    const int64_t *watched; /* (rows, watched_count) */
+    int64_t banned_count, repeat_count, watched_count;
     int64_t renormalize; /* the others share out the probability of the forbidden tokens */
-    int64_t end_token;
 } Rules;
 
 /* INTERFACE_VERSION if this processor can run this build, and otherwise 0. */
@@ -96,7 +96,7 @@ PUBLIC int ncls_attend_to_ancestors(const Heads *heads, int64_t rows, const floa
                                     float *outputs, int threads);
 
 /* The output layer: each row's `count` best tokens that are allowed, the best first, and their log
- * probabilities. `ends` has the end token's, allowed or not. `bonus` may be NULL. */
+ * probabilities. `watched` gets those of the rules' watched tokens. `bonus` may be NULL. */
 PUBLIC int ncls_shortlist(const Linear *layer, int64_t rows, const float *states,
                           const Bonus *bonus, const Rules *rules, int64_t count, int64_t *tokens,
-                          float *log_probs, float *ends, int threads);
+                          float *log_probs, float *watched, int threads);

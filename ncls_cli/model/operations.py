@@ -15,7 +15,7 @@ Mask = Tensor | Literal["causal"] | None
 
 _WORTH_COMPILING = 2**26  # multiplications. Fewer are sooner done in fp32, with no compiling.
 _DENSE = torch.contiguous_format
-_BITS = {torch.bfloat16: torch.int16, torch.float32: torch.int32}
+
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Mask) -> Tensor:
@@ -39,11 +39,6 @@ def _attend_fused(query: Tensor, key: Tensor, value: Tensor, mask: Mask) -> Tens
     if isinstance(mask, str):
         return F.scaled_dot_product_attention(query, key, value, is_causal=True)
     return F.scaled_dot_product_attention(query, key, value, attn_mask=mask)
-
-
-def peak_of_magnitudes(values: Tensor, dim: int) -> Tensor:
-    """Floats of one sign are ordered as their bits are, and a CPU compares integers faster."""
-    return values.abs().view(_BITS[values.dtype]).amax(dim, keepdim=True).view(values.dtype)
 
 
 class Dropout:

@@ -18,7 +18,9 @@ typedef struct {
     int32_t *forbidden;
     int64_t forbidden_count;
     Mass *masses; /* one for each chunk, so that their sum does not depend on the threads */
-    float gates[2], end_logit;
+    const int64_t *watched;
+    float *watched_logits;
+    float gates[2];
 } Row;
 
 /* Into a falling list. Of two equal logits, the earlier stays ahead. */
@@ -63,8 +65,9 @@ INLINE void forbid(const Row *own, int64_t first, float *logits) {
 INLINE void read_chunk(Row *own, const Rules *rules, int64_t first, float *logits, Candidate *best,
                        int64_t count) {
     if (rules->renormalize) forbid(own, first, logits);
-    if ((uint64_t)(rules->end_token - first) < CHUNK)
-        own->end_logit = logits[rules->end_token - first];
+    for (int64_t i = 0; i < rules->watched_count; i++)
+        if ((uint64_t)(own->watched[i] - first) < CHUNK)
+            own->watched_logits[i] = logits[own->watched[i] - first];
     floats peaks = splat(-3e38f), other_peaks = peaks, sum = splat(0);
     UNROLLED for (int i = 0; i < CHUNK; i += 2 * LANES) {
         peaks = larger(peaks, load(logits + i));
@@ -95,7 +98,7 @@ static float log_total(const Mass *masses, int64_t count) {
 
 int ncls_shortlist(const Linear *layer, int64_t rows, const float *states, const Bonus *bonus,
                    const Rules *rules, int64_t count, int64_t *tokens, float *log_probs,
-                   float *ends, int threads) {
+                   float *watched, int threads) {
     const int64_t chunks = round_up(layer->outputs, CHUNK) / CHUNK, height = least(rows, BLOCK);
     const int64_t most_forbidden = rules->banned_count + rules->repeat_count;
     const Quantized bytes = allocate_quantized(rows, layer->inputs, threads);
@@ -110,7 +113,9 @@ int ncls_shortlist(const Linear *layer, int64_t rows, const float *states, const
     for (int64_t i = 0; i < threads * rows * count; i++) best[i] = (Candidate){-INFINITY, 0};
     for (int64_t row = 0; row < rows; row++) {
         all[row] = (Row){.forbidden = forbidden + row * most_forbidden,
-                         .masses = masses + row * chunks};
+                         .masses = masses + row * chunks,
+                         .watched = rules->watched + row * rules->watched_count,
+                         .watched_logits = watched + row * rules->watched_count};
         start_row(all + row, row, rules, bonus);
     }
 #pragma omp parallel num_threads(threads)
@@ -143,7 +148,7 @@ int ncls_shortlist(const Linear *layer, int64_t rows, const float *states, const
             for (int64_t i = 0; i < count; i++)
                 offer(merged, count, merged[thread * rows * count + i]);
         const float normalizer = log_total(all[row].masses, chunks);
-        ends[row] = all[row].end_logit - normalizer;
+        for (int64_t i = 0; i < rules->watched_count; i++) all[row].watched_logits[i] -= normalizer;
         for (int64_t i = 0; i < count; i++) {
             tokens[row * count + i] = merged[i].token;
             log_probs[row * count + i] = merged[i].logit - normalizer;

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ncls_cli.model.copying import CopySource
-from ncls_cli.model.kernels import Mask, attend
+from ncls_cli.model.operations import Mask, attend
 
 _STEPS_BETWEEN_SWEEPS = 8
 _SLOT_MULTIPLE = 16  # each new shape costs a CPU kernel's compilation

@@ -4,6 +4,7 @@ ctypes lets go of the interpreter's lock during each call, so workers run side b
 """
 
 import ctypes
+import math
 import os
 from contextlib import suppress
 from ctypes import Structure, c_float, c_int, c_int64, c_void_p
@@ -12,15 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch  # noqa: F401  (it loads its OpenMP library, whose threads the kernels then share)
 
 from ncls_cli.errors import BadSetting
 
-# The fastest first. In those without VNNI, or ARM's like of it, weights lose a bit.
+# The fastest first. In avx512 and avx2, weights lose a bit.
 INSTRUCTION_SETS = ("amx", "avx512_vnni", "avx_vnni", "avx512", "avx2", "neon")
-WITH_VNNI = ("amx", "avx512_vnni", "avx_vnni", "neon")
 NO_KERNELS = "torch"
-_INTERFACE_VERSION = 1
+_INTERFACE_VERSION = 2
+_CACHE_LINE = 64  # bytes
 
 
 def _fields(kind: type, names: str) -> list[tuple[str, Any]]:
@@ -54,8 +54,8 @@ class Bonus(Structure):
 
 class Rules(Structure):
     _fields_ = (
-        *_fields(c_void_p, "banned repeats"),
-        *_fields(c_int64, "banned_count repeat_count renormalize end_token"),
+        *_fields(c_void_p, "banned repeats watched"),
+        *_fields(c_int64, "banned_count repeat_count watched_count renormalize"),
     )
 
 
@@ -119,6 +119,20 @@ def _described(library: ctypes.CDLL) -> ctypes.CDLL:
 def _raise_for_memory(status: int, *_: object) -> None:
     if status:
         raise MemoryError
+
+
+def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """An empty array that starts on a cache line, where vectors load fastest."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def address(floats: np.ndarray, *shape: int) -> int:
+    """C takes the shape and the type on trust, so they are checked here."""
+    assert floats.shape == shape and floats.dtype == np.float32 and floats.flags.c_contiguous
+    return floats.ctypes.data
 
 
 def round_up(count: Any, unit: int) -> Any:

@@ -1,0 +1,1 @@
+"""What runs a network for a search: the compiled int8 kernels, or torch."""
