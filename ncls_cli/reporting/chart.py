@@ -2,69 +2,40 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from html import escape
+
+from ncls_cli.reporting.rendering import TEMPLATES
 
 Point = tuple[float, float]
 
-_COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00", "#56b4e9"  # Okabe-Ito
-_DASHES = "none", "6 3", "2 3"  # for when the colours run out
 _LEFT, _TOP, _RIGHT, _BOTTOM = 64, 14, 470, 254  # of the plot, in pixels
-_LINE = 19  # of the legend
-_MOST_DOTS = 30  # on a line
 _MOST_POINTS = 400
 
 
-def line_chart(series: Mapping[str, Sequence[Point]], across: str, up: str) -> str:
-    """Both axes start at zero."""
-    return "\n".join(_elements(series, escape(across), escape(up)))
+class _Axis:
+    """Round values from zero to `highest` or just above it, between two pixels."""
+
+    def __init__(self, title: str, highest: float, start: int, end: int) -> None:
+        self.title, self.start, self.end = title, start, end
+        highest = highest or 1
+        power = 10.0 ** math.floor(math.log10(highest / 4))
+        step = next(power * factor for factor in (1, 2, 5, 10) if highest / (power * factor) <= 7)
+        self._ticks = [step * count for count in range(math.ceil(highest / step) + 1)]
+
+    def pixel(self, value: float) -> float:
+        return round(self.start + (self.end - self.start) * value / self._ticks[-1], 1)
+
+    def labels(self) -> Iterator[tuple[str, float]]:
+        for tick in self._ticks:
+            yield f"{tick / 1000:,g}k" if tick >= 10_000 else f"{tick:,g}", self.pixel(tick)
 
 
-def _elements(series: Mapping[str, Sequence[Point]], across: str, up: str) -> Iterator[str]:
-    xs, ys = (_ticks(max(p[axis] for own in series.values() for p in own)) for axis in (0, 1))
-
-    def x(value: float) -> float:
-        return round(_LEFT + (_RIGHT - _LEFT) * value / xs[-1], 1)
-
-    def y(value: float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * value / ys[-1], 1)
-
-    width, height = _RIGHT + 30, _BOTTOM + 54 + _LINE * len(series)
-    yield f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" viewBox="0 0 {width} {height}"'
-    yield f' role="img" font-family="sans-serif" font-size="13"><title>{up}</title>'
-    yield f'<rect width="{width}" height="{height}" fill="white"/>'
-    for tick in ys:
-        yield f'<path d="M{_LEFT} {y(tick)}H{_RIGHT}" stroke="#ddd"/>'
-        yield f'<text x="{_LEFT - 8}" y="{y(tick) + 4}" text-anchor="end">{_label(tick)}</text>'
-    yield '<g text-anchor="middle">'
-    yield from (f'<text x="{x(tick)}" y="{_BOTTOM + 18}">{_label(tick)}</text>' for tick in xs)
-    yield f'<text x="{(_LEFT + _RIGHT) / 2}" y="{_BOTTOM + 38}">{across}</text>'
-    yield f'<text transform="translate(14 {(_TOP + _BOTTOM) / 2}) rotate(-90)">{up}</text></g>'
-    for place, (name, own) in enumerate(series.items()):
-        turn, colour = place // len(_COLOURS), _COLOURS[place % len(_COLOURS)]
-        pen = (
-            f'stroke="{colour}" stroke-width="2" stroke-dasharray="{_DASHES[turn % len(_DASHES)]}"'
-        )
-        points = [(x(a), y(b)) for a, b in _thinned(own)]
-        line = " ".join(f"{a},{b}" for a, b in points)
-        yield f'<polyline points="{line}" fill="none" {pen}/>'
-        if len(points) <= _MOST_DOTS:
-            yield from (f'<circle cx="{a}" cy="{b}" r="3" fill="{colour}"/>' for a, b in points)
-        level = _BOTTOM + 58 + _LINE * place
-        yield f'<path d="M{_LEFT} {level}h24" {pen}/>'
-        yield f'<text x="{_LEFT + 32}" y="{level + 4}">{escape(name)}</text>'
-    yield "</svg>"
-
-
-def _ticks(highest: float) -> list[float]:
-    """Round values, from zero to the highest or just above it."""
-    highest = highest or 1
-    power = 10.0 ** math.floor(math.log10(highest / 4))
-    step = next(power * factor for factor in (1, 2, 5, 10) if highest / (power * factor) <= 7)
-    return [step * count for count in range(math.ceil(highest / step) + 1)]
-
-
-def _label(tick: float) -> str:
-    return f"{tick / 1000:,g}k" if tick >= 10_000 else f"{tick:,g}"
+def line_chart(series: Mapping[str, Sequence[Point]], x_title: str, y_title: str) -> str:
+    """Draw a line for each named series. Both axes start at zero."""
+    points = [point for line in series.values() for point in line]
+    x = _Axis(x_title, max(a for a, _ in points), _LEFT, _RIGHT)
+    y = _Axis(y_title, max(b for _, b in points), _BOTTOM, _TOP)
+    lines = {name: [(x.pixel(a), y.pixel(b)) for a, b in _thinned(series[name])] for name in series}
+    return TEMPLATES.get_template("chart.svg").render(x=x, y=y, lines=lines)
 
 
 def _thinned(points: Sequence[Point]) -> list[Point]:

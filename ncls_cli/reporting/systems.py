@@ -28,13 +28,18 @@ class Comparison:
     examples: list[Example]
     labels: dict[str, str]  # of the scores, by their keys
 
+    def best(self, key: str) -> float:
+        """The highest score that any system has under this key."""
+        return max(result[key] for result in self.results)
+
     def sample(self, size: int, seed: int) -> list[Example]:
+        """Draw examples at random, and return them in the order of the files."""
         drawn = random.Random(seed).sample(self.examples, min(size, len(self.examples)))
         return sorted(drawn)
 
 
 def compare(sources: Sequence[Source], scorer: Scorer) -> Comparison:
-    """Documents and references are the first file's. Scoring checks that the others correspond."""
+    """Score each file, and collect the examples. Documents and references are the first file's."""
     examples: list[Example] = []
     outputs: list[list[str]] = []
 
@@ -58,4 +63,5 @@ def compare(sources: Sequence[Source], scorer: Scorer) -> Comparison:
 
 
 def short_names(sources: Sequence[Source]) -> list[str]:
+    """The files' names, without the folders that they all share."""
     return without_shared_folders([source.name for source in sources])
