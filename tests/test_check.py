@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ncls_cli.checking.checker import Checker, Pair
-from ncls_cli.checking.numerals import find_numerals
+from ncls_cli.text.numerals import find_numerals
 
 
 def kinds(source, output, *flags, **fields):

@@ -35,7 +35,7 @@ def modules_after(*arguments):
         ["vocab", EN2ZH],
         ["import", "--format", "jsonl", EN2ZH],
         ["translate", "-m", "cmd:cat", EN2ZH],
-        ["rtt-filter", "--backward", "cmd:cat", EN2ZH],
+        ["rtt-filter", "--help"],
         ["split-pairs", "--target-field", "summary", EN2ZH],
         ["rerank", os.devnull],
         ["check", "--field", "target", EN2ZH],
@@ -47,7 +47,15 @@ def modules_after(*arguments):
 def test_nothing_slow_is_imported_before_it_is_needed(arguments):
     modules = modules_after(*arguments)
     assert "click" in modules
-    assert not modules & {"torch", "jieba", "nltk", "pdfminer", "trafilatura", "docx"}
+    assert not modules & {
+        "torch",
+        "jieba",
+        "nltk",
+        "rouge_score",
+        "pdfminer",
+        "trafilatura",
+        "docx",
+    }
 
 
 def test_every_command_is_in_exactly_one_group_of_the_help():
@@ -62,10 +70,12 @@ def test_the_list_of_commands_imports_none_of_them():
     assert not [m for m in modules_after("--help") if re.match(r"ncls_cli\.commands\.[a-z]", m)]
 
 
-@pytest.mark.parametrize("command", ["score", "report"])
-def test_rouge_needs_no_torch(command):
-    modules = modules_after(command, "--field", "target", EN2ZH)
-    assert "ncls_cli.metrics.rouge" in modules and "torch" not in modules
+@pytest.mark.parametrize(
+    "line", ["score --field target", "report --field target", "rtt-filter --backward cmd:cat"]
+)
+def test_rouge_needs_no_torch(line):
+    modules = modules_after(*line.split(), EN2ZH)
+    assert "rouge_score" in modules and "torch" not in modules
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])

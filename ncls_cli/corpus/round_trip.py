@@ -6,7 +6,6 @@ from fractions import Fraction
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
-from ncls_cli.metrics.ngrams import f1, shared_ngrams
 from ncls_cli.records import Text, get_segments, in_shape_of, join_segments
 from ncls_cli.text.script import Script, choose_script, has_han
 from ncls_cli.text.sentences import as_segments
@@ -33,6 +32,7 @@ class Trip:
 
 
 def read_trip(record: Record, field: str, language: str | None) -> Trip:
+    """Take a record's sentences from the "rtt" of an earlier run, or else from its fields."""
     original = get_segments(record, field)
     legs = [None if record.get(name) is None else get_segments(record, name) for name in PARTS[1:]]
     script = choose_script(language, join_segments(original))
@@ -61,7 +61,7 @@ def _earlier_sentences(rtt: object, texts: Sequence[Text | None]) -> list[list[s
         raise BadRecord(
             '"rtt" is not in the format that rtt-filter writes; remove or rename the field'
         ) from None
-    return every if [text is not None and _bare(text) for text in texts] in earlier else None
+    return every if [None if text is None else _bare(text) for text in texts] in earlier else None
 
 
 def _bare(text: Text) -> str:
@@ -78,9 +78,11 @@ def _is_copy(summary: str, target: str) -> bool:
 
 def overlap(original: str, returned: str) -> tuple[float, float | None]:
     """ROUGE-1 and ROUGE-2 F1, unstemmed. An original with no bigram has no ROUGE-2."""
-    ours, theirs = plain_tokens(original), plain_tokens(returned)
-    rouge1, rouge2 = (f1(*shared_ngrams(ours, theirs, order)) for order in (1, 2))
-    return rouge1, rouge2 if len(ours) > 1 else None
+    from ncls_cli.metrics.rouge import rouge_n  # --help starts without rouge-score
+
+    tokens = plain_tokens(original)
+    rouge1, rouge2 = rouge_n(plain_tokens(returned), tokens)
+    return rouge1, rouge2 if len(tokens) > 1 else None
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ class RoundTripFilter:
         t1 = T1[trip.script] if self.t1 is None else self.t1
         sentences = [self._judge_sentence(t1, *row) for row in rows if has_words(row[0])]
         passed = [sentence for sentence in sentences if sentence["passed"]]
-        share = self.min_kept
+        share = self.min_kept  # compared in whole numbers, which is exact and quick
         enough = len(passed) * share.denominator > len(sentences) * share.numerator
         kept = enough or 0 < len(passed) == len(sentences)  # so that --min-kept 1 means all
 
@@ -117,12 +119,15 @@ class RoundTripFilter:
     def _judge_sentence(self, t1: float, summary: str, target: str, back: str) -> Record:
         rouge1, rouge2 = overlap(summary, back)
         alike = rouge1 + _SLACK >= t1 and (rouge2 is None or rouge2 + _SLACK >= self.t2)
-        copied = _is_copy(summary, target)
-        return {
+        sentence: Record = {
             "summary": summary,
             "target": target,
             "back_translation": back,
             "rouge1": round(rouge1, 4),
-            "rouge2": rouge2 and round(rouge2, 4),
-            "passed": alike and bool(target.strip()) and not copied,
-        } | ({"reason": "the target is a copy of the summary, not a translation"} if copied else {})
+            "rouge2": None if rouge2 is None else round(rouge2, 4),
+            "passed": alike and bool(target.strip()),
+        }
+        if _is_copy(summary, target):
+            sentence["passed"] = False
+            sentence["reason"] = "the target is a copy of the summary, not a translation"
+        return sentence

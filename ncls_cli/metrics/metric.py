@@ -64,7 +64,7 @@ class Metric(ABC):
 
     @abstractmethod
     def statistics(self, items: Sequence[Item]) -> np.ndarray:
-        """(items, statistics). For a mean of scores: each item's scores in percent, and then 1."""
+        """Measure each item, as (items, statistics). `for_mean` makes those of a plain mean."""
 
     def scores(self, sums: np.ndarray) -> np.ndarray:
         """(..., labels) from (..., statistics), each the sum of some items' rows."""
@@ -83,10 +83,17 @@ class Metric(ABC):
         """Every setting that can change these items' score, as name:value|name:value."""
 
     def language_of(self, items: Sequence[Item]) -> str:
+        """The language of --lang, or else the commonest among the references."""
         commonest = Counter(item.language or item.script for item in items).most_common(1)[0][0]
         return base_language(self.options.language or commonest)
 
 
+def for_mean(scores: Sequence[float] | Sequence[list[float]]) -> np.ndarray:
+    """The statistics of a metric that is a mean in percent, from each item's scores of 0 to 1."""
+    return np.column_stack([100 * np.array(scores), np.ones(len(scores))])
+
+
 def metric_class(name: str) -> type[Metric]:
+    """Import the class of one of METRICS."""
     module, _, class_name = METRICS[name].partition(".")
     return getattr(import_module(f"{__package__}.{module}"), class_name)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
+from rouge_score.rouge_scorer import RougeScorer
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.metrics.lcs import union_lcs_hits
-from ncls_cli.metrics.metric import Item, Metric
-from ncls_cli.metrics.ngrams import f1, shared_ngrams
+from ncls_cli.metrics.metric import Item, Metric, for_mean
 from ncls_cli.metrics.rouge_tokens import Sentences, tokenize
 from ncls_cli.text.script import Script
 
@@ -18,6 +19,14 @@ MAX_TOKENS = 20_000
 MAX_SENTENCES = 1000
 _MAX_CHARACTERS = 25 * MAX_TOKENS
 _TOKENIZATION = 2  # raise it when any text would get other tokens or sentences
+# rouge-score's tokenizer deletes Chinese, so it is given our tokens and passes them through.
+_NGRAM_SCORER = RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=list))
+
+
+def rouge_n(output: list[str], reference: list[str]) -> tuple[float, float]:
+    """The F1 of ROUGE-1 and of ROUGE-2 between two lists of tokens, from 0 to 1."""
+    scores = _NGRAM_SCORER.score(reference, output)
+    return scores["rouge1"].fmeasure, scores["rouge2"].fmeasure
 
 
 class Rouge(Metric):
@@ -26,11 +35,10 @@ class Rouge(Metric):
     def check(self, item: Item) -> None:
         for place, text in enumerate([item.output, *item.references]):
             if len(text) > MAX_SENTENCES:
-                self._tokenize(text, item.script, is_output=not place)
+                self._tokenize(text, item.script, is_output=place == 0)
 
     def statistics(self, items: Sequence[Item]) -> np.ndarray:
-        scores = [self.score(item.output, item.references, item.script) for item in items]
-        return np.column_stack([100 * np.array(scores), np.ones(len(items))])
+        return for_mean([self.score(item.output, item.references, item.script) for item in items])
 
     def score(self, output: str, references: Sequence[str], script: Script) -> list[float]:
         """The three scores, from 0 to 1. Each is the best that any one reference gives."""
@@ -54,7 +62,7 @@ class Rouge(Metric):
         ours, theirs = list(chain(*output)), list(chain(*reference))
         sides = (output, reference) if self.options.convention == "paper" else (reference, output)
         longest = 2 * union_lcs_hits(*sides) / max(len(ours) + len(theirs), 1)
-        return [*(f1(*shared_ngrams(ours, theirs, order)) for order in (1, 2)), longest]
+        return [*rouge_n(ours, theirs), longest]
 
     def _tokenize(self, text: str, script: Script, is_output: bool) -> Sentences:
         if len(text) <= _MAX_CHARACTERS:
