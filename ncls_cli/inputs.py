@@ -3,6 +3,7 @@
 import codecs
 import io
 import logging
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -51,6 +52,12 @@ class Entry:
     def place(self) -> str:
         return display_name(self.path) + (f", line {self.line}" if self.line else "")
 
+    def record(self) -> Record:
+        """Return the record, or raise its fault."""
+        if isinstance(self.content, BadRecord):
+            raise self.content
+        return self.content
+
 
 class FileFault(NclsError):
     """The rest of a file cannot be read. Where a file is one record, that is only a bad entry."""
@@ -61,7 +68,7 @@ class FileFault(NclsError):
 
 
 class WrongEncoding(FileFault):
-    """Its advice is to give --encoding."""
+    """The text does not decode. The message advises giving --encoding."""
 
 
 def bare_name(path: str) -> Path:
@@ -105,10 +112,9 @@ class Files:
             if not found:
                 raise NclsError(f"{path}: the folder has no {suffix} files")
             if others := sorted(set(visible) - set(found)):
-                names = ", ".join(
-                    str(Path(each).relative_to(path)) for each in others[:_MOST_NAMED]
-                )
-                names += f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
+                names = ", ".join(os.path.relpath(each, path) for each in others[:_MOST_NAMED])
+                if len(others) > _MOST_NAMED:
+                    names += f" and {len(others) - _MOST_NAMED} more"
                 log.warning("%s: files skipped because they are not %s: %s", path, suffix, names)
             yield from found
 
@@ -126,7 +132,8 @@ class Files:
                     if _UNDECODED.search(piece):
                         raise UnicodeError
                     yield number, piece.removeprefix("\ufeff")
-                    number += piece.endswith("\n")
+                    if piece.endswith("\n"):
+                        number += 1
             except UnicodeError:
                 others = [name for name, own in _USUAL_ENCODINGS.items() if own != self.encoding]
                 remedy = f"name its encoding with --encoding (often {' or '.join(others)})"
@@ -140,6 +147,7 @@ class Files:
                     text.detach()  # the stream may be stdin, which is not ours to close
 
     def lines(self, path: str) -> Iterator[tuple[int, str]]:
+        """Numbered lines with their ends. One that is too long for a record is a FileFault."""
         for number, line in self.pieces(path, MAX_RECORD_BYTES + 2):
             if len(line) > MAX_RECORD_BYTES + 1:
                 raise FileFault(path, number, TOO_LARGE)

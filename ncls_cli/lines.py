@@ -7,7 +7,7 @@ import select
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +52,12 @@ def peek(stream: Any) -> bytes:
 
 
 def stdin_has_paused() -> bool:
+    """Whether reading stdin now would wait for its producer."""
     return _would_wait(sys.stdin.buffer)
 
 
 def display_name(path: str) -> str:
+    """The name of a file in messages."""
     return "stdin" if path == STDIN else path
 
 
@@ -72,12 +74,11 @@ def read_lines(path: str, max_bytes: int) -> Iterator[bytes | None]:
 def opened(path: str) -> Iterator[Any]:
     """A file or stdin, in binary. A fault in reading it is reported with its name."""
     try:
-        with (
-            nullcontext(sys.stdin.buffer)
-            if path == STDIN
-            else open_by_suffix(Path(path), "rb") as stream
-        ):
-            yield stream
+        if path == STDIN:
+            yield sys.stdin.buffer
+        else:
+            with open_by_suffix(Path(path), "rb") as stream:
+                yield stream
     except (OSError, EOFError, lzma.LZMAError, xz.XZError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise NclsError(f"{display_name(path)}: cannot be read: {cause}") from None
@@ -113,5 +114,5 @@ def _would_wait(stream: Any) -> bool:
 
 
 def without_escapes(text: str) -> str:
-    """Nothing that would move a terminal's cursor, or change its colours or its title."""
+    """Remove whatever would move a terminal's cursor, or change its colours or its title."""
     return _ESCAPE.sub("", text)

@@ -17,6 +17,7 @@ _EXPECTED = {
 
 
 def from_table(cls: type[T], table: Any) -> T:
+    """Make a dataclass from a table, or raise BadSetting for its first fault."""
     from pydantic import ValidationError  # most commands read no settings, and start without it
 
     try:

@@ -20,6 +20,7 @@ _OURS = re.compile(r"\.?[a-z]+-[0-9a-f]{32}")
 
 
 def file_digest(path: Path) -> str:
+    """The SHA-256 of a file, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -42,8 +43,8 @@ class Store:
             if not self._writable:
                 raise NclsError(
                     f"the data that rank 0 prepared is not in {self._folder}. Every rank needs the "
-                    "same "
-                    "command and data, and that folder must be on a file system that they share"
+                    "same command and data, and that folder must be on a file system that they "
+                    "share"
                 )
             path = self._make(kind, made_from, make)
         self._used.add(path)
@@ -96,6 +97,7 @@ class Store:
 
 
 def user_cache() -> Path:
+    """The folder that $NCLS_CACHE names, or else the platform's folder for caches."""
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("NCLS_CACHE") or user_cache_path("ncls"))

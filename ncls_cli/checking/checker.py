@@ -30,7 +30,10 @@ LEAST_SUPPORT = 0.4  # a cosine, checked on WMT news translations by benchmarks/
 _LIST_NUMBER = re.compile(r"^\s{0,8}(\d{1,2})[.)、](?!\d)", re.MULTILINE)
 # Chinese that touches a Latin word. A name that is quoted on purpose has spaces or brackets.
 _UNTRANSLATED = re.compile(f"(?<=[A-Za-z])[{HAN}]+|(?<![{HAN}])[{HAN}]+(?=[a-z])")
-_LOOP_TOKENS, _LOOP_TURNS = 12, 3  # the longest run that is looked for, and how often it must come
+_LOOP_TOKENS, _LOOP_REPEATS = (
+    12,
+    3,
+)  # the longest run that is looked for, and how often it must come
 _TRANSLATION_SHARE = 0.6  # an output this long, relative to its source, is a full translation
 _FEWEST_WORDS = 4  # a shorter capitalized output may be a name, in any language
 _MOST_LISTED = 10  # of one kind, for one output
@@ -50,19 +53,17 @@ class Checker:
     least_support: float = LEAST_SUPPORT
 
     def check(self, pairs: Sequence[Pair]) -> list[Warnings]:
+        """Return the warnings of each pair: by rule, and by the encoder if there is one."""
         found = [tuple(self._by_rule(pair)) for pair in pairs]
-        if self.encoder is None:
-            return list(map(_countable, found))
-        from ncls_cli.metrics.support import sentence_support
+        if self.encoder is not None:
+            from ncls_cli.metrics.support import sentence_support
 
-        supports = sentence_support(self.encoder, [(pair.output, pair.source) for pair in pairs])
-        return [
-            _countable(
-                own + _warnings("unsupported", 'no passage of the source is close to "{}"', weak)
-            )
-            for own, support in zip(found, supports, strict=True)
-            for weak in [[text for text, cosine in support if cosine < self.least_support]]
-        ]
+            texts = [(pair.output, pair.source) for pair in pairs]
+            for place, support in enumerate(sentence_support(self.encoder, texts)):
+                weak = [text for text, cosine in support if cosine < self.least_support]
+                message = 'no passage of the source is close to "{}"'
+                found[place] += _warnings("unsupported", message, weak)
+        return list(map(_countable, found))
 
     def _by_rule(self, pair: Pair) -> Iterator[TextWarning]:
         if not has_words(pair.output):
@@ -72,7 +73,8 @@ class Checker:
         if is_refusal(pair.output, pair.source):
             yield TextWarning("refusal", "the output is a model's refusal")
             return
-        output, source = (without_addresses(normalize(text)) for text in pair[:2])
+        output = without_addresses(normalize(pair.output))
+        source = without_addresses(normalize(pair.source))
         scripts = detect_script(output), detect_script(source)
         whole = length_in_words(output) >= _TRANSLATION_SHARE * length_in_words(source)
         numbers = unstated(_without_numbering(output), source, whole)
@@ -81,11 +83,8 @@ class Checker:
             names = unsourced(output, source, scripts)
             yield from _warnings("name", 'the source does not have "{}"', names)
         if self.glossary:
-            yield from _warnings(
-                "glossary",
-                "{}",
-                _misrendered(self.glossary, output, source, pair.target_lang, whole),
-            )
+            terms = _misrendered(self.glossary, output, source, pair.target_lang, whole)
+            yield from _warnings("glossary", "{}", terms)
         if wrong := _wrong_language(output, source, scripts[0], pair):
             yield TextWarning("language", wrong)
         if (loop := _loop(output)) and not _loop(source):
@@ -132,11 +131,8 @@ def _misrendered(
 def _wrong_language(output: str, source: str, script: Script | None, pair: Pair) -> str | None:
     if script is None or not (pair.target_lang or pair.crosses):
         return None
-    if (
-        script == Script.SPACED
-        and not any(word.islower() for word in output.split())
-        and len(output.split()) < _FEWEST_WORDS
-    ):
+    words = output.split()
+    if script == Script.SPACED and len(words) < _FEWEST_WORDS and not any(map(str.islower, words)):
         return None  # a name
     found = identify_language(output) or "en"
     if not pair.target_lang:
@@ -161,7 +157,7 @@ def _loop(text: str) -> str | None:
     if len(set(tokens)) == len(tokens):
         return None
     for size in range(1, _LOOP_TOKENS + 1):
-        streak, needed = 0, max(size * (_LOOP_TURNS - 1), 3)
+        streak, needed = 0, max(size * (_LOOP_REPEATS - 1), 3)
         for place, same in enumerate(map(str.__eq__, tokens, tokens[size:])):
             streak = streak + 1 if same else 0
             if streak >= needed and not tokens[place].isdigit():
@@ -171,6 +167,7 @@ def _loop(text: str) -> str | None:
 
 
 def earlier_warnings(record: Record) -> list[Record]:
+    """The record's "warnings" from an earlier command, checked for their form."""
     earlier = record.get("warnings") or []
     if not (
         isinstance(earlier, list) and all(isinstance(w, dict) and "kind" in w for w in earlier)

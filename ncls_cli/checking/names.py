@@ -13,7 +13,7 @@ _USUAL = re.compile(r"Mrs?|Ms|Dr|US|UK|EU|UN|TV|AI|CEO|COVID|App|APP|[A-Z][a-z]+
 
 
 def unsourced(output: str, source: str, scripts: tuple[Script | None, Script | None]) -> list[str]:
-    """`scripts` are the output's and the source's."""
+    """List the output's names that the source lacks. `scripts` are those of the two texts."""
     names = [
         word[0]
         for word in _WORD.finditer(output)
@@ -46,5 +46,5 @@ def unsourced(output: str, source: str, scripts: tuple[Script | None, Script | N
 def _is_name(word: re.Match[str], text: str) -> bool:
     """Any word has a capital at the start of a sentence."""
     start = word.start()
-    before = "\n" * (start < 6) + text[max(0, start - 6) : start]
+    before = "\n" + text[:start] if start < 6 else text[start - 6 : start]
     return not word[0].istitle() or not _OPENS_A_SENTENCE.search(before)

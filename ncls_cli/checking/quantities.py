@@ -111,11 +111,12 @@ def _in_place_of_another(written: list[Quantity], stated: list[Quantity]) -> lis
         return []
     spare, surplus = sorted(stated, key=lambda each: not each.is_claim), []
     for each in sorted(written, key=lambda each: (not each.is_claim, len(each.values))):
-        own = [one for one in spare if _is_supported(each, sorted(one.values))]
-        exact = [one for one in own if one.values & each.values]
-        if own:
-            spare.remove((exact or own)[0])
-        if each.is_claim and not (own and (exact or own)[0].is_claim) and _FIGURE.search(each.text):
+        close = [one for one in spare if _is_supported(each, sorted(one.values))]
+        exact = [one for one in close if one.values & each.values]
+        partner = next(iter(exact or close), None)
+        if partner:
+            spare.remove(partner)
+        if each.is_claim and not (partner and partner.is_claim) and _FIGURE.search(each.text):
             surplus.append(each.text)
     used = set[float]().union(*(each.values for each in written))
     lacking = any(each.is_claim and not each.values & used for each in spare)
@@ -141,19 +142,16 @@ def _quantities(text: str) -> Iterator[Quantity]:
         following = numeral, quantity
     yield from reversed(found)
     for month in _MONTH.finditer(text):
-        dated = re.search(r"\d", text[max(0, month.start() - 5) : month.end() + 3])
-        sure = month[0].istitle() and (dated or (len(month[0]) > 3 and month[0] != "March"))
-        yield Quantity(
-            month[0], {_MONTH_NUMBERS[month[0][:3].lower()]}, False, bool(sure), exact=True
-        )
+        name = month[0]
+        dated = bool(_FIGURE.search(text[max(0, month.start() - 5) : month.end() + 3]))
+        sure = name.istitle() and (dated or (len(name) > 3 and name != "March"))
+        yield Quantity(name, {_MONTH_NUMBERS[name[:3].lower()]}, is_claim=sure, exact=True)
 
 
 def _read(numeral: Numeral, text: str) -> Quantity:
     written, value = text[numeral.start : numeral.end], numeral.value
-    before, after = (
-        text[max(0, numeral.start - 20) : numeral.start],
-        text[numeral.end : numeral.end + 12],
-    )
+    before = text[max(0, numeral.start - 20) : numeral.start]
+    after = text[numeral.end : numeral.end + 12]
     unit = _PERCENT.match(after)
     percent = bool(unit) or before.endswith("百分之")
     quantity = Quantity(written + (unit[0] if unit else ""), {value, *numeral.others}, percent)
@@ -161,14 +159,11 @@ def _read(numeral: Numeral, text: str) -> Quantity:
         _HEDGE_BEFORE.search(before) or _HEDGE_AFTER.match(after) or "多" in written
     )
     is_year = written.isdigit() and 1500 <= value <= 2100
-    in_name = (
-        before[-1:].isascii()
-        and before.removesuffix("-")[-1:].isalpha()
-        and before.removesuffix("-")[-1:].isascii()
-    )
+    previous = before.removesuffix("-")[-1:]
+    in_name = previous.isascii() and previous.isalpha()  # as in COVID-19
     quantity.exact = (is_year and not quantity.hedged) or in_name
     if after[:1] == "成" and value <= 10 and after[1:2] not in tuple("员本为功立年人长果绩不"):
-        return Quantity(f"{written}成", {10 * value}, True, True, quantity.hedged)
+        return Quantity(f"{written}成", {10 * value}, percent=True, hedged=quantity.hedged)
     if value <= 24 and _CLOCK.match(after):
         quantity.values |= {value + 12, abs(value - 12)}
         if _WHOLE_CLOCK.fullmatch(written):  # 7.50 am

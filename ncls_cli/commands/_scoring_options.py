@@ -91,13 +91,14 @@ scoring_options = shared.together(
 
 
 def scorer_from_flags() -> "Scorer":
+    """Make the current command's scorer, refusing the flags that its metrics would not use."""
     from ncls_cli.metrics.metric import MetricOptions, metric_class  # --help starts without numpy
     from ncls_cli.metrics.scoring import Scorer
 
     flags = click.get_current_context().params
-    metrics = (
-        () if flags["score_fields"] and not shared.given_flags("--metric") else flags["metrics"]
-    )
+    metrics = flags["metrics"]
+    if flags["score_fields"] and not shared.given_flags("--metric"):
+        metrics = ()
     encodes = any(metric_class(name).uses_encoder for name in metrics)
     shared.only_with(encodes, "--metric bertscore, lase or support", "--encoder")
     shared.only_with("bertscore" in metrics, "--metric bertscore", "--layer")

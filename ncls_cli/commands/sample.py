@@ -24,16 +24,10 @@ log = logging.getLogger(__name__)
 @shared.input_options
 @click.option("-n", "--size", type=click.IntRange(min=0), help="Number of records to draw.")
 @click.option("--fraction", type=shared.SHARE, help="Fraction of the records to draw.")
-@click.option(
-    "--rest",
-    type=shared.OUTPUT_FILE,
-    help="Write the remaining records to this file.",
-)
+@click.option("--rest", type=shared.OUTPUT_FILE, help="Write the remaining records to this file.")
 @click.option(
     "--exclude",
-    type=shared.INPUT_FILE,
-    multiple=True,
-    metavar="FILE",
+    **shared.INPUT_FILES,
     help="First drop the records whose text is also in this JSONL file. Can be repeated.",
 )
 @click.option(

@@ -61,14 +61,13 @@ def command(
     """
     if criterion in LENGTH_CRITERIA and length is None:
         raise click.UsageError(f"--criterion {criterion} needs --len N")
-    if criterion not in LENGTH_CRITERIA and length is not None:
-        raise click.UsageError(
-            f"--len can only be used with --criterion {', '.join(LENGTH_CRITERIA)}"
-        )
-    if vocab and unit != "subword":
-        raise click.UsageError("--vocab can only be used with --unit subword")
+    by_length = f"--criterion {', '.join(LENGTH_CRITERIA)}"
+    shared.only_with(criterion in LENGTH_CRITERIA, by_length, "--len")
+    shared.only_with(unit == "subword", "--unit subword", "--vocab")
     source = input_source(files, skip_invalid)
-    space = unit and make_spacer(unit, language, vocab or str(STARTER_FOLDER / "vocab.jsonl"))
+    space = None
+    if unit:
+        space = make_spacer(unit, language, vocab or str(STARTER_FOLDER / "vocab.jsonl"))
 
     def change(text: Text) -> Text:
         if space and not criterion:

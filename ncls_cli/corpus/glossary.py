@@ -17,6 +17,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 def read_glossary(path: str) -> Glossary:
+    """Read a glossary from a spreadsheet or from JSONL, by the file's extension."""
     if bare_name(path).suffix.lower() in _TABLE_SUFFIXES:
         entries = list(map(_entry, _rows(path)))
     else:

@@ -19,9 +19,11 @@ class Exclusion:
         self.dropped = 0
 
     def admits(self, record: Record) -> bool:
-        admitted = self._keys.isdisjoint(self._keys_of(record))
-        self.dropped += not admitted
-        return admitted
+        """Whether none of the record's texts is excluded. The others are counted in `dropped`."""
+        if self._keys.isdisjoint(self._keys_of(record)):
+            return True
+        self.dropped += 1
+        return False
 
     def _keys_of(self, record: Record) -> list[bytes]:
         texts = (get_text(record, field) for field in self._fields)
@@ -47,5 +49,7 @@ def draw(
         wanted, rng = size_for(left), random.Random(seed)
         for line in spool:  # Knuth's selection sampling
             chosen = rng.random() * left < wanted
-            wanted, left = wanted - chosen, left - 1
+            left -= 1
+            if chosen:
+                wanted -= 1
             yield line, chosen

@@ -12,7 +12,7 @@ from ncls_cli.text.words import word_spans
 
 
 @dataclass
-class _Tally:
+class _FieldCounts:
     scripts: Counter[Script] = field(default_factory=Counter)
     lengths: Counter[Script] = field(default_factory=Counter)  # of all texts, in each script's unit
     records: int = 0
@@ -51,13 +51,13 @@ class _Tally:
 
 
 def corpus_statistics(source: Source, fields: Sequence[str], language: str | None) -> Record:
-    """With no fields named, each standard text field is counted wherever a record has it."""
+    """Count the lengths and sentences of the named fields, or else of every standard one."""
 
     def parse(record: Record) -> dict[str, Text]:
-        names = fields or [name for name in TEXT_FIELDS if name in record] or TEXT_FIELDS[:1]
+        names = fields or [name for name in TEXT_FIELDS if name in record] or ["document"]
         return {name: get_segments(record, name) for name in names}
 
-    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    tallies: dict[str, _FieldCounts] = defaultdict(_FieldCounts)
     count = 0
     for texts in source.read(parse):
         count += 1

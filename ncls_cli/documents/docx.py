@@ -23,6 +23,7 @@ _MARKS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:noBreakHyphen"): "-"}
 
 
 def read_article(data: bytes, _encoding: str) -> Article:
+    """Extract the title, paragraphs and table rows of a Word document."""
     check_office_file(data, "a .docx")
     try:
         document = docx.Document(io.BytesIO(data))
@@ -35,9 +36,8 @@ def read_article(data: bytes, _encoding: str) -> Article:
     ]
     titles = [text for style, text in blocks[:5] if style == "title"]
     titles += [text for style, text in blocks[:1] if style == "heading 1"]
-    return Article(
-        next(iter(titles), ""), [line for _, text in blocks for line in text.split("\n")]
-    )
+    lines = [line for _, text in blocks for line in text.split("\n")]
+    return Article(titles[0] if titles else "", lines)
 
 
 def _blocks(parent: Any) -> Iterator[tuple[str, str]]:

@@ -29,7 +29,7 @@ logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
 
 
 def read_article(data: bytes, encoding: str) -> Article:
-    """A page's own declaration of its encoding comes before --encoding."""
+    """Extract a page's article. An encoding that the page declares comes before --encoding."""
     # A page that was saved again as UTF-8 still declares what it once was.
     is_utf8 = "\ufffd" not in data.decode(errors="replace") and b"\0" not in data
     declared = "utf-8" if is_utf8 else html_body_declared_encoding(data)
@@ -48,7 +48,8 @@ def read_article(data: bytes, encoding: str) -> Article:
     own_name = " ".join((page.findtext(".//title") or "").split())
     headings = [" ".join(each.text_content().split()) for each in page.xpath("//h1")]
     # A site's logo may be an h1 too, and the page's name usually begins with its headline.
-    titles = sorted(filter(None, headings), key=lambda each: not own_name.startswith(each))
+    titles = [heading for heading in headings if heading]
+    titles.sort(key=lambda heading: not own_name.startswith(heading))
     title = titles[0] if titles else _SITE_NAME.sub("", own_name)
     found = trafilatura.bare_extraction(page, include_comments=False, with_metadata=False)
     body = getattr(found, "body", None)
@@ -61,5 +62,6 @@ def read_article(data: bytes, encoding: str) -> Article:
         if not any(each.tag == "cell" for each in element.iterancestors()):
             element.text, element.tail = f"\n{element.text}", f"\n{element.tail}"
     for cell in body.iter("cell"):
-        cell.tail += " | " * (cell.getnext() is not None)
+        if cell.getnext() is not None:
+            cell.tail += " | "
     return Article(title, "".join(body.itertext()).split("\n"))

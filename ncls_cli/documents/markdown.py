@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from html import unescape
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -17,18 +18,23 @@ _TAG = re.compile(r"<[^<>]*>")
 
 
 def read_article(text: str) -> Article:
+    """Extract the title, paragraphs and table rows of a page, without its code blocks."""
     title, paragraphs, row = "", list[str](), list[str]()
     text = text.replace("\xa0", " ")  # as text that was copied from a page has after its # marks
     if front := FRONT_MATTER.match(text):
         title, text = next(iter(_TITLE.findall(front[0])), ""), text[front.end() :]
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(text)
-    for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
+    for before, token in pairwise([Token("", "", 0), *tokens]):
         if token.type == "inline":
             prose = _FOOTNOTE.sub("", "".join(_prose(token.children or ())))
-            title = title or (prose if before.tag == "h1" else "")
-            (row if before.tag in ("td", "th") else paragraphs).append(prose)
+            if before.tag == "h1" and not title:
+                title = prose
+            if before.tag in ("td", "th"):
+                row.append(prose)
+            else:
+                paragraphs.append(prose)
         elif token.type == "tr_close":
-            paragraphs.append(" | ".join(filter(None, row)))
+            paragraphs.append(" | ".join(cell for cell in row if cell))
             row = []
         elif token.type == "html_block" and not _NOT_PROSE.match(token.content.lstrip()):
             paragraphs.append(unescape(_TAG.sub(" ", token.content)))

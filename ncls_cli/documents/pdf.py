@@ -45,6 +45,7 @@ class Line(NamedTuple):
 
 
 def read_article(data: bytes, _encoding: str) -> Article:
+    """Extract the title and paragraphs of a PDF, without running heads or page numbers."""
     pages = _without_running_lines(_read_pages(data))
     lines = [line for page in pages for line in page]
     if sum(len(line.text) for line in lines) < max(1, 5 * (len(pages) - 1)):
@@ -67,7 +68,7 @@ def read_article(data: bytes, _encoding: str) -> Article:
         if line.top < heading[0].top + 2.2 * largest * rank + 1
     ]
     pages[0] = [line for line in pages[0] if line not in title]
-    columns = [column for page in pages for column in _columns(page)]
+    columns = [column for page in pages for column in _columns(page) if column]
     text = unwrap("".join(_with_breaks(columns)))
     return Article("\n".join(line.text for line in title), text.split("\n"), lost)
 
@@ -113,11 +114,12 @@ def _with_superscripts_apart(line: LTTextLineHorizontal) -> str:
     for each in line:
         character, raised = each.get_text(), False
         if isinstance(each, LTChar):
-            small = base and character.isdigit() and each.size < 0.85 * base.size
-            raised = bool(base and small and each.y0 > base.y0 + 0.2 * base.size)
-            base = base if raised else each
+            if base and character.isdigit():
+                raised = each.size < 0.85 * base.size and each.y0 > base.y0 + 0.2 * base.size
+            if not raised:
+                base = each
         if not (raised and base and base.get_text() in ".,;:。，；：”"):
-            text += "^" * (raised and not was_raised) + character
+            text += f"^{character}" if raised and not was_raised else character
         was_raised = raised
     return text
 
@@ -132,8 +134,8 @@ def _without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
     least = 2 if len(pages) < 8 else 3
 
     def is_running(line: Line) -> bool:
-        numbered = _PAGE_NUMBER.fullmatch(shape(line)[0])
-        return line.in_margin and (bool(numbered) or counts[shape(line)] >= least)
+        numbered = _PAGE_NUMBER.fullmatch(shape(line)[0]) is not None
+        return line.in_margin and (numbered or counts[shape(line)] >= least)
 
     def without_low_number(page: list[Line]) -> list[Line]:
         """A wide margin leaves the number higher up, alone under the text."""
@@ -167,8 +169,9 @@ def _gutter(lines: list[Line]) -> float | None:
     def divided(place: float) -> int:
         left = [line.top for line in prose if line.right <= place]
         right = [line.top for line in prose if line.left >= place]
-        beside = left and right and min(left) < max(right) and min(right) < max(left)
-        return min(len(left), len(right)) if beside else 0
+        if left and right and min(left) < max(right) and min(right) < max(left):
+            return min(len(left), len(right))
+        return 0
 
     starts = Counter(round(line.left) - 2.0 for line in prose).most_common(8)
     best = max((place for place, _ in starts), key=divided, default=None)
@@ -188,7 +191,9 @@ def _rows(lines: list[Line]) -> list[Line]:
         first, *others = sorted(row, key=lambda line: line.left)
         for cell in others:
             distance = (cell.left - first.right) / cell.size
-            gap = " | " if distance > 1.5 and len(first.text) > 1 else " " * (abs(distance) > 0.1)
+            gap = " " if abs(distance) > 0.1 else ""
+            if distance > 1.5 and len(first.text) > 1:
+                gap = " | "
             first = first._replace(text=first.text + gap + cell.text, right=cell.right)
         joined.append(first)
     return joined
@@ -197,16 +202,16 @@ def _rows(lines: list[Line]) -> list[Line]:
 def _with_breaks(columns: list[list[Line]]) -> Iterator[str]:
     """The lines, with a blank one wherever a paragraph ends."""
     previous, was_short = None, False
-    for column in filter(None, columns):
+    for column in columns:
         left, right = min(line.left for line in column), max(line.right for line in column)
         steps = sorted(below.top - above.top for above, below in pairwise(column))
         usual = steps[len(steps) // 3] if steps else 0
         for place, line in enumerate(column):
             if previous:
                 ended = _SENTENCE_END.search(previous.text[-8:])
-                apart = place and line.top - previous.top > max(1.4 * usual, 1.5 * line.size)
+                apart = place > 0 and line.top - previous.top > max(1.4 * usual, 1.5 * line.size)
                 indented = line.left - left > 0.8 * line.size and (
-                    not place or line.left > previous.left + 2
+                    place == 0 or line.left > previous.left + 2
                 )
                 tabular = " | " in previous.text + line.text or _BULLET.match(line.text)
                 resized = abs(line.size - previous.size) > 0.5

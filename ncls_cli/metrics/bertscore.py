@@ -1,14 +1,15 @@
 """BERTScore (Zhang et al. 2020) as F1, with no idf weights and no rescaling."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
+from ncls_cli.batching import batched_by_size
 from ncls_cli.metrics.encoding import EncoderMetric
-from ncls_cli.metrics.metric import Item
+from ncls_cli.metrics.metric import Item, for_mean
 from ncls_cli.model.pretrained.encoder import Encoder, TokenVectors
 from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language
@@ -33,16 +34,17 @@ class BertScore(EncoderMetric):
     labels: ClassVar = {"bertscore": "BERTScore"}
 
     def statistics(self, items: Sequence[Item]) -> np.ndarray:
-        rows = np.ones((len(items), 2))
+        scores = [0.0] * len(items)
+        sizes = [len(item.output) + sum(map(len, item.references)) for item in items]
         for encoder, places in self._by_encoder(items).items():
-            for window in _windows(items, places):
+            places.sort(key=sizes.__getitem__)  # so that a batch needs little padding
+            for window in batched_by_size(places, sizes.__getitem__, _CHARACTERS_AT_ONCE):
                 texts = {t: None for p in window for t in (items[p].output, *items[p].references)}
                 vectors = dict(zip(texts, encoder.token_vectors(list(texts)), strict=True))
                 for place in window:
-                    output = vectors[items[place].output]
-                    best = max(_f1(output, vectors[text]) for text in items[place].references)
-                    rows[place, 0] = 100 * best
-        return rows
+                    output, references = vectors[items[place].output], items[place].references
+                    scores[place] = max(_f1(output, vectors[text]) for text in references)
+        return for_mean(scores)
 
     def signature(self, items: Sequence[Item]) -> str:
         encoders = self._by_encoder(items)
@@ -61,18 +63,6 @@ class BertScore(EncoderMetric):
             layer = self.options.layer or _LAYERS.get(Path(name).name)
             found[self.models.open_encoder(name, layer)] += places
         return found
-
-
-def _windows(items: Sequence[Item], places: list[int]) -> Iterator[list[int]]:
-    """Sorted by length, so that a batch needs little padding."""
-    sizes = {p: len(items[p].output) + sum(map(len, items[p].references)) for p in places}
-    window, size = [], 0
-    for place in sorted(places, key=sizes.__getitem__):
-        window.append(place)
-        if (size := size + sizes[place]) > _CHARACTERS_AT_ONCE:
-            yield window
-            window, size = [], 0
-    yield from filter(None, [window])
 
 
 def _f1(output: TokenVectors, reference: TokenVectors) -> float:

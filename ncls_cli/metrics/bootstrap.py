@@ -17,11 +17,12 @@ def resampled_sums(rows: np.ndarray, samples: int, seed: int) -> Iterator[np.nda
 
 
 def interval(resampled: np.ndarray) -> tuple[float, float]:
+    """The 95% percentile interval of the resampled scores."""
     low, high = np.percentile(resampled, [2.5, 97.5])
     return float(low), float(high)
 
 
 def p_value(difference: float, resampled_differences: np.ndarray) -> float:
-    """Two-sided: how often resampling alone moves the difference by as much as was observed."""
+    """How often resampling alone moves the difference, either way, by as much as was observed."""
     noise = np.abs(resampled_differences - resampled_differences.mean())
     return float((np.sum(noise >= abs(difference) - 1e-9) + 1) / (len(noise) + 1))

@@ -26,14 +26,14 @@ def diagnose(output: str, references: Sequence[str], script: Script) -> list[flo
     return [
         text_length(output, script),
         sum(text_length(reference, script) for reference in references) / max(1, len(references)),
-        100.0 * (not tokens),
-        100.0 * repeats,
-        100.0 * in_wrong_script(output, references[0] if references else output),
+        0 if tokens else 100,
+        100 if repeats else 0,
+        100 if references and in_wrong_script(output, references[0]) else 0,
     ]
 
 
 def in_wrong_script(output: str, reference: str) -> bool:
-    """Chinese may be mostly Latin names, so it takes one side in Chinese and one with no Han."""
+    """Whether one is Chinese and the other has no Han. Chinese may be mostly Latin names."""
     return any(
         detect_script(one) == Script.HAN and detect_script(other) == Script.SPACED
         for one, other in ((output, reference), (reference, output))

@@ -26,6 +26,6 @@ class EncoderMetric(Metric):
 
 
 def model_signature(name: str, models: Models) -> str:
-    """A model of the hub has its commit, and a folder a digest of its files."""
+    """Name a model with its version: a commit of the hub, or a digest of a folder's files."""
     shown = Path(name).resolve().name if Path(name).is_dir() else name
     return f"{shown}@{models.version(name).rpartition('@')[2][:_REVISION_DIGITS]}"

@@ -104,7 +104,7 @@ def _question(item: Item) -> str:
 
 
 def read_ratings(reply: str) -> list[float] | None:
-    """In the order of CRITERIA, if the reply gives each exactly one rating on our scale."""
+    """Parse a rating for each of CRITERIA, or None unless each has exactly one, from 1 to 5."""
     found: dict[str, set[float]] = {name: set() for name in CRITERIA}
     for name, rating, scale in _RATING.findall(reply):
         found[name.lower()].add(float(rating) if scale in ("", str(_HIGHEST)) else 0)

@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from ncls_cli.metrics.encoding import EncoderMetric
-from ncls_cli.metrics.metric import Item
+from ncls_cli.metrics.metric import Item, for_mean
 from ncls_cli.text.identification import identify_language, language_probability
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.script import HAN
@@ -31,27 +31,28 @@ class Lase(EncoderMetric):
 
     def statistics(self, items: Sequence[Item]) -> np.ndarray:
         encoder = self.models.open_encoder(self.named or _MODEL)
-        scores, astray = [], 0
+        scores, in_other_language = [], 0
         for start in range(0, len(items), _ITEMS_AT_ONCE):
             window = items[start : start + _ITEMS_AT_ONCE]
             texts = list({t: None for item in window for t in (item.output, *item.references)})
             vectors = dict(zip(texts, encoder.embed(texts), strict=True))
             for item in window:
                 expected, found = _expected_language(item), identify_language(item.output)
-                astray += found not in (None, expected)
+                if found not in (None, expected):
+                    in_other_language += 1
                 confidence = 1 if found == expected else language_probability(item.output, expected)
                 scores.append(confidence * _meaning_and_length(item, expected, vectors))
-        if astray > len(items) / 2:
+        if in_other_language > len(items) / 2:
             message = (
                 "%d of %d outputs are not in the language that LaSE expects; name the right one "
                 "with --lang"
             )
-            log.warning(message, astray, len(items))
-        return np.column_stack([100 * np.array(scores), np.ones(len(items))])
+            log.warning(message, in_other_language, len(items))
+        return for_mean(scores)
 
     def signature(self, items: Sequence[Item]) -> str:
         model = self.encoder_signature(self.models.open_encoder(self.named or _MODEL))
-        reference = "|reference:summary" * any(item.crosses_to for item in items)
+        reference = "|reference:summary" if any(item.crosses_to for item in items) else ""
         return f"{model}|langid:py3langid-{version('py3langid')}|multiref:max{reference}"
 
 
@@ -72,7 +73,7 @@ def _expected_language(item: Item) -> str:
 
 
 def count_tokens(text: str, language: str) -> int:
-    """After XL-Sum's ROUGE, in which a space that punctuation leaves in Chinese is a token."""
+    """Count as XL-Sum's ROUGE does, where a space that punctuation leaves in Chinese is a token."""
     bare = "".join(" " if unicodedata.category(c)[0] in "PS" else c for c in text)
     if language == "zh":
         return len(load_jieba().lcut(" ".join(bare.split())))

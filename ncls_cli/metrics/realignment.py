@@ -41,7 +41,7 @@ def recut(text: str, segments: Sequence[Sequence[str]]) -> list[str]:
     """A line of the text for each segment, which is matched with its closest alternative."""
     tokens = _tokens(text)
     for reference in zip(*segments, strict=True):
-        _tokens(" ".join(each or "-" for each in reference))
+        _tokens(" ".join(each or "-" for each in reference))  # only to check the limit
     ids: dict[str, int] = {}
     words = np.array([ids.setdefault(token[0].casefold(), len(ids)) for token in tokens], np.int32)
     encoded = [
@@ -50,8 +50,8 @@ def recut(text: str, segments: Sequence[Sequence[str]]) -> list[str]:
     ]
     starts = [*(token.start() for token in tokens), len(text)]
     before = (text[start:end] for start, end in pairwise(starts))
-    appeal = np.array([2, *map(_appeal, before)])
-    places = [0, *(starts[cut] for cut in _cuts(words, appeal, encoded)), len(text)]
+    preferences = np.array([2, *map(_cut_preference, before)])
+    places = [0, *(starts[cut] for cut in _cuts(words, preferences, encoded)), len(text)]
     return [tidy_spaces(text[start:end]) for start, end in pairwise(places)]
 
 
@@ -62,22 +62,22 @@ def _tokens(text: str) -> list[re.Match[str]]:
     return tokens
 
 
-def _appeal(token_and_space: str) -> int:
+def _cut_preference(token_and_space: str) -> int:
     """Among cuts of equal distance, one after a sentence is best, and then one after a line."""
     ends_sentence = token_and_space.rstrip().rstrip(CLOSERS).endswith(tuple(".!?。！？"))
-    return 2 * ends_sentence + ("\n" in token_and_space)
+    return (2 if ends_sentence else 0) + (1 if "\n" in token_and_space else 0)
 
 
-def _cuts(words: np.ndarray, appeal: np.ndarray, segments: list[Alternatives]) -> list[int]:
+def _cuts(words: np.ndarray, preferences: np.ndarray, segments: list[Alternatives]) -> list[int]:
     """The number of words before each segment but the first."""
     half = len(segments) // 2
     if not half:
         return []
     mirrored = [[one[::-1] for one in each] for each in reversed(segments[half:])]
     totals = _distances(words, segments[:half]) + _distances(words[::-1].copy(), mirrored)[::-1]
-    cut = int(np.where(totals == totals.min(), appeal, -1).argmax())
-    left = _cuts(words[:cut], appeal[: cut + 1], segments[:half])
-    right = _cuts(words[cut:], appeal[cut:], segments[half:])
+    cut = int(np.where(totals == totals.min(), preferences, -1).argmax())
+    left = _cuts(words[:cut], preferences[: cut + 1], segments[:half])
+    right = _cuts(words[cut:], preferences[cut:], segments[half:])
     return [*left, cut, *(cut + each for each in right)]
 
 

@@ -21,6 +21,7 @@ _PAPER_CHINESE_TOKEN = re.compile(r"[A-Za-z]+|-?[0-9,]{1,100}\.?[0-9]+|\S")
 
 
 def tokenize(text: str, script: Script, convention: Convention, is_output: bool) -> Sentences:
+    """Cut a text into sentences of tokens, leaving out the empty ones."""
     sentences: Iterable[list[str]]
     if convention == "standard" and script == Script.HAN:
         sentences = map(plain_tokens, _CHINESE_SENTENCE_END.split(fold_width(text)))

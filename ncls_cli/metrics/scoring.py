@@ -13,7 +13,7 @@ from itertools import chain, product
 import numpy as np
 
 from ncls_cli import __version__
-from ncls_cli.errors import NclsError, require
+from ncls_cli.errors import BadSetting, NclsError, require
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics import diagnostics
 from ncls_cli.metrics.bootstrap import interval, p_value, resampled_sums
@@ -54,16 +54,16 @@ class Scorer:
         require(
             not (self.realign and self.score_fields), "--realign cannot be used with --score-field"
         )
-        for metric in filter(None, self.options.encoders):
-            known = metric in self.opened and self.opened[metric].uses_encoder
-            require(
-                known,
-                f"--encoder {metric}=... can only be used with a --metric {metric} that uses an "
-                "encoder",
-            )
+        for name in self.options.encoders:
+            if name and not (name in self.opened and self.opened[name].uses_encoder):
+                raise BadSetting(
+                    f"--encoder {name}=... can only be used with a --metric {name} that uses an "
+                    "encoder"
+                )
 
     @cached_property
     def opened(self) -> dict[str, Metric]:
+        """The metrics by name, with ROUGE first and the --score-field numbers last."""
         names = sorted(dict.fromkeys(self.metrics), key=lambda name: name != "rouge")
         metrics = {name: metric_class(name)(self.options) for name in names}
         taken = [*_OWN_KEYS, *metrics, *(key for each in metrics.values() for key in each.labels)]
@@ -85,7 +85,7 @@ class Scorer:
         return all(m.takes_any_language for m in self.opened.values() if m.needs_references)
 
     def references_of(self, record: Record) -> Sequence[str]:
-        """Their fields. If the metrics allow it, a `summary` stands in for a missing `target`."""
+        """The references' fields. If the metrics allow, `summary` replaces a missing `target`."""
         if not (self.realign or any(metric.needs_references for metric in self.opened.values())):
             return ()
         lacking = list(self.references) == ["target"] and "target" not in record
@@ -151,7 +151,7 @@ class Scorer:
             log.warning('"%s" is not used without --reference target --reference %s', name, name)
 
     def per_record(self, records: Sequence[list[Item]]) -> list[Record]:
-        """A metric that `needs_all_records` must be given them at once."""
+        """Score each record alone. A metric that `needs_all_records` must get them at once."""
         results: list[Record] = [{} for _ in records]
         metrics = [each for name, each in self.opened.items() if name not in self.score_fields]
         kinds = [(items[0].script, items[0].language) for items in records]
@@ -170,7 +170,7 @@ class Scorer:
         return self.compare_read([source.name for source in sources], records)
 
     def compare_read(self, names: Sequence[str], records: list[list[list[Item]]]) -> list[Record]:
-        """The same, given what `read` made of each record of each source."""
+        """Compare as `compare` does, from what `read` made of each record of each source."""
         for name, each in zip(names, records, strict=True):
             if not each:
                 raise NclsError(f"{name}: there are no records to score")
@@ -232,7 +232,8 @@ class Scorer:
             parts.append(f"{name}({metric.signature(items)})")
         language = self.options.language or "auto=" + "+".join(sorted({i.script for i in items}))
         parts += [f"lang:{language}", f"nrefs:{len(items[0].references)}"]
-        parts += ["realign:yes"] if self.realign else []
+        if self.realign:
+            parts.append("realign:yes")
         parts += [f"bootstrap:{self.samples}", f"seed:{self.seed}", f"version:{__version__}"]
         return estimates, counts, "|".join(parts)
 
@@ -243,7 +244,7 @@ def _significance(baseline: Estimate, other: Estimate) -> float:
 
 
 def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:
-    rows = np.array([diagnostics.diagnose(i.output, i.references, i.script) for i in items])
+    rows = np.array([diagnostics.diagnose(i.output, i.references, i.script) for i in items], float)
     rows[[bool(item.crosses_to) for item in items], -1] = 0  # these are meant to differ in script
     warn_of_mismatches(name, count_mismatches(items), len(items))
     return {
@@ -253,7 +254,7 @@ def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:
 
 
 def count_mismatches(items: Sequence[Item]) -> Counter[str]:
-    """Signs that the wrong fields are being compared."""
+    """Count the signs that the wrong fields are being compared."""
     items = [item for item in items if item.references and not item.crosses_to]
     return Counter(
         {
@@ -266,6 +267,7 @@ def count_mismatches(items: Sequence[Item]) -> Counter[str]:
 
 
 def warn_of_mismatches(name: str, mismatches: Counter[str], total: int) -> None:
+    """Log what `count_mismatches` found in a file of `total` items."""
     for what, count in (+mismatches).items():
         log.warning("%s: %d of %d records %s", name, count, total, what)
 

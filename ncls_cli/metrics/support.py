@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from ncls_cli.batching import batched_by_size
 from ncls_cli.metrics.encoding import EncoderMetric
-from ncls_cli.metrics.metric import Item
+from ncls_cli.metrics.metric import Item, for_mean
 from ncls_cli.text.sentences import split_sentences
 from ncls_cli.text.words import has_words
 
@@ -26,8 +27,7 @@ class Support(EncoderMetric):
     def statistics(self, items: Sequence[Item]) -> np.ndarray:
         pairs = [(item.output, item.document) for item in items]
         found = sentence_support(self.models.open_encoder(self.named or _MODEL), pairs)
-        means = [sum(cosine for _, cosine in own) / max(1, len(own)) for own in found]
-        return np.column_stack([100 * np.array(means), np.ones(len(items))])
+        return for_mean([sum(cosine for _, cosine in each) / max(1, len(each)) for each in found])
 
     def signature(self, items: Sequence[Item]) -> str:
         return f"{self.encoder_signature(self.models.open_encoder(self.named or _MODEL))}|passage:2"
@@ -37,18 +37,16 @@ def sentence_support(
     encoder: "Encoder", pairs: Sequence[tuple[str, str]]
 ) -> list[list[tuple[str, float]]]:
     """For each output and its source: the output's sentences, each with its best cosine."""
-    found, window, size = [], [], 0
-    for count, (output, source) in enumerate(pairs, 1):
-        window.append((_sentences(output), _passages(source)))
-        size += sum(map(len, window[-1]))
-        if size >= _TEXTS_AT_ONCE or count == len(pairs):
-            row_of = {t: row for row, t in enumerate(dict.fromkeys(chain(*chain(*window))))}
-            vectors = encoder.embed(list(row_of))
-            for sentences, passages in window:
-                ours, theirs = (vectors[[row_of[t] for t in own]] for own in (sentences, passages))
-                best = (ours @ theirs.T).max(axis=1, initial=0).tolist() if sentences else []
-                found.append(list(zip(sentences, best, strict=True)))
-            window, size = [], 0
+    found = []
+    cut = ((_sentences(output), _passages(source)) for output, source in pairs)
+    for window in batched_by_size(cut, lambda pair: sum(map(len, pair)), _TEXTS_AT_ONCE):
+        texts = dict.fromkeys(text for pair in window for text in chain(*pair))
+        row_of = {text: row for row, text in enumerate(texts)}
+        vectors = encoder.embed(list(texts))
+        for sentences, passages in window:
+            ours, theirs = (vectors[[row_of[t] for t in side]] for side in (sentences, passages))
+            best = (ours @ theirs.T).max(axis=1, initial=0).tolist() if sentences else []
+            found.append(list(zip(sentences, best, strict=True)))
     return found
 
 

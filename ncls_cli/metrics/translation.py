@@ -29,10 +29,10 @@ def _one_line(text: str) -> str:
 
 
 def corpus_bleu(outputs: Sequence[str], references: Sequence[str], language: str) -> float:
+    """Case-sensitive BLEU against one reference for each output."""
     counter = _bleu(base_language(language), False)
-    return counter.corpus_score(
-        list(map(_one_line, outputs)), [list(map(_one_line, references))]
-    ).score
+    streams = [list(map(_one_line, references))]
+    return counter.corpus_score(list(map(_one_line, outputs)), streams).score
 
 
 class _Sacrebleu(Metric):
@@ -62,10 +62,10 @@ class Bleu(_Sacrebleu):
         smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
         brevity = np.minimum(0, 1 - wanted / length.clip(1))
         score = 100 * np.exp(brevity + np.log(smoothed / totals.clip(1)).mean(axis=-1))
-        return (score * (matches[..., 0] > 0) * (totals[..., -1] > 0))[..., None]
+        return np.where((matches[..., 0] > 0) & (totals[..., -1] > 0), score, 0)[..., None]
 
     def record_scores(self, sums: np.ndarray) -> np.ndarray:
-        """A lone record may have no 4-gram."""
+        """Sentence BLEU, which leaves out the orders that a short record lacks."""
         length, wanted, *counts = map(int, sums)
         found = BLEU.compute_bleu(counts[:4], counts[4:], length, wanted, "exp", None, True)
         return np.array([found.score])

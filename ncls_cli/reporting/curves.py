@@ -18,6 +18,7 @@ _LARGEST = 1e12
 
 
 def read_curves(logs: Sequence[Source], names: Sequence[str]) -> Curves:
+    """Read each run's losses and ROUGE-1 by update, from its log."""
     curves: Curves = {measure: {} for measure in _MEASURES}
     for log, name in zip(logs, names, strict=True):
         for points in log.read(_points):

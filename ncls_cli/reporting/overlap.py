@@ -12,7 +12,7 @@ Span = tuple[int, int]
 
 
 def matched_spans(output: str, references: Sequence[str], script: Script) -> list[Span]:
-    """Against the reference with the best F1. Neighbours with only spaces between are joined."""
+    """Find the output's runs of words that are in the reference with the best F1."""
     words = [(span, _tokens(output[slice(*span)], script)) for span in plain_spans(output)]
     found = _tokens(output, script)
     wanted = max(

@@ -31,6 +31,7 @@ _RATING = re.compile(r"([1-5])(?:[.,]0+)?")
 
 
 def blank_sheet(examples: Sequence[Example], seed: int) -> bytes:
+    """Make a CSV sheet with a row for each distinct summary, in random order."""
     if not any(example.document for example in examples):
         raise NclsError('a rating sheet needs a "document" in the records of the first file')
     rng = random.Random(seed)
@@ -40,14 +41,10 @@ def blank_sheet(examples: Sequence[Example], seed: int) -> bytes:
         for output in rng.sample(outputs, len(outputs)):
             texts = as_cell(example.document), as_cell(output)
             rows.append([_code(example, output), sample, *texts, *[""] * len(CRITERIA)])
-    if cut := sum(
-        len(text) > CELL_CHARACTERS for e in examples for text in (e.document, *e.outputs)
-    ):
-        log.warning(
-            "texts truncated to the %d characters that fit in a spreadsheet cell: %d",
-            CELL_CHARACTERS,
-            cut,
-        )
+    lengths = [len(text) for each in examples for text in (each.document, *each.outputs)]
+    if cut := sum(length > CELL_CHARACTERS for length in lengths):
+        message = "texts truncated to the %d characters that fit in a spreadsheet cell: %d"
+        log.warning(message, CELL_CHARACTERS, cut)
     return BOM + csv_bytes(rows)
 
 
@@ -85,8 +82,9 @@ def mean_ratings(comparison: Comparison, sheets: Files, skip_invalid: bool) -> l
             continue
         counted[key] = ratings or counted.get(key, {})
         blanks += len(CRITERIA) - len(ratings)
-        for system in authors[code] if ratings else ():
-            rows[system].append(ratings)
+        if ratings:
+            for system in authors[code]:
+                rows[system].append(ratings)
     skipper.report()
     if not any(rows):
         raise NclsError(f"{', '.join(sheets.paths)}: no rating has been filled in")
@@ -98,9 +96,7 @@ def mean_ratings(comparison: Comparison, sheets: Files, skip_invalid: bool) -> l
 
 
 def _read_row(entry: Entry) -> tuple[str, dict[str, int]]:
-    if isinstance(entry.content, BadRecord):
-        raise entry.content
-    cells = {name.lower(): cell for name, cell in entry.content.items()}
+    cells = {name.lower(): cell for name, cell in entry.record().items()}
     for name in ("code", *CRITERIA):
         if name not in cells:
             raise BadRecord(f'no "{name}" column; give a sheet that --sheet wrote')

@@ -12,13 +12,16 @@ _INNER_FORMULA = re.compile(r';(?=[ "]*+[-=+@＝＋－＠])')
 
 
 def as_cell(text: str) -> str:
-    """After an apostrophe, nothing is taken for a formula, a number or a date."""
+    """Fit text into a cell. A leading apostrophe stops it becoming a formula, number or date."""
     cell = " ".join(text[:CELL_CHARACTERS].replace("\0", " ").split())
-    cell = _INNER_FORMULA.sub(";'", cell) + "…" * (len(text) > CELL_CHARACTERS)
+    cell = _INNER_FORMULA.sub(";'", cell)
+    if len(text) > CELL_CHARACTERS:
+        cell += "…"
     return f"'{cell}" if cell and not cell[0].isalpha() else cell
 
 
 def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    """Write rows as UTF-8 CSV, with every cell quoted."""
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
     return text.getvalue().encode("utf-8", "replace")

@@ -43,7 +43,8 @@ class Table:
 
     @property
     def header(self) -> list[str]:
-        return [*self.by, "System", *self.labels.values()] + ["Records"] * bool(self.by)
+        names = [*self.by, "System", *self.labels.values()]
+        return [*names, "Records"] if self.by else names
 
     def group(self, result: Record) -> list[str]:
         values = (result[name] for name in self.by)
@@ -58,32 +59,36 @@ class Table:
 
     def rows(self, text: Callable[[str], str], bold: str, mark: str) -> Iterator[list[list[str]]]:
         """The cells of each group. `bold` has a %s for the score."""
-
-        def cell(result: Record, key: str, best: set[str]) -> str:
-            score = f"{result[key]:.{4 if key == self.labels[key] else 2}f}"  # a --score-field
-            return (bold % score if key in best else score) + mark * _differs(result, key)
-
         for group in self.groups():
-            yield [
-                [*map(text, [*self.group(result), self.names[result["file"]]])]
-                + [cell(result, key, best) for key in self.labels]
-                + [str(result["count"])] * bool(self.by)
-                for result, best in group
-            ]
+            rows = []
+            for result, best in group:
+                row = [text(name) for name in (*self.group(result), self.names[result["file"]])]
+                for key, label in self.labels.items():
+                    digits = 4 if key == label else 2  # a --score-field is its own label
+                    cell = f"{result[key]:.{digits}f}"
+                    if key in best:
+                        cell = bold % cell
+                    row.append(cell + mark if _differs(result, key) else cell)
+                if self.by:
+                    row.append(str(result["count"]))
+                rows.append(row)
+            yield rows
 
-    def legend(self, text: Callable[[str], str], mark: str, less: str) -> list[str]:
+    def legend(self, text: Callable[[str], str], mark: str, less: str) -> Iterator[str]:
+        """The words that explain the table. `text` escapes a name, and `less` spells <."""
         first, *others = self.names.values()
-        tested = (
-            f"The highest scores are in bold. {mark} differs from {text(first)} at "
-            f"p {less} {_LEVEL}, by a paired bootstrap test."
-        )
-        if any(result["count"] < _FEWEST_RECORDS for result in self.results):
-            tested += f" Rows of fewer than {_FEWEST_RECORDS} records are not tested."
-        opinion = "The LLM's ratings are a model's opinion."
-        return [tested] * bool(others) + [opinion] * ("judge" in self.labels)
+        if others:
+            yield "The highest scores are in bold."
+            yield f"{mark} differs from {text(first)} at p {less} {_LEVEL},"
+            yield "by a paired bootstrap test."
+            if any(result["count"] < _FEWEST_RECORDS for result in self.results):
+                yield f"Rows of fewer than {_FEWEST_RECORDS} records are not tested."
+        if "judge" in self.labels:
+            yield "The LLM's ratings are a model's opinion."
 
 
 def without_shared_folders(files: Sequence[str]) -> list[str]:
+    """Remove the leading folders that all the paths have in common."""
     paths = [file.split("/") for file in files]
     folders = zip(*(path[:-1] for path in paths), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
@@ -91,9 +96,7 @@ def without_shared_folders(files: Sequence[str]) -> list[str]:
 
 
 def _differs(result: Record, key: str) -> bool:
-    return bool(
-        result["count"] >= _FEWEST_RECORDS and result.get("p_value", {}).get(key, 1) < _LEVEL
-    )
+    return result["count"] >= _FEWEST_RECORDS and result.get("p_value", {}).get(key, 1) < _LEVEL
 
 
 def _latex_text(text: str) -> str:
@@ -102,7 +105,7 @@ def _latex_text(text: str) -> str:
 
 
 def as_latex(table: Table) -> bytes:
-    """It needs no package."""
+    """Write a LaTeX table that needs no package."""
     columns, mark = ("l" * (len(table.by) + 1)).ljust(len(table.header), "r"), r"$^\dagger$"
     lines = [r"\begin{table}", r"\centering", rf"\begin{{tabular}}{{{columns}}}", r"\hline"]
     header = [list(map(_latex_text, table.header))]
@@ -122,6 +125,7 @@ def as_markdown_text(text: str) -> str:
 
 
 def as_markdown(table: Table) -> bytes:
+    """Write a Markdown table, with its legend and signatures below."""
     rows = [list(map(as_markdown_text, table.header))]
     rows += [["---" if place <= len(table.by) else "--:" for place in range(len(table.header))]]
     rows += [row for group in table.rows(as_markdown_text, "**%s**", " †") for row in group]
@@ -132,7 +136,7 @@ def as_markdown(table: Table) -> bytes:
 
 
 def as_csv(table: Table) -> bytes:
-    """A spreadsheet has no bold, and a mark would make a number text. So each has a column."""
+    """Write CSV, with columns in place of bold and marks, so that numbers stay numbers."""
     parts = ("", " low", " high", " p")
     header = [*table.by, "system", *(key + part for key in table.labels for part in parts)]
     rows: list[list[object]] = [

@@ -12,6 +12,8 @@ _SHOWN_CHARACTERS = 2000
 
 
 class Board:
+    """Writes the progress records and samples of a run as TensorBoard's event files."""
+
     def __init__(self, folder: Path) -> None:
         try:
             from torch.utils.tensorboard import SummaryWriter

@@ -24,6 +24,7 @@ _MAX_TABLE = 20_000_000  # a source's distinct words, times those of its hypothe
 def add_features(
     each: Candidates, lexicon: Lexicon | None, language_model: LanguageModel | None
 ) -> None:
+    """Add to a list its lengths, its consensus scores and the scores of the models given."""
     texts = each.texts
     tokens = list(map(plain_tokens, texts))
     each.features["words"] = np.array(list(map(len, tokens)))

@@ -30,7 +30,7 @@ class LanguageModel:
     levels: list[Level]
 
     def log_probabilities(self, texts: Sequence[Sequence[str]]) -> np.ndarray:
-        """Of each text's words and its end."""
+        """The log probability of each text's words and its end."""
         tokens = _stream(texts, lambda word: self.ids.get(word, _UNKNOWN))
         probabilities = np.full(len(tokens), 1 / (len(self.ids) - 1))
         contexts = np.zeros_like(tokens)
@@ -41,10 +41,11 @@ class LanguageModel:
             probabilities = level.shares[places] + level.backoffs[contexts] * probabilities
             contexts = np.roll(places, 1)
         owners = np.cumsum(tokens == _END) - (tokens == _END)
-        return np.bincount(owners, np.log(probabilities) * (tokens != _START))
+        return np.bincount(owners, np.where(tokens == _START, 0, np.log(probabilities)))
 
 
 def train_language_model(texts: Iterable[Sequence[str]]) -> LanguageModel:
+    """Count and smooth the n-grams of tokenized texts."""
     ids = dict(_RESERVED)
     tokens = _stream(texts, lambda word: ids.setdefault(word, len(ids)))
     orders, contexts = [], np.zeros_like(tokens)

@@ -32,6 +32,7 @@ class Candidates:
 
 
 def read_lists(record: Record) -> list[Candidates]:
+    """Check the record's "nbest", and return the list of each segment."""
     if "nbest" not in record:
         raise BadRecord('no "nbest" field; decode and translate write one with --nbest N')
     if not isinstance(record["nbest"], list):

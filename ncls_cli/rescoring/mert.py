@@ -4,20 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-Metric = Callable[[np.ndarray], np.ndarray]  # from (..., statistics) sums to (...) scores
+CorpusScore = Callable[[np.ndarray], np.ndarray]  # from (..., statistics) sums to (...) scores
 
 _RESTARTS = 10
 _MOST_PASSES = 12
 _LEAST_GAIN = 1e-3  # of a pass, in points of the metric
 
 
-def chosen_score(statistics: np.ndarray, choices: np.ndarray, metric: Metric) -> float:
-    """`statistics` is (lists, hypotheses, statistics), and `choices` has a place in each list."""
+def chosen_score(statistics: np.ndarray, choices: np.ndarray, metric: CorpusScore) -> float:
+    """Score one choice from each list. `statistics` is (lists, hypotheses, statistics)."""
     return float(metric(statistics[np.arange(len(choices)), choices].sum(axis=0)))
 
 
-def oracle_choices(statistics: np.ndarray, metric: Metric) -> np.ndarray:
-    """Each list in turn takes its best for the whole, until none can do better.
+def oracle_choices(statistics: np.ndarray, metric: CorpusScore) -> np.ndarray:
+    """Choose from each list in turn what is best for the whole, until nothing improves.
 
     That is exact for a mean of scores, and a lower bound for BLEU.
     """
@@ -34,7 +34,7 @@ def oracle_choices(statistics: np.ndarray, metric: Metric) -> np.ndarray:
 
 
 def fit_weights(
-    features: np.ndarray, statistics: np.ndarray, metric: Metric, start: np.ndarray, seed: int
+    features: np.ndarray, statistics: np.ndarray, metric: CorpusScore, start: np.ndarray, seed: int
 ) -> np.ndarray:
     """Weights for (lists, hypotheses, features), never worse on these lists than `start`.
 
@@ -64,7 +64,7 @@ def fit_weights(
 def _climb(
     features: np.ndarray,
     statistics: np.ndarray,
-    metric: Metric,
+    metric: CorpusScore,
     weights: np.ndarray,
     rng: np.random.RandomState,
 ) -> np.ndarray:
@@ -84,7 +84,7 @@ def _climb(
 
 
 def best_step(
-    heights: np.ndarray, slopes: np.ndarray, statistics: np.ndarray, metric: Metric
+    heights: np.ndarray, slopes: np.ndarray, statistics: np.ndarray, metric: CorpusScore
 ) -> float:
     """The step along a direction at which the winners of the lists score best.
 

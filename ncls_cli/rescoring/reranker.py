@@ -50,6 +50,7 @@ class Reranker:
 
 
 def load_reranker(path: Path) -> Reranker:
+    """Read a file that `Reranker.save` wrote."""
     if not path.is_file():
         raise NclsError(f"there is no reranker {path}; make one with: ncls rerank --tune")
     try:

@@ -11,13 +11,14 @@ log = logging.getLogger(__name__)
 
 
 def new_reranker(file: Path, given: Mix) -> Reranker:
-    """One to tune, and then to save in this file."""
+    """Make a reranker to tune, after checking that it can be saved in this file."""
     if file.is_file():
         load_reranker(file)  # raises unless it is a reranker, so no other file is overwritten
     return _overridden(Reranker(), given)
 
 
 def chosen_reranker(file: Path | None, given: Mix) -> Reranker:
+    """Take the named file, the default file, the given weights or the consensus, in that order."""
     if file or DEFAULT_FILE.exists():
         log.info("using %s", file or DEFAULT_FILE)
         return _overridden(load_reranker(file or DEFAULT_FILE), given)

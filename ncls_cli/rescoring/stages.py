@@ -24,7 +24,7 @@ _MAX_TRAINING_WORDS = 20_000_000  # for the language model, which needs some 100
 
 
 def train_models(reranker: Reranker, source: Source, field: str) -> None:
-    """The lexicon reads `document` and the field, and the language model only the field."""
+    """Train the lexicon on `document` and the field, and the language model on the field."""
     targets: list[list[str]] = []
     spellings: dict[str, str] = {}  # so that each word is held once
 
@@ -57,12 +57,15 @@ def train_models(reranker: Reranker, source: Source, field: str) -> None:
 def rerank(
     source: Source, reranker: Reranker, reverse: ReverseModel | None, to: str
 ) -> Iterator[list[Record]]:
+    """Yield windows of records, with their lists sorted by the weights and the winners in `to`."""
     weights = {name: weight for name, weight in reranker.mix.weights.items() if weight}
 
     def parse(record: Record) -> tuple[Record, list[Candidates]]:
         lists = _featured_lists(record, reranker)
         for each in lists:
-            names = [*each.features, *["reverse_model"] * bool(reverse)]
+            names = list(each.features)
+            if reverse:
+                names.append("reverse_model")
             if each.offers_choice and (missing := weights.keys() - names):
                 message = f'there is a weight for "{min(missing)}", but the only features are'
                 raise BadRecord(f"{message} {', '.join(names)}")
@@ -104,13 +107,9 @@ def tune(
     if reverse:
         reverse.add_feature(choices)
     names = sorted(set.intersection(*(set(each.features) for each in choices)))
-    features = stacked(
-        [
-            np.column_stack([each.features.get(name, [0.0]) for name in names]).astype(float)
-            for each in lists
-        ]
-    )
-    start = np.array([float(name == "score") for name in names])
+    columns = ([each.features.get(name, [0.0]) for name in names] for each in lists)
+    features = stacked([np.column_stack(each).astype(float) for each in columns])
+    start = np.array([1.0 if name == "score" else 0.0 for name in names])
     weights = fit_weights(features, statistics, objective.score, start, seed)
     reranker.mix.weights = dict(zip(names, weights.tolist(), strict=True))
     systems = {
@@ -124,7 +123,7 @@ def tune(
 
 
 def choose_oracle(source: Source, objective: Objective, to: str) -> list[Record]:
-    """The best that any reranker could do, found by reading the references."""
+    """Choose by the references, which is the best that any reranker could do."""
 
     def parse(record: Record) -> tuple[Record, list[Candidates], list[np.ndarray]]:
         lists = read_lists(record)
@@ -135,7 +134,7 @@ def choose_oracle(source: Source, objective: Objective, to: str) -> list[Record]
     choices = iter(oracle_choices(stacked(tables), objective.score) if tables else ())
     for record, lists, _ in records:
         chosen = zip(lists, islice(choices, len(lists)), strict=True)
-        totals = [1.0 * (np.arange(len(each.hypotheses)) == place) for each, place in chosen]
+        totals = [np.where(np.arange(len(each.texts)) == place, 1, 0) for each, place in chosen]
         write_ranked(record, lists, totals, to)
     return [record for record, *_ in records]
 

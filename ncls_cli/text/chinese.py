@@ -26,7 +26,7 @@ def _convert(text: str, name: str) -> str:
 
 
 def looks_traditional(text: str) -> bool:
-    """Simplified text has a few characters that a converter would also change, such as 乾."""
+    """Whether converting to Simplified changes more characters than converting the other way."""
     sample = text[:_SAMPLE_CHARACTERS]
     if not has_han(sample) or not (traditional := sum(map(ne, sample, _convert(sample, "t2s")))):
         return False
@@ -34,6 +34,7 @@ def looks_traditional(text: str) -> bool:
 
 
 def to_simplified(text: str) -> str:
+    """Convert Traditional Chinese, and leave any other text alone."""
     return _convert(text, "tw2s") if looks_traditional(text) else text
 
 
@@ -43,8 +44,6 @@ def to_script_of(language: str, text: str) -> str:
         return text
     if not is_traditional(language):
         return to_simplified(text)
-    return (
-        text
-        if looks_traditional(text)
-        else _convert(text, _TO_TRADITIONAL.get(region_of(language), "s2tw"))
-    )
+    if looks_traditional(text):
+        return text
+    return _convert(text, _TO_TRADITIONAL.get(region_of(language), "s2tw"))

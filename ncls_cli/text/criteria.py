@@ -60,7 +60,8 @@ class Words:
             if word in "\"'":
                 attached = not text[start - 1 : start].isspace() and self._is_gap(end)
                 closes = attached or (word == '"' and open_quote)
-                open_quote ^= word == '"'
+                if word == '"':
+                    open_quote = not open_quote
             own = self._mark(word, start)
             if own or closes:
                 mark = max(mark, own)

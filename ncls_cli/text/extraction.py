@@ -38,7 +38,8 @@ class Extractor:
         chosen: dict[str, int] = {}
         room, best = self.max_length or len(text), (0, "")
         for place, sentence in self._ranked(text):
-            best = best if best[1] else (place, sentence)
+            if not best[1]:
+                best = place, sentence
             if len(chosen) == self.sentences:
                 break
             if sentence in chosen:
@@ -80,6 +81,7 @@ class Extractor:
 
 
 def cut_to_length(text: str, length: int, script: Script) -> str:
+    """Keep the first `length` words, or Chinese characters."""
     units = re.finditer(r"\S" if script == Script.HAN else r"\S+", text)
     last = next(islice(units, length - 1, None), None)
     return text[: last.end()] if last else text

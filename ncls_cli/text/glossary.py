@@ -22,6 +22,7 @@ _ALIKE = str.maketrans("’‘‐‑\u00a0\n", "''--  ")
 
 
 def column_of(language: str) -> str:
+    """The key under which a glossary holds the terms of a language."""
     return "zh-Hant" if is_traditional(language) else base_language(language)
 
 
@@ -55,7 +56,7 @@ def _term(entry: dict[str, str], language: str) -> str | None:
 
 
 def fold(text: str) -> str:
-    """Case and the script of Chinese do not count. Every character keeps its place."""
+    """Fold case and the script of Chinese, keeping every character in its place."""
     lower = text.lower()
     if len(lower) != len(text):
         lower = "".join(character.lower()[0] for character in text)
@@ -77,17 +78,24 @@ class Terms:
         self._lengths = {first: sorted(each, reverse=True) for first, each in lengths.items()}
 
     def find(self, text: str) -> Iterator[Span]:
-        folded, done = fold(text) if self._entries else "", 0
+        """Yield where each term stands in the text, with its rendering."""
+        if not self._entries:
+            return
+        folded, done = fold(text), 0
         for start in (place.start() for place in _PLACE.finditer(folded)):
-            for length in self._lengths.get(folded[start], ()) if start >= done else ():
+            if start < done:
+                continue
+            for length in self._lengths.get(folded[start], ()):
                 if span := self._at(text, folded, start, start + length):
                     done = span.end
                     yield span
                     break
 
     def _at(self, text: str, folded: str, start: int, end: int) -> Span | None:
+        if end > len(text):
+            return None
         written = text[start:end]
-        for term, rendering in self._entries.get(folded[start:end], ()) if end <= len(text) else ():
+        for term, rendering in self._entries.get(folded[start:end], ()):
             # Apple is not apple, and WHO is not Who.
             named = term.isascii() and " " not in term and not term.islower()
             if named and written not in (term, term.upper()):

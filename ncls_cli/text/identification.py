@@ -24,7 +24,7 @@ _TAKEN_FOR_ENGLISH = ("pcm", "zxx")  # Nigerian Pidgin, and "no language"
 
 
 def identify_language(text: str) -> str | None:
-    """A code, or None for text with no letters. Latin script that is too short to tell is "en"."""
+    """The language's code, or None with no letters. Latin text too short to tell is "en"."""
     sample = without_addresses(without_surrogates(text.lstrip()[:_SAMPLE_CHARACTERS]))
     if (script := detect_script(text)) is None:
         return None

@@ -36,14 +36,14 @@ def _parse(spelling: str) -> "Language | None":
 
 @lru_cache
 def base_language(spelling: str) -> str:
-    """zh-CN, ZH, zho_Hant, >>cmn_Hans<< and Chinese are all "zh"."""
+    """The language without its script or region: "zh" for zh-CN, zho_Hant or Chinese."""
     first = re.split("[-_]", spelling.strip().strip("<>_").lower())[0]
     language = None if len(first) == 2 and first.isascii() else _parse(spelling)
-    return (language and language.language) or first
+    return language.language if language and language.language else first
 
 
 def language_code(spelling: str) -> str:
-    """The shortest that tells its script: zh for chinese_simplified, and zh-Hant for the other."""
+    """The shortest code that tells the script too: zh-Hant for chinese_traditional."""
     base = base_language(spelling)
     if (language := _parse(spelling)) is None or (base == "zh" and not is_traditional(spelling)):
         return base if language else spelling
@@ -51,30 +51,38 @@ def language_code(spelling: str) -> str:
 
 
 def writing_system(spelling: str) -> str | None:
+    """The language's script, as a code such as Latn or Hant."""
     return language.maximize().script if (language := _parse(spelling)) else None
 
 
 def is_language(spelling: str) -> bool:
+    """Whether this is the code or the name of a known language."""
     return spelling in ("en", "zh") or _parse(base_language(spelling)) is not None
 
 
 def warn_if_unknown(spelling: str | None) -> None:
+    """Log a warning if this names no known language."""
     if spelling and not is_language(spelling):
-        message = (
+        log.warning(
             'the language "%s" is unknown, so it is assumed to have spaces between its words; '
+            "give a code such as zh, zh-TW or de",
+            spelling,
         )
-        log.warning(message + "give a code such as zh, zh-TW or de", spelling)
 
 
 def is_traditional(code: str) -> bool:
+    """Whether the code stands for Traditional Chinese, as zh-TW does."""
     return code != "zh" and base_language(code) == "zh" and writing_system(code) == "Hant"
 
 
 def region_of(code: str) -> str:
-    return ((language := _parse(code)) and language.territory) or ""
+    """The region in a code, such as HK, or an empty string."""
+    language = _parse(code)
+    return language.territory if language and language.territory else ""
 
 
 def language_name(code: str) -> str:
+    """The language's name in English."""
     base = base_language(code)
     if base == "zh":
         return "Traditional Chinese" if is_traditional(code) else "Simplified Chinese"
@@ -84,7 +92,7 @@ def language_name(code: str) -> str:
 
 
 def fill_prompt(prompt: str, source: str | None, target: str | None) -> str:
-    """Other braces in a user's prompt are text, so this is no `str.format`."""
+    """Put the languages' names for {source} and {target}. Other braces stay as they are."""
     for mark, code in (("{source}", source), ("{target}", target)):
         prompt = prompt.replace(mark, language_name(code) if code else "its own language")
     return prompt

@@ -43,19 +43,9 @@ class Segment(NamedTuple):
 
 
 def segments_of(text: str | list[str]) -> list[Segment]:
-    """A list is its own segments. A string's are its sentences, and its fenced blocks of code."""
+    """Cut a string into sentences and fenced blocks of code. A list is its own segments."""
     if not isinstance(text, str):
-        whole = [_fenced(each.split("\n")) for each in text]
-        firsts = [
-            each.partition("\n")[0] if len(own) == 1 else ""
-            for each, own in zip(text, whole, strict=True)
-        ]
-        return [
-            Segment(each, is_code=True)
-            if code or (len(own) > 1 and all(own))
-            else Segment(each.strip())
-            for each, own, code in zip(text, whole, _fenced(firsts), strict=True)
-        ]
+        return _given_segments(text)
     lines, segments = text.split("\n"), list[Segment]()
     for code, run in groupby(zip(_fenced(lines), lines, strict=True), itemgetter(0)):
         block = "\n".join(line for _, line in run)
@@ -66,15 +56,24 @@ def segments_of(text: str | list[str]) -> list[Segment]:
     return segments
 
 
+def _given_segments(texts: list[str]) -> list[Segment]:
+    """A block of code may be one segment, or run over several segments of one line each."""
+    across = _fenced(["" if "\n" in text else text for text in texts])
+    segments = []
+    for text, in_block in zip(texts, across, strict=True):
+        if in_block or all(_fenced(text.split("\n"))):
+            segments.append(Segment(text, is_code=True))
+        else:
+            segments.append(Segment(text.strip()))
+    return segments
+
+
 def _fenced(lines: Sequence[str]) -> list[bool]:
     """Whether each line is in a fenced block. A fence that is never closed opens none."""
     inside, opening, start = [False] * len(lines), "", 0
     for place, line in enumerate(lines):
-        if (
-            opening
-            and line.strip(" \t\r>").startswith(opening)
-            and not line.strip(" \t\r>" + opening)
-        ):
+        bare = line.strip(" \t\r>")
+        if opening and bare.startswith(opening) and not bare.strip(" \t\r>" + opening):
             inside[start : place + 1], opening = [True] * (place + 1 - start), ""
         elif not opening and (fence := _FENCE.match(line.rstrip("\r"))):
             opening, start = fence[1] or fence[2] or fence[3], place
@@ -89,15 +88,13 @@ class TextLayout:
     gaps: list[str]  # before each sentence, and after the last
 
     def filled(self, translations: Sequence[str]) -> str:
+        """Put the text together again, with a translation in place of each sentence."""
         pieces = [self.gaps[0]]
         for place, (old, new) in enumerate(zip(self.sentences, translations, strict=True)):
             gap = self.gaps[place + 1]
             # Chinese has no space between its sentences, and English needs one.
-            if (
-                gap in ("", " ")
-                and place + 1 < len(translations)
-                and _is_wide(old) != _is_wide(new)
-            ):
+            is_last = place + 1 == len(translations)
+            if gap in ("", " ") and not is_last and _is_wide(old) != _is_wide(new):
                 gap = "" if _is_wide(new) else " "
             pieces += [new.replace("|", r"\|") if "|" in gap and "|" not in old else new, gap]
         return "".join(pieces)
@@ -108,6 +105,7 @@ def _is_wide(sentence: str) -> bool:
 
 
 def layout_of(text: str) -> TextLayout:
+    """Find the sentences of a page's prose, and keep all else as the gaps between them."""
     sentences, gaps, done = [], [], 0
     for start, end in _prose(text):
         for first, last in sentence_spans(text[start:end]):
@@ -140,9 +138,9 @@ def _prose(text: str) -> Iterator[tuple[int, int]]:
         if not (code or _NO_PROSE.fullmatch(line) or TIME_LINE.match(line)):
             start = _LINE_START.match(line)
             assert start is not None  # it matches the empty string
-            cells = (
-                [cell.span() for cell in _CELL.finditer(line, start.end())] if in_table else None
-            )
+            cells = []
+            if in_table:
+                cells = [cell.span() for cell in _CELL.finditer(line, start.end())]
             for first, last in cells or [(start.end(), len(line))]:
                 if not _NO_PROSE.fullmatch(line, first, last):
                     first = last - len(line[first:last].lstrip(_HIDDEN))

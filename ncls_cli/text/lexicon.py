@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ncls_cli.batching import batched_by_size
+
 log = logging.getLogger(__name__)
 
 MAX_WORD_PAIRS = 100_000_000  # that training looks at, each in 4 bytes and a share of the table
@@ -34,7 +36,7 @@ class Lexicon:
 
 @dataclass(frozen=True)
 class Alignment:
-    """For each two words that have stood in one pair."""
+    """Model 1's estimates, for each two words that have stood in one pair."""
 
     keys: np.ndarray  # as a Lexicon's
     probabilities: np.ndarray
@@ -42,7 +44,7 @@ class Alignment:
 
 
 def train_lexicon(pairs: Iterable[tuple[Tokens, Tokens]]) -> Lexicon:
-    """From the first pairs, up to MAX_WORD_PAIRS. With none, all probabilities are equal."""
+    """Train on the first pairs, up to MAX_WORD_PAIRS. With none, all probabilities are equal."""
     ids = {_EMPTY: 0}
     found = align(_numbered(pairs, ids))
     kept = (found.probabilities.max(axis=0) > FLOOR) | (found.keys == 0)
@@ -50,8 +52,9 @@ def train_lexicon(pairs: Iterable[tuple[Tokens, Tokens]]) -> Lexicon:
 
 
 def align(pairs: Iterable[Ids], rounds: int = 5) -> Alignment:
-    """Each side of a pair begins with 0, the empty word."""
-    batches = [_Batch(each) for each in _batched(pairs)]
+    """Estimate Model 1 in both directions by EM. Each side begins with 0, the empty word."""
+    groups = batched_by_size(pairs, lambda pair: len(pair[0]) * len(pair[1]), _BATCH_WORD_PAIRS)
+    batches = [_Batch(group) for group in groups]
     keys = _sorted_set(np.concatenate([[0], *(batch.keys for batch in batches)]))
     meetings = np.zeros(len(keys), np.int32)
     for batch in batches:
@@ -92,19 +95,6 @@ def _numbered(pairs: Iterable[tuple[Tokens, Tokens]], ids: dict[str, int]) -> It
             break
         source, target = ([0, *(ids.setdefault(word, len(ids)) for word in side)] for side in pair)
         yield source, target
-
-
-def _batched(pairs: Iterable[Ids]) -> Iterator[list[Ids]]:
-    batch: list[Ids] = []
-    cells = 0
-    for source, target in pairs:
-        batch.append((source, target))
-        cells += len(source) * len(target)
-        if cells >= _BATCH_WORD_PAIRS:
-            yield batch
-            batch, cells = [], 0
-    if batch:
-        yield batch
 
 
 class _Batch:

@@ -29,6 +29,7 @@ _ANY = re.compile(f"[{''.join(map(chr, _TABLE))}]")  # far quicker than translat
 
 
 def normalize(text: str) -> str:
+    """Remove invisible characters, replace look-alikes, and compose accents."""
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", text.translate(_TABLE) if _ANY.search(text) else text)

@@ -67,9 +67,9 @@ class Masked:
             if number < len(self.spans) and not (every and number in seen):
                 seen.add(number)
                 span = self.spans[number]
-                restored = self._joined(
-                    restored, next(markup) if span.kind == "markup" else span, following
-                )
+                if span.kind == "markup":
+                    span = next(markup)
+                restored = self._joined(restored, span, following)
             else:
                 restored += following.removeprefix(" ") if restored.endswith(" ") else following
         return self.before + restored.strip() + self.after, dropped
@@ -99,19 +99,17 @@ class Masked:
             left = left if before.isspace() else left.rstrip()
             right = right if after.isspace() else right.lstrip()
             opens = before.isspace() or (not after.isspace() and self._opens(span))
-            gaps = (
-                opens and _is_latin(left[-1:]) and not _is_latin(before),
-                not opens and _is_latin(right[:1]) and not _is_latin(after),
-            )
+            space_left = opens and _is_latin(left[-1:]) and not _is_latin(before)
+            space_right = not opens and _is_latin(right[:1]) and not _is_latin(after)
         elif ADDRESS.fullmatch(span.text):  # else whatever follows would become part of the link
-            gaps = left[-1:].isalnum(), right[:1].isalnum()
+            space_left, space_right = left[-1:].isalnum(), right[:1].isalnum()
         elif has_han(span.text):
             left = left.rstrip() if has_han(left.rstrip()[-1:]) else left
             right = right.lstrip() if has_han(right.lstrip()[:1]) else right
-            gaps = False, False
+            space_left = space_right = False
         else:
-            gaps = _is_latin(left[-1:]), _is_latin(right[:1])
-        return left + " " * gaps[0] + span.text + " " * gaps[1] + right
+            space_left, space_right = _is_latin(left[-1:]), _is_latin(right[:1])
+        return left + (" " if space_left else "") + span.text + (" " if space_right else "") + right
 
     def _opens(self, span: Span) -> bool:
         if span.text[0] in "*_~":
@@ -136,19 +134,18 @@ def mask(text: str, terms: Iterable[Span] = (), markup: bool = False) -> Masked:
         start = spans.pop(0).end
     while spans and _is_decoration(spans[-1]) and not text[spans[-1].end : end].strip():
         end = spans.pop().start
-    inner = text[start:end]
-    start, end = (
-        end - len(inner.lstrip()),
-        max(end - len(inner.lstrip()), start + len(inner.rstrip())),
-    )
+    start = end - len(text[start:end].lstrip())
+    end = start + len(text[start:end].rstrip())
     return Masked(text, _with_marks(text, start, end, spans), spans, text[:start], text[end:])
 
 
 def mask_terms(text: str, terms: Iterable[Span]) -> Masked:
-    """For a text that is read whole. Each of its first ten terms has one placeholder."""
+    """Mask a text that is read whole, with one placeholder for each of its first ten terms."""
+    if PLACEHOLDER.search(text):  # ours could not be told from the text's own
+        return Masked(text, normalize(text), [])
     numbers: dict[str, int] = {}
     firsts, pieces, done = list[Span](), [], 0
-    for span in () if PLACEHOLDER.search(text) else terms:
+    for span in terms:
         if span.text not in numbers and len(numbers) < len(PLACEHOLDERS):
             numbers[span.text] = len(firsts)
             firsts.append(span)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,7 +35,7 @@ _FUNCTION_WORD = re.compile(
 
 
 def by_salience(sentences: Sequence[str]) -> Iterator[int]:
-    """Their places, the best first. Each is judged by what it adds to those before it."""
+    """Yield the sentences' places, best first, judging each by what it adds to those before."""
     count, tokens = len(sentences), list(map(plain_tokens, sentences))
     terms, rows, weights = tf_idf(list(map(_terms, tokens)))
     if not len(terms):
@@ -61,7 +62,8 @@ def by_salience(sentences: Sequence[str]) -> Iterator[int]:
     said = np.zeros(terms[-1] + 1, bool)
     left = np.ones(count, bool)
     for _ in range(min(count, _JUDGED_IN_TURN)):
-        novelty = (1.01 - np.bincount(rows, weights**2 * said[terms], count)) ** WEIGHTS["novelty"]
+        repeated = np.bincount(rows, np.where(said[terms], weights**2, 0), count)
+        novelty = (1.01 - repeated) ** WEIGHTS["novelty"]
         best = int(np.where(left, scores * novelty, -1).argmax())
         left[best], said[terms[rows == best]] = False, True
         yield best
@@ -77,9 +79,10 @@ def _wholeness(sentence: str) -> float:
 def _terms(tokens: list[str]) -> list[str]:
     """The first letters of a word stand for its stem. Most Chinese words have two characters."""
     terms = []
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
+    for token, following in pairwise([*tokens, ""]):
         if len(token) == 1 and has_han(token):
-            terms += [token + following] * has_han(following)
+            if has_han(following):
+                terms.append(token + following)
         elif not _FUNCTION_WORD.fullmatch(token):
             terms.append(token[:6])
     return terms

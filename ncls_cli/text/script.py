@@ -37,16 +37,18 @@ class Script(StrEnum):
 
 
 def has_han(text: str) -> bool:
+    """Whether the text has any Chinese character."""
     return HAN_CHARACTER.search(text) is not None
 
 
 def detect_script(text: str) -> Script | None:
-    """None for text with no letters.
+    """Tell whether a text is Han or spaced. It is None for text with no letters.
 
     A Han character weighs as much as a word, so Chinese that is full of Latin names is Han.
     """
     sample = text.lstrip()[:_SAMPLE_CHARACTERS]
-    sample = prose if _LETTER.search(prose := without_addresses(sample)) else sample
+    if _LETTER.search(prose := without_addresses(sample)):
+        sample = prose
     han, words = len(HAN_CHARACTER.findall(sample)), len(_OTHER_WORD.findall(sample))
     if not han and not words:
         return None
@@ -65,6 +67,7 @@ def _quotes_chinese(text: str, words: int) -> bool:
 
 
 def script_of(language: str) -> Script:
+    """How a language is cut into units."""
     return Script.HAN if base_language(language) in ("zh", "ja", "yue") else Script.SPACED
 
 
@@ -75,7 +78,7 @@ def tidy_spaces(line: str) -> str:
 
 
 def join_chinese_lines(text: str) -> str:
-    """A line break inside Chinese stands for no space. A space there was typed, and stays."""
+    """Remove line breaks inside Chinese. A space there was typed, and stays."""
     return _BREAK_IN_CHINESE.sub("", text)
 
 
@@ -83,7 +86,7 @@ def choose_script(language: str | None, *texts: str) -> Script:
     """The script of the language if one is given, else of the first text that has letters."""
     if language:
         return script_of(language)
-    return next(filter(None, map(detect_script, texts)), Script.SPACED)
+    return next((script for script in map(detect_script, texts) if script), Script.SPACED)
 
 
 def text_length(text: str, script: Script) -> int:
@@ -93,5 +96,5 @@ def text_length(text: str, script: Script) -> int:
 
 
 def length_in_words(text: str) -> float:
-    """About what it would be in English, so that texts in two scripts can be compared."""
+    """Estimate the length in English words, so that texts in two scripts can be compared."""
     return len(_OTHER_WORD.findall(text)) + len(HAN_CHARACTER.findall(text)) / CHARACTERS_A_WORD

@@ -74,6 +74,7 @@ def as_segments(text: str | list[str]) -> list[str]:
 
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each sentence. A span may include white space at its edges."""
     for match in _LINE.finditer(text):
         line, offset = match[0], match.start()
         if line.isspace():
@@ -158,11 +159,8 @@ def _ends_spaced(line: str, match: re.Match[str], caseless: bool) -> bool:
         return False
     if stem.isdigit():
         rest = before[: previous.start()]
-        if (
-            len(stem) < 4
-            and word not in _FIRST_WORDS
-            and _BEFORE_ORDINAL & {*rest.lower().split()[-1:]}
-        ):
+        after_article = not _BEFORE_ORDINAL.isdisjoint(rest.lower().split()[-1:])
+        if len(stem) < 4 and word not in _FIRST_WORDS and after_article:
             return False
         # At the start of a line, "1. " opens a list item or a heading.
         return len(stem) > 2 or bool(rest.strip(" \t#>*_+-"))

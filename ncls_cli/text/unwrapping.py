@@ -14,11 +14,12 @@ _WRAPPED_SENTENCE = re.compile(r"[a-z,] *+\n *+[a-z]|[\u4e00-\u9fff，]\n[\u4e00
 
 
 def looks_wrapped(text: str) -> bool:
+    """Whether many of the text's lines end in the middle of a sentence."""
     return len(_WRAPPED_SENTENCE.findall(text)) > max(2, text.count("\n") / 4)
 
 
 def unwrap(text: str) -> str:
-    """A line for each paragraph."""
+    """Join the lines of each paragraph, and mend the words that a hyphen broke."""
     paragraphs = _PARAGRAPH_BREAK.split(text)
     own_words = set(_WORD.findall(text.lower())) if _BROKEN_WORD.search(text) else set()
 
@@ -26,16 +27,14 @@ def unwrap(text: str) -> str:
         head, hyphen, tail = match.groups()
         return head if hyphen == "\u00ad" or _is_one_word(head, tail, own_words) else head + hyphen
 
-    return "\n".join(filter(None, (tidy_spaces(_BROKEN_WORD.sub(mend, p)) for p in paragraphs)))
+    lines = (tidy_spaces(_BROKEN_WORD.sub(mend, paragraph)) for paragraph in paragraphs)
+    return "\n".join(line for line in lines if line)
 
 
 def _is_one_word(head: str, tail: str, own_words: set[str]) -> bool:
     """distri-bution is, and well-known is not. The text's own spelling decides where it has one."""
-    if (
-        not (head.isalpha() and tail.isalpha())
-        or head.isupper() != tail.isupper()
-        or tail.istitle()
-    ):
+    same_case = head.isupper() == tail.isupper() and not tail.istitle()
+    if not (head.isalpha() and tail.isalpha() and same_case):
         return False
     head, tail = head.lower(), tail.lower()
     if f"{head}-{tail}" in own_words or head + tail in own_words:

@@ -59,7 +59,8 @@ def build_vocabulary(
         vocabulary = _learn_subwords(sample, ranked, counts, size, lowercase)
         known = {*vocabulary.tokens, " "}
     else:
-        vocabulary = Vocabulary(unit, [*SPECIAL_TOKENS, *ranked][:size], lowercase)
+        commonest = ranked[: size - len(SPECIAL_TOKENS)]
+        vocabulary = Vocabulary(unit, [*SPECIAL_TOKENS, *commonest], lowercase)
         known = set(vocabulary.tokens)
     return vocabulary, sum(counts[token] for token in known) / (counts.total() + forgotten)
 
@@ -86,7 +87,9 @@ def _learn_subwords(
     from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
     byte_fallback = size >= 2 * _BYTE_TOKENS
-    room = size - len(SPECIAL_TOKENS) - _BYTE_TOKENS * byte_fallback - 1  # one for the space
+    room = size - len(SPECIAL_TOKENS) - 1  # one for the space
+    if byte_fallback:
+        room -= _BYTE_TOKENS
     # SentencePiece fails when the characters alone exceed the size, so it sees only those that fit.
     wanted = counts.total() * (_ALPHABET_COVERAGE if byte_fallback else 1)
     alphabet = 0

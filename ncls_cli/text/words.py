@@ -45,6 +45,7 @@ _compiled = cache(re.compile)
 
 @cache
 def load_jieba() -> Any:
+    """Import jieba on first use, with its messages silenced."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # its own deprecations are of no use to our users
         import jieba
@@ -70,6 +71,7 @@ def word_spans(text: str, language: str | None = None) -> Iterator[tuple[int, in
 
 
 def split_words(text: str, language: str | None = None) -> list[str]:
+    """Cut a text into words and punctuation marks, as `word_spans` finds them."""
     return [text[start:end] for start, end in word_spans(text, language)]
 
 
@@ -81,6 +83,7 @@ def _has_spaced_chinese(text: str) -> bool:
 
 
 def has_words(text: str) -> bool:
+    """Whether the text has any letter or digit."""
     return any(map(str.isalnum, text))
 
 
@@ -93,6 +96,7 @@ def plain_tokens(text: str) -> list[str]:
 
 
 def fold_width(text: str) -> str:
+    """Normalize the text, and make full-width punctuation ASCII too."""
     return unicodedata.normalize("NFKC", normalize(text))
 
 

@@ -51,7 +51,14 @@ class Reply(NamedTuple):
             return self.text or httpx.codes.get_reason_phrase(self.status)
 
 
+class _TransientFault(Exception):
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 def read_key(variable: str, required: bool) -> str:
+    """Read an API key from the environment, and check that a header can hold it."""
     key = os.environ.get(variable, "").strip()
     if required and not key:
         raise NclsError(f"set ${variable} to your API key")
@@ -63,7 +70,7 @@ def read_key(variable: str, required: bool) -> str:
 
 
 def with_path(base_url: str, path: str) -> str:
-    """The address may have the path already, and a query, as Azure's does."""
+    """Add the path to an address, which may have it already, and a query, as Azure's does."""
     address, mark, query = base_url.partition("?")
     return address.rstrip("/").removesuffix(path) + path + mark + query
 
@@ -87,44 +94,46 @@ class Endpoint:
         self._not_before = 0.0  # shared, because Retry-After applies to every worker
 
     def post(self, body: dict[str, Any]) -> Any:
+        """Send a request and return its reply as JSON, trying again after a transient fault."""
         for attempt in range(self._retries + 1):
             while (wait := self._not_before - time.monotonic()) > 0:
                 time.sleep(wait)
-            asked = None
             try:
-                reply = self._send({**body, **self._more_fields})
-                if reply.status < 300:
-                    return json.loads(reply.text)
-            except httpx.InvalidURL:
-                raise NclsError("--base-url is not a valid URL") from None
-            except (httpx.TimeoutException, TimeoutError):
-                fault = "timed out"
-            except httpx.HTTPError as error:
-                fault = (
-                    f"could not be reached, or dropped the connection ({self._quoted(str(error))})"
-                )
-            except (ValueError, RecursionError):
-                fault = "sent a reply that is not valid JSON"
-            else:
-                fault = f"answered {reply.status}: {self._quoted(reply.message)}"
-                if reply.status == 404:
-                    fault += (
-                        f" (at {self._quoted(httpx.URL(self._url).path)}; is --base-url right?)"
-                    )
-                if reply.status == 413 or (reply.status == 400 and _OF_ONE_TEXT.search(reply.text)):
-                    raise BadReply(fault)
-                asked = _retry_after(reply.retry_after)
-                if not self._may_retry(reply) or (asked or 0) > _LONGEST_RETRY_AFTER_SECONDS:
-                    raise NclsError(f"{self._name} {fault}")
-            if attempt < self._retries:
-                self._back_off(fault, attempt, asked)
-        raise NclsError(f"{self._name} {fault} (tries: {self._retries + 1})")
+                return self._try_once({**body, **self._more_fields})
+            except _TransientFault as fault:
+                if attempt == self._retries:
+                    raise NclsError(f"{self._name} {fault} (tries: {attempt + 1})") from None
+                self._back_off(fault, attempt)
 
     def cleaned(self, text: str, sent: str) -> str:
-        """Without the key, unless that is a mere word, as "ollama" is for a local server."""
+        """Remove escapes and the key from a reply, unless the key is a word such as "ollama"."""
         text = without_escapes(text)
         is_word = self._key.isalpha() and len(self._key) < 12
         return text if is_word or len(self._key) < 5 or self._key in sent else self._blanked(text)
+
+    def _try_once(self, body: dict[str, Any]) -> Any:
+        try:
+            reply = self._send(body)
+            if reply.status < 300:
+                return json.loads(reply.text)
+        except httpx.InvalidURL:
+            raise NclsError("--base-url is not a valid URL") from None
+        except (httpx.TimeoutException, TimeoutError):
+            raise _TransientFault("timed out") from None
+        except httpx.HTTPError as error:
+            fault = f"could not be reached, or dropped the connection ({self._quoted(str(error))})"
+            raise _TransientFault(fault) from None
+        except (ValueError, RecursionError):
+            raise _TransientFault("sent a reply that is not valid JSON") from None
+        fault = f"answered {reply.status}: {self._quoted(reply.message)}"
+        if reply.status == 404:
+            fault += f" (at {self._quoted(httpx.URL(self._url).path)}; is --base-url right?)"
+        if reply.status == 413 or (reply.status == 400 and _OF_ONE_TEXT.search(reply.text)):
+            raise BadReply(fault)
+        retry_after = _retry_after(reply.retry_after)
+        if not self._may_retry(reply) or (retry_after or 0) > _LONGEST_RETRY_AFTER_SECONDS:
+            raise NclsError(f"{self._name} {fault}")
+        raise _TransientFault(fault, retry_after)
 
     def _send(self, body: dict[str, Any]) -> Reply:
         """httpx limits each wait, and a server that sends a byte now and then never meets that."""
@@ -149,11 +158,11 @@ class Endpoint:
         threading.Thread(target=receive, daemon=True).start()
         return result.result(self._timeout)
 
-    def _back_off(self, fault: str, attempt: int, asked: float | None) -> None:
+    def _back_off(self, fault: _TransientFault, attempt: int) -> None:
         usual = min(_FIRST_WAIT_SECONDS * 2**attempt, _LONGEST_WAIT_SECONDS)
-        wait = usual * random.uniform(0.5, 1) if asked is None else asked
+        wait = usual * random.uniform(0.5, 1) if fault.retry_after is None else fault.retry_after
         log.warning("%s %s; trying again in %.1f s", self._name, fault, wait)
-        if asked is None:
+        if fault.retry_after is None:
             time.sleep(wait)
         else:
             self._not_before = max(self._not_before, time.monotonic() + wait)

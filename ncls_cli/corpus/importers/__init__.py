@@ -13,6 +13,7 @@ class Format(NamedTuple):
     options: tuple[str, ...] = ()  # the flags of `import` that the function takes after the files
 
     def read(self, files: Files, **options: Any) -> Iterator[Entry]:
+        """Call the format's reader, with those of the options that it takes."""
         module, _, function = self.reader.partition(".")
         own = {name: options[name] for name in self.options if name in options}
         return getattr(import_module(f"{__name__}.{module}"), function)(files, **own)

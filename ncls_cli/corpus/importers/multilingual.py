@@ -22,17 +22,17 @@ _XWIKIS_FIELDS = {
 
 
 def read_crosssum(files: Files) -> Iterator[Entry]:
+    """Read CrossSum, taking the languages and the split from each file's name."""
     for path in files.walk(".jsonl"):
         if name := _PAIR.fullmatch(bare_name(path).name):
             yield from _converted(files, path, partial(_from_crosssum, name[1], name[2], name[3]))
         else:
-            cause = (
-                "its name must give its languages, as english-chinese_simplified_test.jsonl does"
-            )
-            yield Entry(path, 0, BadRecord(cause))
+            example = "english-chinese_simplified_test.jsonl"
+            yield Entry(path, 0, BadRecord(f"its name must give its languages, as {example} does"))
 
 
 def read_xwikis(files: Files) -> Iterator[Entry]:
+    """Read XWikis, joining each article's sections into one document."""
     for path in files.walk(".jsonl"):
         yield from _converted(files, path, _from_xwikis)
 
@@ -40,11 +40,7 @@ def read_xwikis(files: Files) -> Iterator[Entry]:
 def _converted(files: Files, path: str, convert: Callable[[Record], Record]) -> Iterator[Entry]:
     for entry in read_jsonl(replace(files, paths=[path])):
         try:
-            yield (
-                replace(entry, content=convert(entry.content))
-                if isinstance(entry.content, dict)
-                else entry
-            )
+            yield replace(entry, content=convert(entry.record()))
         except BadRecord as error:
             yield replace(entry, content=error)
 

@@ -22,6 +22,8 @@ _SPACE = re.compile(r"\s*")
 
 
 def read_text(files: Files) -> Iterator[Entry]:
+    """Read each file as one document."""
+
     def read(path: str) -> Entry:
         return files.whole(path, lambda text: {"id": display_name(path), "document": text})
 
@@ -32,7 +34,6 @@ def read_parallel(files: Files) -> Iterator[Entry]:
     """Line N of each file makes record N. An empty line stays, so that nothing shifts."""
     paths = files.paths
     require(len(paths) > 1, "--format parallel takes two or more files: document, target, ...")
-    require(paths.count(STDIN) < 2, "only one of the files can be stdin")
     for path in paths:
         if bare_name(path).suffix.lower() == ".jsonl":
             advice = "to add a system's outputs to its records, use --format outputs"
@@ -42,16 +43,14 @@ def read_parallel(files: Files) -> Iterator[Entry]:
 
 def read_outputs(files: Files) -> Iterator[Entry]:
     """Line N of a text file becomes the output of record N."""
-    paths = files.paths
-    require(
-        len(paths) == 2, "--format outputs takes two files: the records, and then their outputs"
-    )
-    require(paths.count(STDIN) < 2, "only one of the files can be stdin")
+    message = "--format outputs takes two files: the records, and then their outputs"
+    require(len(files.paths) == 2, message)
     return _checked_first(_with_outputs, files)
 
 
 def _checked_first(read: Callable[[Files], Iterator[Entry]], files: Files) -> Iterator[Entry]:
     """A lost line may shift every pair, so none is given to a command that would score it."""
+    require(files.paths.count(STDIN) < 2, "only one of the files can be stdin")
     if all(path != STDIN and Path(path).is_file() for path in files.paths):
         deque(read(files), maxlen=0)
     return read(files)
@@ -82,8 +81,8 @@ def _aligned(files: Files) -> Iterator[Entry]:
         if None not in texts:
             yield Entry(paths[0], number, {"id": number, **dict(zip(names, texts, strict=True))})
         elif any(texts):  # blank lines after the end of another file are no mismatch
-            short, long = paths[texts.index(None)], paths[[bool(t) for t in texts].index(True)]
-            raise FileFault(long, number, _ended(short))
+            longer = next(path for path, text in zip(paths, texts, strict=True) if text)
+            raise FileFault(longer, number, _ended(paths[texts.index(None)]))
 
 
 def _segments(files: Files, path: str) -> Iterator[str]:
@@ -96,6 +95,7 @@ def _segments(files: Files, path: str) -> Iterator[str]:
 
 
 def read_jsonl(files: Files) -> Iterator[Entry]:
+    """Read a record from each line, in the files' encoding."""
     for path in files.paths:
         for number, line in files.lines(path):
             try:
@@ -137,7 +137,8 @@ class _Buffer:
 
     def take(self, character: str) -> bool:
         found = self.peek() == character
-        self._place += found
+        if found:
+            self._place += 1
         return found
 
     def value(self) -> Entry:

@@ -23,6 +23,7 @@ class Reshaper:
     languages: Mapping[str, str] | None = None  # fields for every record
 
     def records(self, entries: Iterable[Entry]) -> Iterator[Record]:
+        """Yield the reshaped records, and report the entries that are faults."""
         reshaped = self._reshaped(entries)
         whole = _grouped(reshaped, self.group_by) if self.group_by else (r for _, r, _ in reshaped)
         return ({**record, **(self.languages or {})} for record in whole)
@@ -33,9 +34,7 @@ class Reshaper:
         unread = Failures()
         for entry in entries:
             try:
-                if isinstance(entry.content, BadRecord):
-                    raise entry.content
-                record = self._reshape(entry.content)
+                record = self._reshape(entry.record())
                 if (size := len(format_record(record))) > MAX_RECORD_BYTES:
                     raise BadRecord(TOO_LARGE)
             except BadRecord as error:
@@ -44,8 +43,11 @@ class Reshaper:
                 else:  # a whole file, which is no reason to leave the others undone
                     unread.add(f"{entry.place}: {error}")
                 continue
-            wrapped += isinstance(text := record.get("document"), str) and looks_wrapped(text)
-            empty += text == ""
+            text = record.get("document")
+            if text == "":
+                empty += 1
+            elif isinstance(text, str) and looks_wrapped(text):
+                wrapped += 1
             yield entry.place, record, size
         skipper.report()
         if empty:
@@ -61,18 +63,18 @@ class Reshaper:
     def _reshape(self, record: Record) -> Record:
         if self.renames:
             olds = {new: _find(record, old, "--map") for new, old in self.renames.items()}
-            for new in olds.keys() & record.keys() - set(olds.values()):
+            if overwritten := olds.keys() & record.keys() - set(olds.values()):
+                new = min(overwritten)
                 raise BadRecord(f'--map would overwrite "{new}"; also give --map OTHER={new}')
-            record = {
-                new: value
-                for old, value in record.items()
-                for new in [name for name in olds if olds[name] == old] or [old]
-            }
+            renamed: Record = {}
+            for old, value in record.items():
+                new_names = [new for new in olds if olds[new] == old]
+                renamed |= dict.fromkeys(new_names or [old], value)
+            record = renamed
         if self.unwrap:
-            texts = {
-                name: record[name] for name in TEXT_FIELDS if isinstance(record.get(name), str)
-            }
-            record |= {name: unwrap(text) for name, text in texts.items()}
+            for name in TEXT_FIELDS:
+                if isinstance(record.get(name), str):
+                    record[name] = unwrap(record[name])
         if self.group_by:
             _find(record, self.group_by, "--group-by")
         return record
@@ -80,9 +82,9 @@ class Reshaper:
 
 def _find(record: Record, name: str, flag: str) -> str:
     """The field of this name, or else the only one that differs from it just in case."""
-    alike = (
-        [name] if name in record else [key for key in record if key.casefold() == name.casefold()]
-    )
+    if name in record:
+        return name
+    alike = [key for key in record if key.casefold() == name.casefold()]
     if len(alike) != 1:
         raise missing_field(record, name, flag)
     return alike[0]

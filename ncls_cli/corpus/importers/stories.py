@@ -16,11 +16,12 @@ _MARKERS = {
 
 
 def read_msmo(files: Files, urls: str | None = None) -> Iterator[Entry]:
+    """Read MSMO articles, which are stories with other markers."""
     return read_stories(files, urls, "msmo")
 
 
 def read_stories(files: Files, urls: str | None = None, layout: str = "story") -> Iterator[Entry]:
-    """`urls` lists the articles of one split. A file is named for the SHA-1 of its URL."""
+    """Read every story, or those that `urls` lists. A file is named for the SHA-1 of its URL."""
     paths = files.walk(_SUFFIXES[layout])
     if urls is None:
         yield from (_entry(files, path, layout) for path in paths)

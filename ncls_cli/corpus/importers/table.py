@@ -124,8 +124,8 @@ def _names(cells: list[str], path: str, line: int) -> list[str]:
     """The toolkit's own field names are recognised in any case."""
     names = [cell.strip() for cell in cells]
     names = [name.lower() if name.lower() in (*TEXT_FIELDS, "id") else name for name in names]
-    for name, uses in Counter(filter(None, names)).items():
-        if uses > 1:
+    for name, uses in Counter(names).items():
+        if name and uses > 1:
             raise FileFault(path, line, f'the header names "{name}" twice')
     return names
 

@@ -22,19 +22,21 @@ class TableLayout(NamedTuple):
 
 
 def read_rows(lines: Iterable[str], delimiter: str, quotes: bool, strict: bool) -> Any:
+    """Make a CSV reader. Without `quotes`, a quotation mark is ordinary text."""
     if quotes:
         return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
     return csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
 
 
 def filled(cells: list[str]) -> list[str]:
-    return list(filter(None, map(str.strip, cells)))
+    """The cells that are not blank, stripped."""
+    return [cell.strip() for cell in cells if cell.strip()]
 
 
 def find_layout(
     sample: list[str], delimiters: str, quotes: bool, wanted: Collection[str]
 ) -> TableLayout:
-    """`wanted` are columns that the user named."""
+    """Choose the likeliest delimiter and header row. `wanted` are columns that the user named."""
     layouts = [TableLayout(0, False, 0.0, 0, delimiters[0])]
     names = {name.casefold() for name in wanted or TEXT_FIELDS}
     for delimiter in delimiters:
@@ -45,7 +47,7 @@ def find_layout(
         known = [len(names & {cell.casefold() for cell in filled(row)}) for row in rows]
         # The widest, unless the user's own names pick another. On a tie, the highest.
         headers = [
-            (bool(wanted) and known[place], len(filled(rows[place])), known[place], -place)
+            (known[place] if wanted else 0, len(filled(rows[place])), known[place], -place)
             for place in _possible_headers(rows, known, bool(wanted))
         ]
         if headers:

@@ -18,9 +18,13 @@ _OPENING = re.compile(r"<([A-Za-z][\w .-]{0,60})>")
 
 
 def read_lcsts(files: Files, min_label: int | None = None) -> Iterator[Entry]:
+    """Read LCSTS, keeping the records whose human score is at least `min_label`."""
+
     def convert(doc_id: str, blocks: Blocks) -> Record | None:
         texts = dict(blocks)
-        _expect(texts, "short_text", "summary", *["human_label"] * (min_label is not None))
+        _expect(texts, "short_text", "summary")
+        if min_label is not None:
+            _expect(texts, "human_label")
         record: Record = {
             "id": doc_id,
             "document": texts["short_text"],
@@ -36,7 +40,7 @@ def read_lcsts(files: Files, min_label: int | None = None) -> Iterator[Entry]:
 
 
 def read_ncls(files: Files, lcsts: str | None = None) -> Iterator[Entry]:
-    """Zh2EnSum holds only English. Its Chinese is joined by id from LCSTS, indexed on disk."""
+    """Read En2ZhSum, or Zh2EnSum with its Chinese joined by id from LCSTS, indexed on disk."""
     with closing(sqlite3.connect("")) as index:
         index.execute("CREATE TABLE lcsts (id TEXT PRIMARY KEY, document, summary)")
         if lcsts:
@@ -63,10 +67,8 @@ def read_ncls(files: Files, lcsts: str | None = None) -> Iterator[Entry]:
 
 def _fill(index: sqlite3.Connection, lcsts: Files) -> None:
     for entry in read_lcsts(lcsts):
-        record = entry.content
         try:
-            if isinstance(record, BadRecord):
-                raise record
+            record = entry.record()
             if "human_label" in record:  # these parts reuse the ids, for other texts
                 raise BadRecord("this is LCSTS's PART_II or PART_III, but --lcsts needs PART_I")
             index.execute("INSERT INTO lcsts VALUES (:id, :document, :summary)", record)
@@ -89,7 +91,9 @@ def _references(parts: dict[str, list[str]], machine: str) -> dict[str, list[str
     references = {"target": parts[machine]}
     if "corrected" in parts:
         references = {"target": parts["corrected"], "target_mt": parts[machine]}
-    return references | ({"back_translation": parts["back"]} if "back" in parts else {})
+    if "back" in parts:
+        references["back_translation"] = parts["back"]
+    return references
 
 
 def _english_to_chinese(doc_id: str, parts: dict[str, list[str]]) -> Record:
@@ -136,7 +140,8 @@ def _documents(files: Files, path: str) -> Iterator[tuple[int, list[str]]]:
         if lines and (lines[-1].lower() == "</doc>" or _DOC.fullmatch(line)):
             yield start, lines
             lines, size = [], 0
-        start = start if lines else number
+        if not lines:
+            start = number
         lines.append(line)
         if (size := size + len(line)) > MAX_RECORD_BYTES:
             raise FileFault(path, start, f"{TOO_LARGE}; is --format right?")

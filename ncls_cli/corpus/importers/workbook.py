@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from datetime import date, datetime, time
+from functools import partial
 from typing import Any
 
 import openpyxl
@@ -35,7 +36,8 @@ def sheet_as_csv(path: str, name: str | None) -> Iterator[str]:
         check_office_file(data, "an .xlsx")
         # It warns of styles and extensions, as it loads and again as the rows are drawn.
         warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
-        books = [openpyxl.load_workbook(io.BytesIO(data), True, data_only=d) for d in (True, False)]
+        load = partial(openpyxl.load_workbook, read_only=True)
+        books = load(io.BytesIO(data), data_only=True), load(io.BytesIO(data), data_only=False)
         if name is not None and name not in books[0].sheetnames:
             raise BadRecord(f'it has no sheet "{name}"; it has: {", ".join(books[0].sheetnames)}')
         if name is None:
@@ -76,6 +78,7 @@ def _shown(cell: Any) -> str:
             return f"{value:.15g}"
         decimals, percent = len(form["decimals"] or ""), form["percent"] or ""
         shown = f"{value * (100 if percent else 1):{',' if form['groups'] else ''}.{decimals}f}"
-        return shown.zfill(len(form["digits"]) + decimals + bool(decimals)) + percent
+        width = len(form["digits"]) + (1 + decimals if decimals else 0)
+        return shown.zfill(width) + percent
     text = _ESCAPED.sub(lambda match: chr(int(match[1], 16)), "" if value is None else str(value))
     return text.replace("\r\n", "\n")
