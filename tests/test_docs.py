@@ -57,6 +57,11 @@ def transcripts(path, with_model):
     return [each for each in found if bool(re.search("starter|-m model", each)) == with_model]
 
 
+def commands_that_print(block):
+    steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M)
+    return [command for command, output in steps if output.strip()]
+
+
 @pytest.mark.parametrize(
     "path", [each for each in PAGES if transcripts(each, False)], ids=lambda path: path.name
 )
@@ -73,7 +78,8 @@ def test_transcripts_without_a_model_are_exact(path):
 )
 def test_transcripts_with_a_model_run(path):
     for block in transcripts(path, True):
-        assert not rerun(block, Path.cwd()).splitlines()[-1].startswith("$ ")
+        # The words may differ, but each command prints something if the page says that it does.
+        assert commands_that_print(rerun(block, Path.cwd())) == commands_that_print(block)
 
 
 @pytest.mark.soak

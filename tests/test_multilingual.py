@@ -3,11 +3,12 @@
 import json
 import re
 import shutil
+from itertools import chain
 from pathlib import Path
 
 import pytest
 import transformers
-from conftest import ROOT, ncls, shell, write
+from conftest import ROOT, ncls, write
 
 from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.text.chinese import to_script_of
@@ -23,7 +24,9 @@ def imported(word):
         for each in (ROOT / "docs" / "corpora.md").read_text("utf-8").splitlines()
         if each.startswith("ncls import") and word in each
     )
-    return [json.loads(each) for each in shell(line.partition(" > ")[0]).splitlines()]
+    words = line.partition(" > ")[0].split()[1:]
+    expanded = [sorted(Path().glob(each)) if "*" in each else [each] for each in words]
+    return ncls(*chain(*expanded)).records
 
 
 def test_crosssum_is_decoded_and_scored_by_pair():

@@ -112,11 +112,11 @@ def test_another_tools_text_file_is_compared_by_either_import(name):
     records = [r | {"id": name.format(n), "output": "题"} for n, r in enumerate(RECORDS[:4], 1)]
     write(Path("ours.jsonl"), records)
     Path("hyp.txt").write_text("".join(f"{r['target']}\r\n" for r in records) + "\n", "utf-8-sig")
-    shell("""
-        ncls import --format outputs ours.jsonl hyp.txt > joined.jsonl
-        ncls import --format parallel --map output=document hyp.txt hyp.txt | head -4 > lines.jsonl
-    """)
-    assert read("joined.jsonl") == [r | {"output": r["target"]} for r in records]
+    joined = ncls("import", "--format", "outputs", "ours.jsonl", "hyp.txt").records
+    lines = ncls("import", "--format", "parallel", "--map", "output=document", "hyp.txt", "hyp.txt")
+    write(Path("joined.jsonl"), joined)
+    write(Path("lines.jsonl"), lines.records[:4])
+    assert joined == [r | {"output": r["target"]} for r in records]
     table = ncls("score", "--as", "markdown", "ours.jsonl", "joined.jsonl", "lines.jsonl").stdout
     assert table.count("100.00") == 6 and "fewer than 10 records are not tested" in table
 
