@@ -17,16 +17,10 @@ from ncls_cli.lines import STDIN, display_name, kind_of_binary, opened, peek
 log = logging.getLogger(__name__)
 
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
-_USUAL_ENCODINGS = {
-    "utf-8": "utf-8",
-    "gbk": "gb18030",
-    "big5": "big5",
-    "utf-16": "utf-16",
-    "cp1252": "cp1252",
-}
+_USUAL_ENCODINGS = ("utf-8", "gbk", "big5", "utf-16", "cp1252")
 _MOST_NAMED = 10
 _ESCAPING = "ncls-escape"
-_CHUNK_CHARACTERS = 1 << 16
+CHUNK_CHARACTERS = 1 << 16
 
 
 def _escape(error: UnicodeError) -> tuple[str | bytes, int]:
@@ -118,7 +112,7 @@ class Files:
                 log.warning("%s: files skipped because they are not %s: %s", path, suffix, names)
             yield from found
 
-    def pieces(self, path: str, size: int = _CHUNK_CHARACTERS) -> Iterator[tuple[int, str]]:
+    def pieces(self, path: str, size: int = CHUNK_CHARACTERS) -> Iterator[tuple[int, str]]:
         """Numbered lines with their ends, in pieces of at most `size` characters."""
         number, piece = 1, ""
         with opened(path) as stream:
@@ -135,7 +129,8 @@ class Files:
                     if piece.endswith("\n"):
                         number += 1
             except UnicodeError:
-                others = [name for name, own in _USUAL_ENCODINGS.items() if own != self.encoding]
+                tried = self.encoding.replace("gb18030", "gbk")
+                others = [name for name in _USUAL_ENCODINGS if name != tried]
                 remedy = f"name its encoding with --encoding (often {' or '.join(others)})"
                 if list(self.paths) != [path]:
                     remedy += ", or convert it with iconv if the other files differ"

@@ -161,7 +161,8 @@ def _loop(text: str) -> str | None:
         for place, same in enumerate(map(str.__eq__, tokens, tokens[size:])):
             streak = streak + 1 if same else 0
             if streak >= needed and not tokens[place].isdigit():
-                return join_words(tokens[place - streak + 1 :][:size])
+                start = place - streak + 1
+                return join_words(tokens[start : start + size])
     sentences = Counter(each for each in split_sentences(text) if length_in_words(each) >= 3)
     return next((sentence for sentence, count in sentences.items() if count > 1), None)
 

@@ -37,7 +37,7 @@ def _delimiter(text: str) -> str:
 @shared.input_options
 @click.option(
     "--format",
-    "layout",
+    "kind",
     type=click.Choice(list(FORMATS)),
     metavar="FORMAT",
     required=True,
@@ -92,7 +92,7 @@ def _delimiter(text: str) -> str:
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
-    layout: str,
+    kind: str,
     encoding: str,
     renames: tuple[tuple[str, str], ...],
     source_lang: str | None,
@@ -104,13 +104,12 @@ def command(
     for option in options:
         takers = [name for name, each in FORMATS.items() if option in each.options]
         flag = f"--{option.replace('_', '-')}"
-        shared.only_with(layout in takers, f"--format {' or '.join(takers)}", flag)
+        shared.only_with(kind in takers, f"--format {' or '.join(takers)}", flag)
     if len(dict(renames)) < len(renames):
         raise click.UsageError("--map gives two fields the same name")
     inputs = Files(input_source(files, skip_invalid).paths or [STDIN], encoding)
-    entries = FORMATS[layout].read(inputs, **options, wanted=[old for _, old in renames])
-    named = {"source_lang": source_lang, "target_lang": target_lang}
-    languages = {name: language for name, language in named.items() if language}
+    entries = FORMATS[kind].read(inputs, **options, kind=kind, wanted=[old for _, old in renames])
+    languages = {"source_lang": source_lang, "target_lang": target_lang}
     reshaper = Reshaper(dict(renames), unwrap, group_by, skip_invalid, languages)
     for record in reshaper.records(entries):
         write_records([record])

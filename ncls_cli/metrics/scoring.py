@@ -80,17 +80,15 @@ class Scorer:
         """The keys of the scores, and what people call them."""
         return {key: label for each in self.opened.values() for key, label in each.labels.items()}
 
-    @cached_property
-    def _takes_any_language(self) -> bool:
-        return all(m.takes_any_language for m in self.opened.values() if m.needs_references)
-
     def references_of(self, record: Record) -> Sequence[str]:
         """The references' fields. If the metrics allow, `summary` replaces a missing `target`."""
-        if not (self.realign or any(metric.needs_references for metric in self.opened.values())):
+        readers = [metric for metric in self.opened.values() if metric.needs_references]
+        if not (self.realign or readers):
             return ()
         lacking = list(self.references) == ["target"] and "target" not in record
-        stands_in = lacking and "summary" in record and self._takes_any_language
-        return ["summary"] if stands_in else self.references
+        if lacking and "summary" in record and all(each.takes_any_language for each in readers):
+            return ["summary"]
+        return self.references
 
     def read(self, record: Record) -> list[Item]:
         """The record as one item, or with `realign`, as one for each segment."""
@@ -171,9 +169,8 @@ class Scorer:
 
     def compare_read(self, names: Sequence[str], records: list[list[list[Item]]]) -> list[Record]:
         """Compare as `compare` does, from what `read` made of each record of each source."""
-        for name, each in zip(names, records, strict=True):
-            if not each:
-                raise NclsError(f"{name}: there are no records to score")
+        if not all(records):
+            raise NclsError(f"{names[records.index([])]}: there are no records to score")
         groups = [list(map(self._group, each)) for each in records]
         for name, each, own in zip(names, records, groups, strict=True):
             _check_correspondence(names[0], records[0], name, each)

@@ -49,38 +49,29 @@ def fit_weights(
     rng = np.random.RandomState(seed)
     first = (start * spread)[varies]
     starts = [first, *rng.uniform(-1, 1, (_RESTARTS - 1, len(first)))]
-    runs = [_climb(features, statistics, metric, each, rng) for each in starts]
 
     def score(weights: np.ndarray) -> float:
         return chosen_score(statistics, (features @ weights).argmax(axis=1), metric)
 
+    def climb(weights: np.ndarray) -> np.ndarray:
+        size, reached = len(weights), score(weights)
+        for _ in range(_MOST_PASSES):
+            before = reached
+            for direction in (*rng.permutation(np.eye(size)), *rng.normal(size=(size, size))):
+                step = best_step(features @ weights, features @ direction, statistics, metric)
+                moved = weights + step * direction
+                if (found := score(moved)) > reached:
+                    weights, reached = moved / np.abs(moved).sum(), found
+            if reached - before < _LEAST_GAIN:
+                break
+        return weights / max(np.abs(weights).sum(), 1e-12)
+
+    runs = list(map(climb, starts))
     mean = np.mean(sorted(runs, key=score)[len(runs) // 2 :], axis=0)
     best = mean if score(mean) > score(first) else max(runs, key=score)
     weights = np.zeros_like(start)
     weights[varies] = best / spread[varies]
     return weights
-
-
-def _climb(
-    features: np.ndarray,
-    statistics: np.ndarray,
-    metric: CorpusScore,
-    weights: np.ndarray,
-    rng: np.random.RandomState,
-) -> np.ndarray:
-    size = len(weights)
-    score = chosen_score(statistics, (features @ weights).argmax(axis=1), metric)
-    for _ in range(_MOST_PASSES):
-        before = score
-        for direction in (*rng.permutation(np.eye(size)), *rng.normal(size=(size, size))):
-            step = best_step(features @ weights, features @ direction, statistics, metric)
-            moved = weights + step * direction
-            found = chosen_score(statistics, (features @ moved).argmax(axis=1), metric)
-            if found > score:
-                weights, score = moved / np.abs(moved).sum(), found
-        if score - before < _LEAST_GAIN:
-            break
-    return weights / max(np.abs(weights).sum(), 1e-12)
 
 
 def best_step(

@@ -5,7 +5,7 @@ Lengths are in words, punctuation included. A cut is given as the number of word
 
 import re
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Literal, get_args
 
@@ -41,7 +41,10 @@ def segment(
     if criterion == "strong-punct":
         return words.cut(_strong_punct(words.marks))
     assert length is not None and length > 0
-    return words.cut(_BY_LENGTH[criterion](words.marks, length))
+    if criterion == "fixed":
+        return words.cut(range(length, len(words.marks), length))
+    find_cuts = _punct_len if criterion == "punct-len" else _punct_max
+    return words.cut(find_cuts(words.marks, length))
 
 
 class Words:
@@ -85,8 +88,8 @@ class Words:
         unspaced = has_han(around) or not self._text[start].isascii()
         return self._is_gap(end) or unspaced or self._text[start:end] == "--"
 
-    def cut(self, cuts: Iterator[int]) -> list[str]:
-        """A piece that is all punctuation joins the one before it, or at the start the next."""
+    def cut(self, cuts: Iterable[int]) -> list[str]:
+        """Cut the text after these numbers of words. Punctuation alone joins its neighbour."""
         text, count = self._text, len(self.starts)
         places = [0, *(self.starts[cut] for cut in cuts if cut < count), len(text)]
         worded = [
@@ -98,10 +101,6 @@ class Words:
 
 def _strong_punct(marks: bytearray) -> Iterator[int]:
     return (cut for cut, mark in enumerate(marks) if mark == STRONG)
-
-
-def _fixed(marks: bytearray, length: int) -> Iterator[int]:
-    return iter(range(length, len(marks), length))
 
 
 def _punct_len(marks: bytearray, length: int) -> Iterator[int]:
@@ -124,10 +123,3 @@ def _punct_max(marks: bytearray, length: int) -> Iterator[int]:
             yield start
         start = end
         yield end
-
-
-_BY_LENGTH: dict[str, Callable[[bytearray, int], Iterator[int]]] = {
-    "fixed": _fixed,
-    "punct-len": _punct_len,
-    "punct-max": _punct_max,
-}

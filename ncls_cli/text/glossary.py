@@ -11,7 +11,7 @@ from functools import cached_property
 from ncls_cli.text.chinese import to_script_of, to_simplified
 from ncls_cli.text.languages import base_language, is_traditional
 from ncls_cli.text.normalization import normalize
-from ncls_cli.text.placeholders import Span
+from ncls_cli.text.placeholders import Span, replace_spans
 from ncls_cli.text.script import HAN, has_han
 
 _PLACE = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]++|\S")  # where a term may start
@@ -116,9 +116,5 @@ class Terms:
 
     def enforce(self, output: str) -> str:
         """Render the terms that were left in the source's language, and not beside a rendering."""
-        pieces, done, folded = [], 0, fold(output)
-        for span in self.find(output):
-            if fold(span.text) not in folded:
-                pieces += [output[done : span.start], span.text]
-                done = span.end
-        return "".join(pieces) + output[done:]
+        folded = fold(output)
+        return replace_spans(output, (s for s in self.find(output) if fold(s.text) not in folded))

@@ -37,6 +37,15 @@ class Span(NamedTuple):
     kind: Literal["verbatim", "markup", "term"]
 
 
+def replace_spans(text: str, spans: Iterable[Span]) -> str:
+    """Put each span's own text in its place. The spans are in order, and do not overlap."""
+    pieces, done = [], 0
+    for span in spans:
+        pieces += [text[done : span.start], span.text]
+        done = span.end
+    return "".join(pieces) + text[done:]
+
+
 @dataclass(frozen=True)
 class Masked:
     original: str
@@ -136,7 +145,9 @@ def mask(text: str, terms: Iterable[Span] = (), markup: bool = False) -> Masked:
         end = spans.pop().start
     start = end - len(text[start:end].lstrip())
     end = start + len(text[start:end].rstrip())
-    return Masked(text, _with_marks(text, start, end, spans), spans, text[:start], text[end:])
+    marks = (span._replace(text=f"{{{number}}}") for number, span in enumerate(spans))
+    marked = replace_spans(text[:end], marks)[start:]
+    return Masked(text, normalize(marked).strip(), spans, text[:start], text[end:])
 
 
 def mask_terms(text: str, terms: Iterable[Span]) -> Masked:
@@ -144,15 +155,14 @@ def mask_terms(text: str, terms: Iterable[Span]) -> Masked:
     if PLACEHOLDER.search(text):  # ours could not be told from the text's own
         return Masked(text, normalize(text), [])
     numbers: dict[str, int] = {}
-    firsts, pieces, done = list[Span](), [], 0
+    firsts, marks = list[Span](), []
     for span in terms:
         if span.text not in numbers and len(numbers) < len(PLACEHOLDERS):
             numbers[span.text] = len(firsts)
             firsts.append(span)
         if span.text in numbers:
-            pieces += [text[done : span.start], PLACEHOLDERS[numbers[span.text]]]
-            done = span.end
-    return Masked(text, normalize("".join(pieces) + text[done:]), firsts)
+            marks.append(span._replace(text=PLACEHOLDERS[numbers[span.text]]))
+    return Masked(text, normalize(replace_spans(text, marks)), firsts)
 
 
 def _apart(spans: list[Span]) -> list[Span]:
@@ -166,11 +176,3 @@ def _apart(spans: list[Span]) -> list[Span]:
 
 def _is_decoration(span: Span) -> bool:
     return span.kind == "markup" or EMOJI.fullmatch(span.text) is not None
-
-
-def _with_marks(text: str, start: int, end: int, spans: list[Span]) -> str:
-    pieces = []
-    for number, span in enumerate(spans):
-        pieces += [text[start : span.start], f"{{{number}}}"]
-        start = span.end
-    return normalize("".join(pieces) + text[start:end]).strip()

@@ -99,7 +99,8 @@ def _sentence_ends(line: str) -> Iterator[int]:
     for match in _MARKS.finditer(line):
         if word is None:
             return
-        if word.start() > match.start() or _is_inside(verbatim, match.start()):
+        in_verbatim = bisect_right(verbatim, match.start()) % 2 == 1  # after a start, not its end
+        if word.start() > match.start() or in_verbatim:
             continue
         end = match.end()
         if _CHINESE_MARK.search(match["marks"]):
@@ -115,10 +116,6 @@ def _sentence_ends(line: str) -> Iterator[int]:
             word = _ALPHANUMERIC.search(line, end)
             if word is not None:
                 yield end
-
-
-def _is_inside(starts_and_ends: list[int], place: int) -> bool:
-    return bisect_right(starts_and_ends, place) % 2 == 1
 
 
 def _following(line: str, match: re.Match[str]) -> re.Match[str]:

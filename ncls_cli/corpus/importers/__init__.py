@@ -10,7 +10,7 @@ from ncls_cli.inputs import Entry, Files
 class Format(NamedTuple):
     reader: str  # its module and function. The module is imported only when it is needed.
     help: str
-    options: tuple[str, ...] = ()  # the flags of `import` that the function takes after the files
+    options: tuple[str, ...] = ()  # what it takes besides the files: flags, or the format's `kind`
 
     def read(self, files: Files, **options: Any) -> Iterator[Entry]:
         """Call the format's reader, with those of the options that it takes."""
@@ -24,8 +24,10 @@ FORMATS = {
         "tagged.read_ncls", "the En2ZhSum and Zh2EnSum corpora of Zhu et al. 2019", ("lcsts",)
     ),
     "lcsts": Format("tagged.read_lcsts", "the LCSTS corpus", ("min_label",)),
-    "story": Format("stories.read_stories", "CNN/DailyMail .story files, or folders", ("urls",)),
-    "msmo": Format("stories.read_msmo", "MSMO articles, or folders of them", ("urls",)),
+    "story": Format(
+        "stories.read_stories", "CNN/DailyMail .story files, or folders", ("kind", "urls")
+    ),
+    "msmo": Format("stories.read_stories", "MSMO articles, or folders of them", ("kind", "urls")),
     "crosssum": Format("multilingual.read_crosssum", "CrossSum's JSONL files, or folders of them"),
     "xwikis": Format("multilingual.read_xwikis", "the XWikis corpus, as released in GEM"),
     "csv": Format(
@@ -42,10 +44,10 @@ FORMATS = {
         "plain.read_parallel", "line-aligned files: document, target, target_2, ..."
     ),
     "outputs": Format("plain.read_outputs", "records, then a text file with each one's output"),
-    "markdown": Format("articles.read_markdown", "the prose of Markdown pages"),
-    "html": Format("articles.read_html", "the articles of saved web pages"),
-    "pdf": Format("articles.read_pdf", "PDF files that contain text (not scans)"),
-    "docx": Format("articles.read_docx", "Word documents"),
+    "markdown": Format("articles.read_articles", "the prose of Markdown pages", ("kind",)),
+    "html": Format("articles.read_articles", "the articles of saved web pages", ("kind",)),
+    "pdf": Format("articles.read_articles", "PDF files that contain text (not scans)", ("kind",)),
+    "docx": Format("articles.read_articles", "Word documents", ("kind",)),
     "auto": Format(
         "articles.read_auto", "markdown, html, pdf, docx, text or jsonl, by each file's extension"
     ),

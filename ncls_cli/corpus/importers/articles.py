@@ -1,22 +1,16 @@
 """Files that are one article each, which the `documents` package reads."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from ncls_cli.corpus.importers.plain import read_jsonl
 from ncls_cli.documents import SUFFIXES, format_of, holds_records, read_document, unknown_kind
 from ncls_cli.inputs import Entry, Files
 
 
-def _read_articles(kind: str, files: Files) -> Iterator[Entry]:
+def read_articles(files: Files, kind: str) -> Iterator[Entry]:
+    """Read every file as an article of one format."""
     suffixes = [suffix for suffix in SUFFIXES if SUFFIXES[suffix] == kind]
     return (read_document(files, path, kind) for path in files.walk(*suffixes))
-
-
-read_markdown = partial(_read_articles, "markdown")
-read_html = partial(_read_articles, "html")
-read_pdf = partial(_read_articles, "pdf")
-read_docx = partial(_read_articles, "docx")
 
 
 def read_auto(files: Files) -> Iterator[Entry]:

@@ -1,7 +1,7 @@
 """CrossSum, whose languages are only in its file names, and XWikis, whose texts are nested."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -25,7 +25,8 @@ def read_crosssum(files: Files) -> Iterator[Entry]:
     """Read CrossSum, taking the languages and the split from each file's name."""
     for path in files.walk(".jsonl"):
         if name := _PAIR.fullmatch(bare_name(path).name):
-            yield from _converted(files, path, partial(_from_crosssum, name[1], name[2], name[3]))
+            convert = partial(_from_crosssum, name[1], name[2], name[3])
+            yield from read_jsonl(replace(files, paths=[path]), convert)
         else:
             example = "english-chinese_simplified_test.jsonl"
             yield Entry(path, 0, BadRecord(f"its name must give its languages, as {example} does"))
@@ -34,15 +35,7 @@ def read_crosssum(files: Files) -> Iterator[Entry]:
 def read_xwikis(files: Files) -> Iterator[Entry]:
     """Read XWikis, joining each article's sections into one document."""
     for path in files.walk(".jsonl"):
-        yield from _converted(files, path, _from_xwikis)
-
-
-def _converted(files: Files, path: str, convert: Callable[[Record], Record]) -> Iterator[Entry]:
-    for entry in read_jsonl(replace(files, paths=[path])):
-        try:
-            yield replace(entry, content=convert(entry.record()))
-        except BadRecord as error:
-            yield replace(entry, content=error)
+        yield from read_jsonl(replace(files, paths=[path]), _from_xwikis)
 
 
 def _from_crosssum(source: str, target: str, split: str, record: Record) -> Record:

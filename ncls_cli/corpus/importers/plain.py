@@ -10,14 +10,13 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ncls_cli.errors import BadRecord, require
-from ncls_cli.inputs import Entry, FileFault, Files, bare_name
-from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, as_record, parse_line, parse_prefix
+from ncls_cli.inputs import CHUNK_CHARACTERS, Entry, FileFault, Files, bare_name
+from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, as_record, parse_line, parse_prefix
 from ncls_cli.lines import STDIN, display_name
 from ncls_cli.records import Pipe
 
 log = logging.getLogger(__name__)
 
-_CHUNK_CHARACTERS = 1 << 16
 _SPACE = re.compile(r"\s*")
 
 
@@ -94,13 +93,13 @@ def _segments(files: Files, path: str) -> Iterator[str]:
             yield line.strip()
 
 
-def read_jsonl(files: Files) -> Iterator[Entry]:
-    """Read a record from each line, in the files' encoding."""
+def read_jsonl(files: Files, convert: Callable[[Record], Record] = dict) -> Iterator[Entry]:
+    """Read a record from each line, in the files' encoding, and pass it through `convert`."""
     for path in files.paths:
         for number, line in files.lines(path):
             try:
                 if (record := parse_line(line.encode())) is not None:
-                    yield Entry(path, number, record)
+                    yield Entry(path, number, convert(record))
             except BadRecord as error:
                 yield Entry(path, number, error)
 
@@ -172,7 +171,7 @@ class _Buffer:
     def _grow(self) -> bool:
         """At least doubling, so that parsing a large value again and again stays linear."""
         rest = self._text[self._place :]
-        added, wanted = [], max(len(rest), _CHUNK_CHARACTERS)
+        added, wanted = [], max(len(rest), CHUNK_CHARACTERS)
         while wanted > 0 and (piece := next(self._pieces, None)):
             added.append(piece[1])
             wanted -= len(piece[1])

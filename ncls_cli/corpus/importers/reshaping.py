@@ -17,16 +17,17 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Reshaper:
     renames: Mapping[str, str]  # each new name, and the old
-    unwrap: bool = False
-    group_by: str | None = None
-    skip_invalid: bool = False
-    languages: Mapping[str, str] | None = None  # fields for every record
+    unwrap: bool
+    group_by: str | None
+    skip_invalid: bool
+    languages: Mapping[str, str | None]  # fields for every record, where they are given
 
     def records(self, entries: Iterable[Entry]) -> Iterator[Record]:
         """Yield the reshaped records, and report the entries that are faults."""
         reshaped = self._reshaped(entries)
         whole = _grouped(reshaped, self.group_by) if self.group_by else (r for _, r, _ in reshaped)
-        return ({**record, **(self.languages or {})} for record in whole)
+        languages = {name: language for name, language in self.languages.items() if language}
+        return (record | languages for record in whole)
 
     def _reshaped(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Record, int]]:
         """Each good record, with its place and its size."""

@@ -15,35 +15,30 @@ _MARKERS = {
 }
 
 
-def read_msmo(files: Files, urls: str | None = None) -> Iterator[Entry]:
-    """Read MSMO articles, which are stories with other markers."""
-    return read_stories(files, urls, "msmo")
-
-
-def read_stories(files: Files, urls: str | None = None, layout: str = "story") -> Iterator[Entry]:
+def read_stories(files: Files, kind: str, urls: str | None = None) -> Iterator[Entry]:
     """Read every story, or those that `urls` lists. A file is named for the SHA-1 of its URL."""
-    paths = files.walk(_SUFFIXES[layout])
+    paths = files.walk(_SUFFIXES[kind])
     if urls is None:
-        yield from (_entry(files, path, layout) for path in paths)
+        yield from (_entry(files, path, kind) for path in paths)
         return
     by_id = {_id(path): path for path in paths}
     for number, line in Files([urls]).lines(urls):
         if url := line.strip():
             path = by_id.get(hashlib.sha1(url.encode()).hexdigest())
             missing = BadRecord("none of the input files matches this URL")
-            yield _entry(files, path, layout) if path else Entry(urls, number, missing)
+            yield _entry(files, path, kind) if path else Entry(urls, number, missing)
 
 
 def _id(path: str) -> str:
     return bare_name(display_name(path)).stem
 
 
-def _entry(files: Files, path: str, layout: str) -> Entry:
-    return files.whole(path, lambda text: {"id": _id(path), **_parse(text, layout)})
+def _entry(files: Files, path: str, kind: str) -> Entry:
+    return files.whole(path, lambda text: {"id": _id(path), **_parse(text, kind)})
 
 
-def _parse(text: str, layout: str) -> Record:
-    markers = _MARKERS[layout]
+def _parse(text: str, kind: str) -> Record:
+    markers = _MARKERS[kind]
     sections: dict[str, list[str]] = {"document": []}
     current = sections["document"]
     for line in map(str.strip, text.split("\n")):
@@ -55,7 +50,7 @@ def _parse(text: str, layout: str) -> Record:
             current.append(line)
     if "summary" not in sections:
         raise BadRecord(
-            f"there is no {list(markers)[-1]} line, so this is not in the {layout} format"
+            f"there is no {list(markers)[-1]} line, so this is not in the {kind} format"
         )
     return {
         name: lines if name == "summary" else "\n".join(lines) for name, lines in sections.items()

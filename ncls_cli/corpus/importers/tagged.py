@@ -57,10 +57,9 @@ def read_ncls(files: Files, lcsts: str | None = None) -> Iterator[Entry]:
             query = "SELECT document, summary FROM lcsts WHERE id = ?"
             if not (row := index.execute(query, [doc_id]).fetchone()):
                 raise BadRecord(f"{lcsts} has no id {doc_id}; --lcsts needs PART_I of LCSTS")
-            references = {
-                name: "\n".join(texts) for name, texts in _references(parts, "en-summary").items()
-            }
-            return {"id": doc_id, "document": row[0], "summary": row[1], **references}
+            references = _references(parts, "en-summary")
+            joined = {name: "\n".join(texts) for name, texts in references.items()}
+            return {"id": doc_id, "document": row[0], "summary": row[1], **joined}
 
         yield from _entries(files, convert)
 
