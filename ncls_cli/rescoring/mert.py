@@ -4,20 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-Metric = Callable[[np.ndarray], np.ndarray]  # from (..., statistics) sums to (...) scores
+CorpusScore = Callable[[np.ndarray], np.ndarray]  # from (..., statistics) sums to (...) scores
 
 _RESTARTS = 10
 _MOST_PASSES = 12
 _LEAST_GAIN = 1e-3  # of a pass, in points of the metric
 
 
-def chosen_score(statistics: np.ndarray, choices: np.ndarray, metric: Metric) -> float:
-    """`statistics` is (lists, hypotheses, statistics), and `choices` has a place in each list."""
+def chosen_score(statistics: np.ndarray, choices: np.ndarray, metric: CorpusScore) -> float:
+    """Score one choice from each list. `statistics` is (lists, hypotheses, statistics)."""
     return float(metric(statistics[np.arange(len(choices)), choices].sum(axis=0)))
 
 
-def oracle_choices(statistics: np.ndarray, metric: Metric) -> np.ndarray:
-    """Each list in turn takes its best for the whole, until none can do better.
+def oracle_choices(statistics: np.ndarray, metric: CorpusScore) -> np.ndarray:
+    """Choose from each list in turn what is best for the whole, until nothing improves.
 
     That is exact for a mean of scores, and a lower bound for BLEU.
     """
@@ -34,7 +34,7 @@ def oracle_choices(statistics: np.ndarray, metric: Metric) -> np.ndarray:
 
 
 def fit_weights(
-    features: np.ndarray, statistics: np.ndarray, metric: Metric, start: np.ndarray, seed: int
+    features: np.ndarray, statistics: np.ndarray, metric: CorpusScore, start: np.ndarray, seed: int
 ) -> np.ndarray:
     """Weights for (lists, hypotheses, features), never worse on these lists than `start`.
 
@@ -49,11 +49,24 @@ def fit_weights(
     rng = np.random.RandomState(seed)
     first = (start * spread)[varies]
     starts = [first, *rng.uniform(-1, 1, (_RESTARTS - 1, len(first)))]
-    runs = [_climb(features, statistics, metric, each, rng) for each in starts]
 
     def score(weights: np.ndarray) -> float:
         return chosen_score(statistics, (features @ weights).argmax(axis=1), metric)
 
+    def climb(weights: np.ndarray) -> np.ndarray:
+        size, reached = len(weights), score(weights)
+        for _ in range(_MOST_PASSES):
+            before = reached
+            for direction in (*rng.permutation(np.eye(size)), *rng.normal(size=(size, size))):
+                step = best_step(features @ weights, features @ direction, statistics, metric)
+                moved = weights + step * direction
+                if (found := score(moved)) > reached:
+                    weights, reached = moved / np.abs(moved).sum(), found
+            if reached - before < _LEAST_GAIN:
+                break
+        return weights / max(np.abs(weights).sum(), 1e-12)
+
+    runs = list(map(climb, starts))
     mean = np.mean(sorted(runs, key=score)[len(runs) // 2 :], axis=0)
     best = mean if score(mean) > score(first) else max(runs, key=score)
     weights = np.zeros_like(start)
@@ -61,30 +74,8 @@ def fit_weights(
     return weights
 
 
-def _climb(
-    features: np.ndarray,
-    statistics: np.ndarray,
-    metric: Metric,
-    weights: np.ndarray,
-    rng: np.random.RandomState,
-) -> np.ndarray:
-    size = len(weights)
-    score = chosen_score(statistics, (features @ weights).argmax(axis=1), metric)
-    for _ in range(_MOST_PASSES):
-        before = score
-        for direction in (*rng.permutation(np.eye(size)), *rng.normal(size=(size, size))):
-            step = best_step(features @ weights, features @ direction, statistics, metric)
-            moved = weights + step * direction
-            found = chosen_score(statistics, (features @ moved).argmax(axis=1), metric)
-            if found > score:
-                weights, score = moved / np.abs(moved).sum(), found
-        if score - before < _LEAST_GAIN:
-            break
-    return weights / max(np.abs(weights).sum(), 1e-12)
-
-
 def best_step(
-    heights: np.ndarray, slopes: np.ndarray, statistics: np.ndarray, metric: Metric
+    heights: np.ndarray, slopes: np.ndarray, statistics: np.ndarray, metric: CorpusScore
 ) -> float:
     """The step along a direction at which the winners of the lists score best.
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from ncls_cli.text.chinese import to_script_of, to_simplified
 from ncls_cli.text.languages import base_language, is_traditional
 from ncls_cli.text.normalization import normalize
-from ncls_cli.text.placeholders import Span
+from ncls_cli.text.placeholders import Span, replace_spans
 from ncls_cli.text.script import HAN, has_han
 
 _PLACE = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]++|\S")  # where a term may start
@@ -22,6 +22,7 @@ _ALIKE = str.maketrans("’‘‐‑\u00a0\n", "''--  ")
 
 
 def column_of(language: str) -> str:
+    """The key under which a glossary holds the terms of a language."""
     return "zh-Hant" if is_traditional(language) else base_language(language)
 
 
@@ -55,7 +56,7 @@ def _term(entry: dict[str, str], language: str) -> str | None:
 
 
 def fold(text: str) -> str:
-    """Case and the script of Chinese do not count. Every character keeps its place."""
+    """Fold case and the script of Chinese, keeping every character in its place."""
     lower = text.lower()
     if len(lower) != len(text):
         lower = "".join(character.lower()[0] for character in text)
@@ -77,17 +78,24 @@ class Terms:
         self._lengths = {first: sorted(each, reverse=True) for first, each in lengths.items()}
 
     def find(self, text: str) -> Iterator[Span]:
-        folded, done = fold(text) if self._entries else "", 0
+        """Yield where each term stands in the text, with its rendering."""
+        if not self._entries:
+            return
+        folded, done = fold(text), 0
         for start in (place.start() for place in _PLACE.finditer(folded)):
-            for length in self._lengths.get(folded[start], ()) if start >= done else ():
+            if start < done:
+                continue
+            for length in self._lengths.get(folded[start], ()):
                 if span := self._at(text, folded, start, start + length):
                     done = span.end
                     yield span
                     break
 
     def _at(self, text: str, folded: str, start: int, end: int) -> Span | None:
+        if end > len(text):
+            return None
         written = text[start:end]
-        for term, rendering in self._entries.get(folded[start:end], ()) if end <= len(text) else ():
+        for term, rendering in self._entries.get(folded[start:end], ()):
             # Apple is not apple, and WHO is not Who.
             named = term.isascii() and " " not in term and not term.islower()
             if named and written not in (term, term.upper()):
@@ -108,9 +116,5 @@ class Terms:
 
     def enforce(self, output: str) -> str:
         """Render the terms that were left in the source's language, and not beside a rendering."""
-        pieces, done, folded = [], 0, fold(output)
-        for span in self.find(output):
-            if fold(span.text) not in folded:
-                pieces += [output[done : span.start], span.text]
-                done = span.end
-        return "".join(pieces) + output[done:]
+        folded = fold(output)
+        return replace_spans(output, (s for s in self.find(output) if fold(s.text) not in folded))

@@ -74,6 +74,7 @@ def as_segments(text: str | list[str]) -> list[str]:
 
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each sentence. A span may include white space at its edges."""
     for match in _LINE.finditer(text):
         line, offset = match[0], match.start()
         if line.isspace():
@@ -98,7 +99,8 @@ def _sentence_ends(line: str) -> Iterator[int]:
     for match in _MARKS.finditer(line):
         if word is None:
             return
-        if word.start() > match.start() or _is_inside(verbatim, match.start()):
+        in_verbatim = bisect_right(verbatim, match.start()) % 2 == 1  # after a start, not its end
+        if word.start() > match.start() or in_verbatim:
             continue
         end = match.end()
         if _CHINESE_MARK.search(match["marks"]):
@@ -114,10 +116,6 @@ def _sentence_ends(line: str) -> Iterator[int]:
             word = _ALPHANUMERIC.search(line, end)
             if word is not None:
                 yield end
-
-
-def _is_inside(starts_and_ends: list[int], place: int) -> bool:
-    return bisect_right(starts_and_ends, place) % 2 == 1
 
 
 def _following(line: str, match: re.Match[str]) -> re.Match[str]:
@@ -158,11 +156,8 @@ def _ends_spaced(line: str, match: re.Match[str], caseless: bool) -> bool:
         return False
     if stem.isdigit():
         rest = before[: previous.start()]
-        if (
-            len(stem) < 4
-            and word not in _FIRST_WORDS
-            and _BEFORE_ORDINAL & {*rest.lower().split()[-1:]}
-        ):
+        after_article = not _BEFORE_ORDINAL.isdisjoint(rest.lower().split()[-1:])
+        if len(stem) < 4 and word not in _FIRST_WORDS and after_article:
             return False
         # At the start of a line, "1. " opens a list item or a heading.
         return len(stem) > 2 or bool(rest.strip(" \t#>*_+-"))

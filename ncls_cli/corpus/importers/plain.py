@@ -10,18 +10,19 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ncls_cli.errors import BadRecord, require
-from ncls_cli.inputs import Entry, FileFault, Files, bare_name
-from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, as_record, parse_line, parse_prefix
+from ncls_cli.inputs import CHUNK_CHARACTERS, Entry, FileFault, Files, bare_name
+from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, as_record, parse_line, parse_prefix
 from ncls_cli.lines import STDIN, display_name
 from ncls_cli.records import Pipe
 
 log = logging.getLogger(__name__)
 
-_CHUNK_CHARACTERS = 1 << 16
 _SPACE = re.compile(r"\s*")
 
 
 def read_text(files: Files) -> Iterator[Entry]:
+    """Read each file as one document."""
+
     def read(path: str) -> Entry:
         return files.whole(path, lambda text: {"id": display_name(path), "document": text})
 
@@ -32,7 +33,6 @@ def read_parallel(files: Files) -> Iterator[Entry]:
     """Line N of each file makes record N. An empty line stays, so that nothing shifts."""
     paths = files.paths
     require(len(paths) > 1, "--format parallel takes two or more files: document, target, ...")
-    require(paths.count(STDIN) < 2, "only one of the files can be stdin")
     for path in paths:
         if bare_name(path).suffix.lower() == ".jsonl":
             advice = "to add a system's outputs to its records, use --format outputs"
@@ -42,16 +42,14 @@ def read_parallel(files: Files) -> Iterator[Entry]:
 
 def read_outputs(files: Files) -> Iterator[Entry]:
     """Line N of a text file becomes the output of record N."""
-    paths = files.paths
-    require(
-        len(paths) == 2, "--format outputs takes two files: the records, and then their outputs"
-    )
-    require(paths.count(STDIN) < 2, "only one of the files can be stdin")
+    message = "--format outputs takes two files: the records, and then their outputs"
+    require(len(files.paths) == 2, message)
     return _checked_first(_with_outputs, files)
 
 
 def _checked_first(read: Callable[[Files], Iterator[Entry]], files: Files) -> Iterator[Entry]:
     """A lost line may shift every pair, so none is given to a command that would score it."""
+    require(files.paths.count(STDIN) < 2, "only one of the files can be stdin")
     if all(path != STDIN and Path(path).is_file() for path in files.paths):
         deque(read(files), maxlen=0)
     return read(files)
@@ -82,8 +80,8 @@ def _aligned(files: Files) -> Iterator[Entry]:
         if None not in texts:
             yield Entry(paths[0], number, {"id": number, **dict(zip(names, texts, strict=True))})
         elif any(texts):  # blank lines after the end of another file are no mismatch
-            short, long = paths[texts.index(None)], paths[[bool(t) for t in texts].index(True)]
-            raise FileFault(long, number, _ended(short))
+            longer = next(path for path, text in zip(paths, texts, strict=True) if text)
+            raise FileFault(longer, number, _ended(paths[texts.index(None)]))
 
 
 def _segments(files: Files, path: str) -> Iterator[str]:
@@ -95,12 +93,13 @@ def _segments(files: Files, path: str) -> Iterator[str]:
             yield line.strip()
 
 
-def read_jsonl(files: Files) -> Iterator[Entry]:
+def read_jsonl(files: Files, convert: Callable[[Record], Record] = dict) -> Iterator[Entry]:
+    """Read a record from each line, in the files' encoding, and pass it through `convert`."""
     for path in files.paths:
         for number, line in files.lines(path):
             try:
                 if (record := parse_line(line.encode())) is not None:
-                    yield Entry(path, number, record)
+                    yield Entry(path, number, convert(record))
             except BadRecord as error:
                 yield Entry(path, number, error)
 
@@ -137,7 +136,8 @@ class _Buffer:
 
     def take(self, character: str) -> bool:
         found = self.peek() == character
-        self._place += found
+        if found:
+            self._place += 1
         return found
 
     def value(self) -> Entry:
@@ -171,7 +171,7 @@ class _Buffer:
     def _grow(self) -> bool:
         """At least doubling, so that parsing a large value again and again stays linear."""
         rest = self._text[self._place :]
-        added, wanted = [], max(len(rest), _CHUNK_CHARACTERS)
+        added, wanted = [], max(len(rest), CHUNK_CHARACTERS)
         while wanted > 0 and (piece := next(self._pieces, None)):
             added.append(piece[1])
             wanted -= len(piece[1])
