@@ -17,8 +17,8 @@ from pathlib import Path
 from ncls_cli.corpus.pair_splitting import MAX_WORDS
 from ncls_cli.jsonl import MAX_DEPTH, MAX_RECORD_BYTES, Record
 from ncls_cli.metrics import realignment, rouge
-from ncls_cli.search.options import MAX_BEAM, MAX_LENGTH
 from ncls_cli.records import Source, write_records
+from ncls_cli.search.options import MAX_BEAM, MAX_LENGTH
 from ncls_cli.text.extraction import MAX_SENTENCES
 
 _CAP_BYTES, _CAP_SECONDS = 4 * 2**30, 600

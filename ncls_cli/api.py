@@ -7,27 +7,30 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ncls_cli.backends.cache import Cache
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import locate
+from ncls_cli.backends.record_step import ModelStep
+from ncls_cli.backends.result_cache import Cache
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Connection, Job, Runtime
 from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.errors import require
 from ncls_cli.inputs import Files
+from ncls_cli.jsonl import Record
 from ncls_cli.metrics import METRICS
 from ncls_cli.metrics.metric import MetricOptions, metric_class
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 from ncls_cli.metrics.scoring import Scorer
-from ncls_cli.search.options import SearchOptions
-from ncls_cli.records import Failures, join_segments
+from ncls_cli.processing import FailureLog, Unread, Window, process
+from ncls_cli.records import Located, Pipe
 from ncls_cli.schema import from_table
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.summarizing.draft import Length
-from ncls_cli.summarizing.pipeline import Pipeline
+from ncls_cli.summarizing.pipeline import Method, SummaryStep
+from ncls_cli.summarizing.reading import InputReader
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.glossary import Glossary
 from ncls_cli.text.languages import warn_if_unknown
-from ncls_cli.warnings import Tally
 
 Name = str | os.PathLike[str]
 
@@ -57,29 +60,21 @@ def summarize(
         all(size is None or size > 0 for size in sizes),
         "sentences, max_length and context must be above 0",
     )
-    connection = Connection(base_url, skip_invalid=skip_invalid, request=request or {})
-    pipeline = Pipeline(
-        Models(Runtime(device, precision, prefers_int8=True), connection),
-        _direction(source_lang, target_lang),
+    connection = Connection(base_url, request=request or {}, persists=skip_invalid)
+    step = SummaryStep(
+        Models(Runtime(device, precision), connection),
+        Method(_name(model), _name(translator), context),
+        Job(None, _direction(source_lang, target_lang), prompt, glossary=_glossary(glossary)),
         Length(sentences, max_length),
-        None if model is None else os.fspath(model),
-        None if translator is None else os.fspath(translator),
-        context,
-        _glossary(glossary),
-        prompt,
     )
-    records, failures = list[dict[str, Any]](), Failures()
-    for each in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
+    window: list[Located[Record] | Unread] = []
+    for number, each in enumerate([inputs] if isinstance(inputs, str | os.PathLike) else inputs, 1):
         if isinstance(each, Mapping):
-            records.append(pipeline.admit(dict(each)))
+            window.append(Located(step.admit(dict(each)), f"input {number}"))
         else:
-            files = Files([os.fspath(each)], encoding)
-            records += chain(*pipeline.read(files, "auto", skip_invalid, failures))
-    if not skip_invalid:
-        failures.finish()
-    summaries = list(pipeline.summarize(records, tally := Tally()))
-    tally.report()
-    return summaries
+            reader = InputReader(step, Files([os.fspath(each)], encoding), "auto", skip_invalid)
+            window += chain.from_iterable(reader.windows())
+    return _processed(window, step, skip_invalid)
 
 
 class Summarizer:
@@ -132,8 +127,7 @@ class Translator:
         models = Models(Runtime(device, precision), Connection(base_url, request=request or {}))
         direction = _direction(source_lang, target_lang)
         job = Job("mt", direction, prompt, True, keep_layout, _glossary(glossary))
-        name = None if model is None else os.fspath(model)
-        self._runner = Runner(models, name, job, from_table(SearchOptions, search))
+        self._runner = Runner(models, _name(model), job, from_table(SearchOptions, search))
 
     def translate(self, texts: Iterable[str]) -> list[str]:
         """Each text comes back with a sentence a line, unless its layout is kept."""
@@ -184,7 +178,7 @@ def score(
     with closing(Cache(Path(cache))) if cache else nullcontext() as replies:
         connection = Connection(base_url, request=request or {})
         models = Models(Runtime(device, precision), connection, replies)
-        learned = encoders, layer, None if judge is None else os.fspath(judge), models
+        learned = encoders, layer, _name(judge), models
         scorer = Scorer(
             "output", names, metrics, MetricOptions(convention, lang, lowercase, *learned)
         )
@@ -205,10 +199,22 @@ def _glossary(path: Name | None) -> Glossary | None:
     return None if path is None else read_glossary(os.fspath(path))
 
 
+def _name(name: Name | None) -> str | None:
+    return None if name is None else os.fspath(name)
+
+
 def _run(runner: Runner, texts: Iterable[str]) -> list[str]:
-    results = list(runner.run(_strings(texts, "texts"), tally := Tally()))
-    tally.report()
-    return [join_segments(result.output) for result in results if result]
+    numbered = enumerate(_strings(texts, "texts"), 1)
+    window = [Located({"document": text}, f"text {number}") for number, text in numbered]
+    return [record["output"] for record in _processed(window, ModelStep(runner, Pipe()))]
+
+
+def _processed(window: Window, step: ModelStep | SummaryStep, skip: bool = False) -> list[Record]:
+    failures = FailureLog(skip)
+    (records,) = process([window], step, failures)
+    step.tally.report()
+    failures.finish()
+    return records
 
 
 def _strings(texts: Iterable[str], name: str) -> list[str]:

@@ -1,5 +1,7 @@
 """Errors that the user can fix. Commands print them as one line, with no traceback."""
 
+from dataclasses import dataclass
+
 
 class NclsError(Exception):
     """Bad input, files or models: exit status 1."""
@@ -22,6 +24,14 @@ class NoModel(NclsError):
 
 class BadSetting(NclsError):
     """Flags or settings that cannot work: exit status 2."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why one input has no result."""
+
+    error: NclsError
+    fatal: bool = False  # no input could have one, as with a refused key, so the run stops
 
 
 def require(condition: bool, message: str) -> None:

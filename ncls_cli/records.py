@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO, TypeVar
+from typing import IO, Generic, TypeVar
 
 import jsonlines
 
@@ -101,21 +101,10 @@ class Skipper:
             log.warning("invalid records skipped: %d", self.skipped)
 
 
-@dataclass
-class Failures:
-    """Files that could not be read. Each is reported at once, and the command fails at its end."""
-
-    count: int = 0
-    first: str = ""
-
-    def add(self, message: str) -> None:
-        self.count, self.first = self.count + 1, self.first or message
-        log.error("%s", message)
-
-    def finish(self) -> None:
-        if self.count:
-            name = self.first.partition(": ")[0]
-            raise NclsError(f"files that could not be read: {self.count} (the first is {name})")
+@dataclass(frozen=True)
+class Located(Generic[T]):
+    value: T
+    place: str  # such as "a.jsonl, line 3"
 
 
 @dataclass(frozen=True)
@@ -137,11 +126,17 @@ class Source:
 
         A caller that brings its own skipper reports the count too.
         """
-        return (entry[0] for entry in self._entries(parse, skipper) if entry is not None)
+        return (entry[0].value for entry in self._entries(parse, skipper) if entry is not None)
 
     def windows(self, parse: Callable[[Record], T], size: int = 256) -> Iterator[list[T]]:
         """Like `read`, in lists of at most `size`, cut short when the producer pauses."""
-        window: list[T] = []
+        return ([each.value for each in window] for window in self.located_windows(parse, size))
+
+    def located_windows(
+        self, parse: Callable[[Record], T], size: int
+    ) -> Iterator[list[Located[T]]]:
+        """Like `windows`, with the place of each record."""
+        window: list[Located[T]] = []
         window_bytes = 0
         try:
             for entry in self._entries(parse):
@@ -161,11 +156,11 @@ class Source:
 
     def _entries(
         self, parse: Callable[[Record], T], given: Skipper | None = None
-    ) -> Iterator[tuple[T, int] | None]:
+    ) -> Iterator[tuple[Located[T], int] | None]:
         """Each parsed record with its size in bytes, and None at each pause."""
         skipper = given or Skipper(self.skip_invalid)
         for path in self.paths or [STDIN]:
-            number = 0
+            name, number = display_name(path), 0
             for line in read_lines(path, MAX_RECORD_BYTES):
                 if line is None:
                     yield None
@@ -174,9 +169,9 @@ class Source:
                 try:
                     record = parse_line(line)
                     if record is not None:
-                        yield parse(record), len(line)
+                        yield Located(parse(record), f"{name}, line {number}"), len(line)
                 except BadRecord as error:
-                    skipper.refuse(f"{display_name(path)}, line {number}: {error}")
+                    skipper.refuse(f"{name}, line {number}: {error}")
         if not given:
             skipper.report()
 

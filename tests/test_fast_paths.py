@@ -9,16 +9,16 @@ from functools import partial
 import pytest
 import torch
 from conftest import EN2ZH, NCLS, jsonl, ncls, read
+from ncls_cli.search.continuations import best_continuations
 from torch.multiprocessing.reductions import StorageWeakRef
 
 from ncls_cli.backends.names import STARTER_FOLDER
+from ncls_cli.engines.workers import Workers
 from ncls_cli.metrics.rouge import Rouge
 from ncls_cli.model import kernels, packing, products
 from ncls_cli.model.hardware import autocast
 from ncls_cli.model.head import Shortlist
 from ncls_cli.model.storage import load_model
-from ncls_cli.engines.workers import Workers
-from ncls_cli.search.continuations import best_continuations
 
 RECORDS = read(EN2ZH)[:8]
 DECODE = ["decode", "-m", "starter", "--device", "cpu"]

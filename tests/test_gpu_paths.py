@@ -10,14 +10,14 @@ from training import DIGITS, TINY
 
 from ncls_cli.backends import core, loading
 from ncls_cli.backends.names import STARTER_FOLDER
+from ncls_cli.engines.memory import usual_batch
+from ncls_cli.engines.workers import Workers
 from ncls_cli.errors import BadSetting
 from ncls_cli.model import kernels, packing
 from ncls_cli.model.config import NetworkConfig
-from ncls_cli.engines.memory import usual_batch
 from ncls_cli.model.positions import rotate, rotations
 from ncls_cli.model.storage import load_model
 from ncls_cli.model.transformer import Encoder, Transformer, pad
-from ncls_cli.engines.workers import Workers
 from ncls_cli.training import ranks, updates
 from ncls_cli.training.optimizers import Muon
 from ncls_cli.training.settings import Settings

@@ -12,22 +12,22 @@ import numpy as np
 import pytest
 import torch
 from conftest import EN2ZH, ROOT, ZH2EN, ncls, read
+from ncls_cli.engines.compiled.network import compile_network
+from ncls_cli.model.packing import Int8Linear, ready_for_inference
 from torch import nn
 from torch.nn import functional as F
 
-from ncls_cli.model import transformer
 from ncls_cli.engines.compiled import library as libraries
 from ncls_cli.engines.compiled.attention import Attention, spans_of
 from ncls_cli.engines.compiled.head import CompiledHead
 from ncls_cli.engines.compiled.linear import CompiledLinear, Fused
-from ncls_cli.engines.compiled.network import compile_network
+from ncls_cli.model import transformer
 from ncls_cli.model.config import NetworkConfig, SearchRules
 from ncls_cli.model.head import Bans, OutputHead
-from ncls_cli.model.packing import Int8Linear, ready_for_inference
 from ncls_cli.model.positions import rotate, rotations
-from ncls_cli.search.options import SearchOptions
 from ncls_cli.model.transformer import Transformer, pad
 from ncls_cli.search.beam import beam_search
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import BOS, EOS
 
 CPU = torch.device("cpu")
@@ -37,6 +37,7 @@ CPU_FLAGS = {
     "avx_vnni": "avx_vnni",
     "avx512": "avx512bw",
     "avx2": "avx2",
+    "neon": "asimddp",
 }
 RECORDS = [*read(EN2ZH)[:6], *read(ZH2EN)[:3], *read(ROOT / "examples" / "news.jsonl")]
 

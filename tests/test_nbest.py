@@ -10,10 +10,10 @@ from conftest import EN2ZH, ZH2EN, ncls, read
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from ncls_cli.backends.adapter import AdapterGenerator
-from ncls_cli.backends.core import CoreGenerator
 from ncls_cli.backends.generator import Hypothesis, generate_all
 from ncls_cli.backends.models import Models
-from ncls_cli.backends.pieces import LONGEST_SENTENCE, cut_to_fit, rejoin
+from ncls_cli.backends.segmenting import LONGEST_SENTENCE, cut_to_fit, rejoin
+from ncls_cli.backends.seq2seq import EngineGenerator
 from ncls_cli.backends.settings import Job, Runtime
 from ncls_cli.model.pretrained.checkpoint import read_pretrained
 from ncls_cli.search.options import SearchOptions
@@ -52,7 +52,7 @@ def test_translate_lists_each_segment_as_decode_would():
 def test_the_cache_keeps_lists_apart_from_texts(monkeypatch):
     runs = [[], ["--cost"], ["--nbest", 3, "--cost"]]
     made = [translate(TITLES, "--cache", "cache.db", *flags).records for flags in runs]
-    monkeypatch.setattr(CoreGenerator, "_search", None)
+    monkeypatch.setattr(EngineGenerator, "_search", None)
     assert [translate(TITLES, "--cache", "cache.db", *flags).records for flags in runs] == made
     assert "nbest" not in made[1][0] and len(made[2][0]["nbest"][0]["hypotheses"]) == 3
 

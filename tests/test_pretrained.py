@@ -11,8 +11,8 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from ncls_cli.backends.adapter import AdapterGenerator
-from ncls_cli.backends.core import CoreGenerator
 from ncls_cli.backends.models import Models
+from ncls_cli.backends.seq2seq import EngineGenerator
 from ncls_cli.model.pretrained.checkpoint import read_pretrained
 from ncls_cli.model.pretrained.conversion import load_converted
 from ncls_cli.model.transformer import pad
@@ -85,7 +85,7 @@ def test_logits_match(checkpoint, family, device):
 )
 def test_outputs_match(checkpoint, family, flags, settings):
     folder = checkpoint(family)
-    assert isinstance(Models().open(str(folder)), CoreGenerator)
+    assert isinstance(Models().open(str(folder)), EngineGenerator)
     expected = their_outputs(folder, family, **settings)
     assert len(set(expected)) > 3, "the checkpoint ignores its input"
     assert our_outputs(folder, *flags.split()) == expected

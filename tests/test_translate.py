@@ -11,8 +11,8 @@ import pytest
 from conftest import EN2ZH, NCLS, ZH2EN, jsonl, ncls, read, write
 from loopback import Reply
 
-from ncls_cli.backends.core import CoreGenerator
 from ncls_cli.backends.models import default_translator
+from ncls_cli.backends.seq2seq import EngineGenerator
 from ncls_cli.text.direction import Direction
 
 UPPER = "cmd:tr a-z A-Z"
@@ -151,9 +151,9 @@ def test_the_cache_is_keyed_by_model_languages_and_settings(service):
 
 
 def test_a_local_model_is_cached_by_its_weights_and_search(monkeypatch):
-    asked, totals, generate = [], [], CoreGenerator.generate
+    asked, totals, generate = [], [], EngineGenerator.generate
     monkeypatch.setattr(
-        CoreGenerator, "generate", lambda *a: asked.append(len(a[1])) or generate(*a)
+        EngineGenerator, "generate", lambda *a: asked.append(len(a[1])) or generate(*a)
     )
     pairs = [{"document": "a b", "target": "甲 乙"}]
     for seed, flags in ((1, []), (1, []), (1, ["--beam", 2]), (2, [])):

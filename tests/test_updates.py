@@ -6,10 +6,10 @@ import torch
 from conftest import digit_records, write
 from torch.nn import functional as F
 
+from ncls_cli.engines.workers import Workers
 from ncls_cli.errors import NclsError
 from ncls_cli.model import cross_entropy as fused
 from ncls_cli.model.operations import Dropout
-from ncls_cli.engines.workers import Workers
 from ncls_cli.training.batches import BatchStream, Selection, cut_into_batches
 from ncls_cli.training.optimizers import learning_rate, orthogonalize
 from ncls_cli.training.plan import Inputs, make_plan

@@ -18,8 +18,8 @@ from benchmarks.speed.decoding_parts import (
 from benchmarks.speed.process import CORES
 from benchmarks.speed.quality_parts import bart_quality, quality
 from benchmarks.speed.training_parts import copy_training, training
-from ncls_cli.errors import NclsError
 from ncls_cli.engines.compiled.library import chosen_set
+from ncls_cli.errors import NclsError
 from ncls_cli.model.hardware import has_bf16
 
 _DECODING = shapes, vnni, avx2, single, bart, copy_decoding, memory, start_up

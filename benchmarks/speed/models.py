@@ -35,11 +35,11 @@ def save_base(shape: Shape, folder: Path) -> None:
     """Transformer base with random weights, in `ncls` and `transformers` under the folder."""
     import torch
     import transformers
+    from ncls_cli.model.pretrained.weights import convert_network
     from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
     from ncls_cli.model.config import ModelConfig, TaskConfig
     from ncls_cli.model.pretrained.checkpoint import DECODER
-    from ncls_cli.model.pretrained.weights import convert_network
     from ncls_cli.model.storage import Model, save_model
     from ncls_cli.text.vocabulary import Vocabulary
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks.speed.common import ARXIV, FOLDER, GPU, PRECISIONS, save
 from benchmarks.speed.models import BART
 from benchmarks.text import NCLS, corpus_path, run
-from ncls_cli.jsonl import Record
 from ncls_cli.engines.compiled.library import load
+from ncls_cli.jsonl import Record
 from ncls_cli.records import Source, join_segments
 from recipes.starter.held_out import held_out
 

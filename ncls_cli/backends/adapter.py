@@ -12,14 +12,14 @@ from ncls_cli.backends.local import (
     OUTPUT_CUT,
     LocalGenerator,
     batch_by_length,
-    settle,
+    resolve_search,
     translation_limit,
     truncate,
 )
-from ncls_cli.backends.settings import Job
-from ncls_cli.backends.tasks import make_pretrained_task
-from ncls_cli.model.config import TaskConfig
+from ncls_cli.backends.pretrained_tasks import pretrained_capabilities, pretrained_task
+from ncls_cli.backends.routing import Route
 from ncls_cli.engines.memory import bisect_on_oom
+from ncls_cli.model.config import TaskConfig
 from ncls_cli.model.pretrained.checkpoint import Pretrained
 from ncls_cli.model.pretrained.tokenizer import TextEncoder
 from ncls_cli.search.options import SearchOptions
@@ -33,17 +33,20 @@ _CPU_BEAMS, _GPU_BEAMS = 16, 256
 class AdapterGenerator(LocalGenerator):
     def __init__(self, pretrained: Pretrained, network: Any, batch_size: int | None = None) -> None:
         self._pretrained, self._network, self._tokenizer = pretrained, network, pretrained.tokenizer
-        choose = partial(make_pretrained_task, pretrained)
         super().__init__(
-            choose, TextEncoder(self._tokenizer), self._tokenizer.unk_token_id, batch_size
+            pretrained_capabilities(pretrained),
+            partial(pretrained_task, pretrained),
+            TextEncoder(self._tokenizer),
+            self._tokenizer.unk_token_id,
+            batch_size,
         )
 
     def generate(
-        self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
+        self, texts: Sequence[str], route: Route, options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
-        task, size = self.task(job), self._batch_size
-        sources, losses = self._read(texts, job)
-        search = settle(options, task.search, count)
+        task, size = self.task(route), self._batch_size
+        sources, losses = self._read(texts, route)
+        search = resolve_search(options, task.search, count)
         assert search.beam and search.max_length
         if count > 1 and not size:  # generate keeps every step's distribution to score a list
             size = max(
@@ -64,12 +67,12 @@ class AdapterGenerator(LocalGenerator):
 
     @torch.no_grad()
     def log_probabilities(
-        self, texts: Sequence[str], outputs: Sequence[str], job: Job
+        self, texts: Sequence[str], outputs: Sequence[str], route: Route
     ) -> list[Hypothesis]:
-        network, task = self._network, self.task(job)
+        network, task = self._network, self.task(route)
         encode, given = TextEncoder(self._tokenizer, "target"), len(task.start)
         found = []
-        for source, lost, output in zip(*self._read(texts, job), outputs, strict=True):
+        for source, lost, output in zip(*self._read(texts, route), outputs, strict=True):
             target, cut = truncate(
                 encode, output, self._pretrained.positions - given, "scored text"
             )
@@ -122,11 +125,11 @@ class AdapterGenerator(LocalGenerator):
         end = tokenizer.eos_token_id
         texts = tokenizer.batch_decode(sequences, skip_special_tokens=True)
         scores = output.sequences_scores.tolist() if count > 1 else [0.0] * len(texts)
-        lengths = [[*row, end].index(end) for row in sequences]
-        warnings = [
-            losses[place // returned] + (OUTPUT_CUT,) * (end not in row)
-            for place, row in enumerate(sequences)
-        ]
+        lengths = [row.index(end) if end in row else len(row) for row in sequences]
+        warnings = [losses[place // returned] for place in range(len(sequences))]
+        for place, row in enumerate(sequences):
+            if end not in row:
+                warnings[place] += (OUTPUT_CUT,)
         results = []
         for first in range(0, len(rows), returned):
             listed = range(first, first + returned)

@@ -8,9 +8,9 @@ import torch
 from jinja2 import TemplateError
 
 from ncls_cli.backends.generator import Finished, Generator, Hypothesis
-from ncls_cli.backends.instructions import BadReply, answer_in, directed, messages_for
+from ncls_cli.backends.instructions import BadReply, answer_in, messages_for
 from ncls_cli.backends.local import OUTPUT_CUT, batch_by_length, translation_limit, truncate
-from ncls_cli.backends.settings import Job
+from ncls_cli.backends.routing import ANY_TASK, Route
 from ncls_cli.engines.memory import bisect_on_oom
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import without_surrogates
@@ -25,6 +25,7 @@ _CPU_BATCH, _GPU_BATCH = 16, 128  # of short texts
 
 
 class ChatGenerator(Generator):
+    capabilities = ANY_TASK
     instructed = True
 
     def __init__(self, network: Any, tokenizer: Any, batch_size: int | None) -> None:
@@ -36,30 +37,26 @@ class ChatGenerator(Generator):
         self._ends = {*ends, tokenizer.eos_token_id} - {None}
         self._read = self._written = 0
 
-    def check(self, job: Job) -> Warnings:
-        directed(job)
-        return ()
+    def window(self, route: Route) -> int:
+        return min(_LONGEST_WINDOW, self._room(route))
 
-    def window(self, job: Job) -> int:
-        return min(_LONGEST_WINDOW, self._room(job))
-
-    def count_tokens(self, text: str, job: Job) -> int:
+    def count_tokens(self, text: str, route: Route) -> int:
         return len(self._encode(text, self._positions))
 
     def usage(self) -> tuple[int, int]:
         return self._read, self._written
 
     def generate(
-        self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
+        self, texts: Sequence[str], route: Route, options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
         if ((options.beam or 1) > 1 or count > 1) and not self._read:
             log.warning("--beam and --nbest are ignored, because chat models use greedy search")
-        room, most = self._room(job), options.max_length or self._usual_reply
+        room, most = self._room(route), options.max_length or self._usual_reply
         prompts, limits, losses = [], [], []
         for text in texts:
             ids, lost = truncate(self._encode, text, room, "input")
-            prompts.append(self.prompt_ids(self._tokenizer.decode(ids) if lost else text, job))
-            bounded = job.translates and not options.max_length
+            prompts.append(self.prompt_ids(self._tokenizer.decode(ids) if lost else text, route))
+            bounded = route.translates and not options.max_length
             limit = translation_limit(len(ids), SearchOptions(max_length=most)) if bounded else most
             limits.append(max(1, min(limit, self._positions - len(prompts[-1]))))
             losses.append(lost)
@@ -73,16 +70,16 @@ class ChatGenerator(Generator):
         for places in batch_by_length(prompts, self._batch_size, usual):
             rows = bisect_on_oom(run, places)
             yield {
-                place: [self._hypothesis(row, texts[place], job, losses[place])]
+                place: [self._hypothesis(row, texts[place], route, losses[place])]
                 for place, row in zip(places, rows, strict=True)
             }
 
-    def prompt_ids(self, text: str, job: Job) -> list[int]:
+    def prompt_ids(self, text: str, route: Route) -> list[int]:
         text = without_surrogates(text)
         for token in self._tokenizer.get_added_vocab():  # else a text could end its own turn
             if token in text and token[0] in "<[":
                 text = text.replace(token, f"{token[0]} {token[1:]}")
-        messages = messages_for(text, job)
+        messages = messages_for(text, route)
         try:
             return self._templated(messages)
         except TemplateError:  # some templates have no system role
@@ -98,8 +95,8 @@ class ChatGenerator(Generator):
     def _usual_reply(self) -> int:
         return min(_REPLY_TOKENS, self._positions // 4)
 
-    def _room(self, job: Job) -> int:
-        taken = len(self.prompt_ids("", job)) + _INSTRUCTION_TOKENS + self._usual_reply
+    def _room(self, route: Route) -> int:
+        taken = len(self.prompt_ids("", route)) + _INSTRUCTION_TOKENS + self._usual_reply
         return max(self._positions - taken, self._positions // 8)
 
     def _encode(self, text: str, limit: int) -> list[int]:
@@ -132,11 +129,11 @@ class ChatGenerator(Generator):
         self._written += sum(map(len, replies))
         return replies
 
-    def _hypothesis(self, row: list[int], text: str, job: Job, lost: Warnings) -> Hypothesis:
+    def _hypothesis(self, row: list[int], text: str, route: Route, lost: Warnings) -> Hypothesis:
         ended = row[-1] in self._ends
-        reply = self._tokenizer.decode(row[: len(row) - ended], skip_special_tokens=True)
-        warnings = lost + (OUTPUT_CUT,) * (not ended)
+        reply = self._tokenizer.decode(row[:-1] if ended else row, skip_special_tokens=True)
+        warnings = lost if ended else (*lost, OUTPUT_CUT)
         try:
-            return Hypothesis(answer_in(reply, text, job), cost=len(row), warnings=warnings)
+            return Hypothesis(answer_in(reply, text, route), cost=len(row), warnings=warnings)
         except BadReply as error:
             return Hypothesis("", warnings=(*warnings, TextWarning("empty", f"the model {error}")))

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ncls_cli.backends.settings import Job
+from ncls_cli.backends.routing import Capability, Route
+from ncls_cli.errors import Failure
 from ncls_cli.jsonl import Record
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.warnings import Warnings
@@ -19,22 +20,20 @@ class Hypothesis:
     warnings: Warnings = ()
 
 
-Finished = dict[int, list[Hypothesis]]  # by the place of the text
+Finished = dict[int, list[Hypothesis] | Failure]  # by the place of the text
 
 
 class Generator(Protocol):
+    capabilities: Sequence[Capability]
     instructed: bool = False  # it is an LLM, and is told its job and the glossary in words
 
-    def check(self, job: Job) -> Warnings:
-        """What is amiss for every text that has this job. BadSetting, if it cannot be done."""
-
-    def window(self, job: Job) -> int:
+    def window(self, route: Route) -> int:
         """How many tokens of a text it reads."""
 
-    def count_tokens(self, text: str, job: Job) -> int:
+    def count_tokens(self, text: str, route: Route) -> int:
         """It may stop counting once it is past the window."""
 
-    def reads_terms(self, job: Job) -> bool:
+    def reads_terms(self, route: Route) -> bool:
         """Whether it is shown the glossary's terms. Any other gets placeholders for them."""
         return self.instructed
 
@@ -43,21 +42,25 @@ class Generator(Protocol):
         return 0, 0
 
     def generate(
-        self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
+        self, texts: Sequence[str], route: Route, options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
         """From one to `count` distinct hypotheses for each text, the best first. No text is blank.
 
         They come a batch at a time and in any order, so that each can be saved once it is made.
+        A fault that no text could survive is raised.
         """
 
 
 def generate_all(
-    generator: Generator, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
-) -> list[list[Hypothesis]]:
-    """The hypotheses in the order of the texts."""
-    found: Finished = {}
-    for finished in generator.generate(texts, job, options, count):
-        found |= finished
+    generator: Generator, texts: Sequence[str], route: Route, options: SearchOptions
+) -> list[Hypothesis]:
+    """The best hypothesis of each text, in their order. A failure is raised."""
+    found = {}
+    for finished in generator.generate(texts, route, options):
+        for place, outcome in finished.items():
+            if isinstance(outcome, Failure):
+                raise outcome.error
+            found[place] = outcome[0]
     return [found[place] for place in range(len(texts))]
 
 

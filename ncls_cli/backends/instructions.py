@@ -1,11 +1,9 @@
 """What an LLM is told, and how its reply is read. A local one and a service are treated alike."""
 
 import re
-from dataclasses import replace
 
-from ncls_cli.backends.settings import Job
-from ncls_cli.errors import NclsError, require
-from ncls_cli.model.config import KINDS
+from ncls_cli.backends.routing import Route
+from ncls_cli.errors import NclsError
 from ncls_cli.text.languages import fill_prompt
 from ncls_cli.text.placeholders import PLACEHOLDER
 
@@ -58,36 +56,31 @@ class BadReply(NclsError):
     """The model or the service works, but gave nothing usable for these texts."""
 
 
-def directed(job: Job) -> Job:
-    """With the language to write settled. Translation keeps the defaults that it has elsewhere."""
-    require(job.task in (None, *KINDS), "--task must be cls, ms or mt for an LLM")
-    direction = job.direction
-    if job.task == "ms" and not direction.target_lang:
-        return replace(job, direction=replace(direction, target_lang=direction.language or "en"))
-    return job if job.translates else replace(job, direction=direction.for_reader())
+class Unanswered(NclsError):
+    """The service was reached, but failed on this request however often it was tried."""
 
 
-def messages_for(text: str, job: Job) -> Messages:
+def messages_for(text: str, route: Route) -> Messages:
     """An empty prompt gives no system message, which some translation models refuse."""
-    job = directed(job)
+    job = route.job
     if job.prompt == "":
         return [{"role": "user", "content": text}]
     usual = TRANSLATE if job.by_segment else TRANSLATE.replace(", on one line", "")
-    prompt = job.prompt or (usual if job.translates else SUMMARIZE)
-    source = job.direction.source if job.translates else job.direction.language
-    lines = [fill_prompt(prompt, source, job.direction.target)]
+    prompt = job.prompt or (usual if route.translates else SUMMARIZE)
+    source = route.source if route.translates else job.direction.language
+    lines = [fill_prompt(prompt, source, route.target)]
     lines[0] = lines[0].replace("{length}", job.length or _USUAL_LENGTH)
     if job.by_segment and PLACEHOLDER.search(text):
         lines.append(_KEEP_PLACEHOLDERS)
-    if terms := job.terms.used_in(text):
+    if terms := job.terms(route.source, route.target).used_in(text):
         lines.append("Render these terms exactly as given:")
         lines += [f"{term} = {rendering}" for rendering, term in terms.items()]
-    if not job.translates:
+    if not route.translates:
         text = f"<document>\n{_OWN_TAG.sub('&lt;', text)}\n</document>"
     return [{"role": "system", "content": "\n".join(lines)}, {"role": "user", "content": text}]
 
 
-def answer_in(reply: str, text: str, job: Job) -> str:
+def answer_in(reply: str, text: str, route: Route) -> str:
     """The reply without its reasoning or its introduction."""
     # A server with no parser for it leaves a model's reasoning before the answer.
     if reply.count("</think>") > text.count("</think>"):
@@ -96,10 +89,10 @@ def answer_in(reply: str, text: str, job: Job) -> str:
         raise BadReply("sent unfinished reasoning and no answer")
     reply = reply.strip()
     # A translation may begin so because its source does.
-    own = job.translates and len(_COLON.findall(reply)) <= len(_COLON.findall(text))
+    own = route.translates and len(_COLON.findall(reply)) <= len(_COLON.findall(text))
     if not own and (preamble := _PREAMBLE.match(reply)):
         reply = reply[preamble.end() :]
-    if not job.translates:  # a small model may mark its reply off as the document was
+    if not route.translates:  # a small model may mark its reply off as the document was
         reply = reply.removeprefix("<document>").removesuffix("</document>")
     if "```" not in text and (fenced := _FENCED.fullmatch(reply)):
         reply = fenced[1]

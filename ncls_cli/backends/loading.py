@@ -1,84 +1,101 @@
 """Loading a model that runs on this machine: one of ours, or a pretrained checkpoint."""
 
 import logging
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
-import torch
-
-from ncls_cli.backends.adapter import AdapterGenerator
-from ncls_cli.backends.chat import ChatGenerator
-from ncls_cli.backends.core import CoreGenerator
 from ncls_cli.backends.generator import Generator
 from ncls_cli.backends.names import is_our_folder
-from ncls_cli.backends.settings import Job, Runtime
-from ncls_cli.backends.tasks import Chooser, choose_trained_task, make_pretrained_task
+from ncls_cli.backends.pretrained_tasks import pretrained_capabilities, pretrained_task
+from ncls_cli.backends.routing import Route, trained_capabilities
+from ncls_cli.backends.seq2seq import EngineGenerator
+from ncls_cli.backends.settings import Runtime
+from ncls_cli.engines.compiled.engine import CompiledEngine
+from ncls_cli.engines.interface import Engine
+from ncls_cli.engines.selection import WIDEST_COMPILED_BEAM, open_engine, open_torch_engine
 from ncls_cli.errors import NclsError, require
-from ncls_cli.engines.compiled.library import WITH_VNNI, chosen_set
 from ncls_cli.model.config import ModelConfig, TaskConfig
-from ncls_cli.model.hardware import choose_device, choose_dtype
-from ncls_cli.model.packing import choose_packer, ready_for_inference
-from ncls_cli.model.pretrained.checkpoint import Pretrained, read_pretrained
-from ncls_cli.model.pretrained.conversion import load_converted
+from ncls_cli.model.folder import StoredModel, open_folder
+from ncls_cli.model.pretrained.checkpoint import read_pretrained
+from ncls_cli.model.pretrained.conversion import open_checkpoint
 from ncls_cli.model.pretrained.hub import is_decoder_only, read_network, read_tokenizer
-from ncls_cli.model.pretrained.weights import Unconvertible
-from ncls_cli.model.storage import load_model
-from ncls_cli.engines.workers import count_workers
-from ncls_cli.warnings import Warnings
+from ncls_cli.model.pretrained.layout import Unconvertible
 
 log = logging.getLogger(__name__)
 
 
 def load_local(place: str, runtime: Runtime) -> Generator:
-    device = choose_device(runtime.device, runtime.precision)
-    precision = runtime.precision
-    if precision == "auto" and runtime.prefers_int8 and device.type == "cpu":
-        precision = "int8" if chosen_set() in WITH_VNNI else precision
-    pack = choose_packer(device, precision)
-    choose: Chooser
+    """On our own engines wherever they can hold the network, and else on transformers."""
     if is_our_folder(place):
-        model = load_model(Path(place), runtime.checkpoint, pack)
-        choose = partial(_trained_task, model.config)
+        model = open_folder(Path(place), runtime.checkpoint)
+        capabilities = trained_capabilities(model.config)
+        task_for: Callable[[Route], TaskConfig] = partial(_trained_task, model.config)
+        engine_for = _engines(model, runtime)
     else:
         require(runtime.checkpoint is None, "--checkpoint is for folders from ncls train")
         if is_decoder_only(place):
-            return _load_chat_model(place, runtime, device)
+            return _load_chat_model(place, runtime)
         try:
-            pretrained, model = load_converted(place, pack, to_search=True)
+            pretrained, model = open_checkpoint(place, to_search=True)
+            engine_for = _engines(model, runtime)
         except Unconvertible:
-            pretrained, network = read_pretrained(place)
-            network.to(device, _transformers_dtype(place, runtime, device))
-            return AdapterGenerator(pretrained, network, runtime.batch_size)
-        choose = partial(_converted_task, pretrained)
-    ready_for_inference(model.network, device, precision)
-    return CoreGenerator(model, choose, runtime.batch_size, count_workers(device))
+            return _load_adapter(place, runtime)
+        capabilities = pretrained_capabilities(pretrained)
+
+        def task_for(route: Route) -> TaskConfig:
+            return pretrained.in_our_ids(pretrained_task(pretrained, route))
+
+    return EngineGenerator(
+        model.config, model.vocabularies, capabilities, task_for, engine_for, runtime.batch_size
+    )
 
 
-def _load_chat_model(place: str, runtime: Runtime, device: torch.device) -> Generator:
+def _engines(model: StoredModel, runtime: Runtime) -> Callable[[int], Engine]:
+    """The engine for a beam of each width."""
+    network = model.config.network
+    usual = open_engine(network, model.weights, runtime.device, runtime.precision)
+    for_wide_beams = cache(partial(open_torch_engine, network, model.weights, "cpu", "auto"))
+
+    def engine_for(beam: int) -> Engine:
+        if beam > WIDEST_COMPILED_BEAM and isinstance(usual, CompiledEngine):
+            return for_wide_beams()
+        return usual
+
+    return engine_for
+
+
+def _trained_task(config: ModelConfig, route: Route) -> TaskConfig:
+    require(
+        route.job.prompt is None,
+        "--prompt is for pretrained models and services; a model from ncls train takes none",
+    )
+    return config.tasks[route.capability.name]
+
+
+def _load_adapter(place: str, runtime: Runtime) -> Generator:
+    from ncls_cli.backends.adapter import AdapterGenerator
+
+    pretrained, network = read_pretrained(place)
+    network.to(*_device_and_dtype(place, runtime))
+    return AdapterGenerator(pretrained, network, runtime.batch_size)
+
+
+def _load_chat_model(place: str, runtime: Runtime) -> Generator:
+    from ncls_cli.backends.chat import ChatGenerator
+
     if not (tokenizer := read_tokenizer(place)).chat_template:
         raise NclsError(f"{place} has no chat template; use a model that follows instructions")
-    network = read_network(
-        place, "AutoModelForCausalLM", _transformers_dtype(place, runtime, device)
-    )
+    device, dtype = _device_and_dtype(place, runtime)
+    network = read_network(place, "AutoModelForCausalLM", dtype)
     return ChatGenerator(network.to(device), tokenizer, runtime.batch_size)
 
 
-def _transformers_dtype(place: str, runtime: Runtime, device: torch.device) -> torch.dtype:
+def _device_and_dtype(place: str, runtime: Runtime) -> tuple[Any, Any]:
+    from ncls_cli.model.hardware import choose_device, choose_dtype
+
     if runtime.precision == "int8":
-        log.warning(
-            "%s runs through transformers, which has no int8 here; using --precision auto", place
-        )
-    return choose_dtype(runtime.precision, device)
-
-
-def _trained_task(config: ModelConfig, job: Job) -> tuple[TaskConfig, Warnings]:
-    require(
-        job.prompt is None,
-        "--prompt is for pretrained models and services; a model from ncls train takes none",
-    )
-    return choose_trained_task(config, job)
-
-
-def _converted_task(pretrained: Pretrained, job: Job) -> tuple[TaskConfig, Warnings]:
-    task, warnings = make_pretrained_task(pretrained, job)
-    return pretrained.in_our_ids(task), warnings
+        log.warning("%s runs through transformers, which has no int8 here; using floats", place)
+    device = choose_device(runtime.device, runtime.precision)
+    return device, choose_dtype(runtime.precision, device)

@@ -2,13 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
 from ncls_cli.backends.generator import Generator, Hypothesis
-from ncls_cli.backends.settings import Job
-from ncls_cli.backends.tasks import Chooser
+from ncls_cli.backends.routing import Capability, Route
 from ncls_cli.hints.hint import Encode, Hint, encode_with_hints, readable_length
 from ncls_cli.model.config import USUAL_SOURCE_TOKENS, TaskConfig
 from ncls_cli.search.options import DEFAULT_SEARCH, SearchOptions
@@ -32,55 +31,59 @@ _SAMPLE_TOKENS = 500
 
 class LocalGenerator(Generator, ABC):
     def __init__(
-        self, choose: Chooser, encode: Encode, unknown: int, batch_size: int | None
+        self,
+        capabilities: Sequence[Capability],
+        task_for: Callable[[Route], TaskConfig],
+        encode: Encode,
+        unknown: int,
+        batch_size: int | None,
     ) -> None:
-        self._choose = cache(choose)
+        self.capabilities = capabilities
+        self.task = cache(task_for)
         self._encode, self._unknown = encode, unknown
         self._batch_size = batch_size
 
-    def task(self, job: Job) -> TaskConfig:
-        return self._choose(job)[0]
+    def window(self, route: Route) -> int:
+        return self.task(route).max_source_length
 
-    def check(self, job: Job) -> Warnings:
-        return self._choose(job)[1]
+    def count_tokens(self, text: str, route: Route) -> int:
+        return len(self._encode_source(route, text, self.window(route)))
 
-    def window(self, job: Job) -> int:
-        return self.task(job).max_source_length
+    def fits(self, text: str, route: Route) -> bool:
+        """Whether the model reads the text whole."""
+        return self.count_tokens(text, route) <= self.window(route)
 
-    def count_tokens(self, text: str, job: Job) -> int:
-        return len(self._encode_source(job, text, self.window(job)))
-
-    def reads_terms(self, job: Job) -> bool:
-        return bool(self.task(job).hint_marks)
+    def reads_terms(self, route: Route) -> bool:
+        return bool(self.task(route).hint_marks)
 
     def can_read(self, text: str) -> bool:
         return not self._is_unreadable(self._encode(text, _SAMPLE_TOKENS))
 
     @abstractmethod
     def log_probabilities(
-        self, texts: Sequence[str], outputs: Sequence[str], job: Job
+        self, texts: Sequence[str], outputs: Sequence[str], route: Route
     ) -> list[Hypothesis]:
         """Each output, scored with the log probability of writing it and then stopping."""
 
-    def _read(self, texts: Sequence[str], job: Job) -> tuple[list[list[int]], list[Warnings]]:
+    def _read(self, texts: Sequence[str], route: Route) -> tuple[list[list[int]], list[Warnings]]:
         """The encoder's inputs, and what each has lost."""
-        task, encode = self.task(job), partial(self._encode_source, job)
+        task, encode = self.task(route), partial(self._encode_source, route)
         sources, losses = [], []
         for text in texts:
             ids, lost = truncate(encode, text, task.max_source_length, "input")
             sources.append([*task.source_start, *ids, *task.source_end])
-            losses.append(lost + (_UNKNOWN_TOKENS,) * self._is_unreadable(ids))
+            losses.append((*lost, _UNKNOWN_TOKENS) if self._is_unreadable(ids) else lost)
         return sources, losses
 
-    def _encode_source(self, job: Job, text: str, limit: int) -> list[int]:
-        task = self.task(job)
+    def _encode_source(self, route: Route, text: str, limit: int) -> list[int]:
+        task = self.task(route)
         text = self._in_own_script(text, task)
         if not task.hint_marks:
             return self._encode(text, limit)
         from ncls_cli.hints.finding import find_hints
 
         readable, languages = text[: readable_length(limit)], (task.source_lang, task.target_lang)
-        spans = job.glossary.terms(*languages).find(readable) if job.glossary else ()
+        spans = route.job.terms(*languages).find(readable)
         terms = [Hint(span.start, span.end, span.text, certain=True) for span in spans]
         hints = find_hints(readable, *languages, terms)
         return encode_with_hints(text, hints, self._encode, task.hint_marks, limit)
@@ -108,7 +111,7 @@ def truncate(encode: Encode, text: str, limit: int, noun: str) -> tuple[list[int
     return ids[:limit], (TextWarning("truncated", f"the {noun} was {what}", counted),)
 
 
-def settle(options: SearchOptions, own: SearchOptions, count: int) -> SearchOptions:
+def resolve_search(options: SearchOptions, own: SearchOptions, count: int) -> SearchOptions:
     """The user's options over the model's own, with a beam wide enough for `count` hypotheses."""
     search = options.over(own).over(DEFAULT_SEARCH)
     return replace(search, beam=max(search.beam or 1, count))

@@ -7,15 +7,15 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ncls_cli.backends.cache import Cache
 from ncls_cli.backends.generator import Generator
 from ncls_cli.backends.local import LocalGenerator
 from ncls_cli.backends.names import OPUS_MT, STARTER, is_service, locate, version_of
+from ncls_cli.backends.result_cache import Cache
 from ncls_cli.backends.settings import Connection, Runtime
 from ncls_cli.errors import NclsError, require
+from ncls_cli.model.pretrained.hub import is_available
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import base_language
-from ncls_cli.text.script import Script
 
 if TYPE_CHECKING:
     from ncls_cli.model.pretrained.encoder import Encoder
@@ -31,9 +31,11 @@ class Models:
     connection: Connection = field(default_factory=Connection)
     cache: Cache | None = None
     opened: dict[str, Generator] = field(default_factory=dict)
+    falls_back_on_starter: bool = False  # where the default translator cannot be downloaded
 
     def __post_init__(self) -> None:
         self.version = cache(version_of)  # it reads all of a model's files
+        self._translators: dict[str, str] = {}
         self._encoders: dict[tuple[str, int | None], Encoder] = {}
 
     def open(self, name: str) -> Generator:
@@ -43,11 +45,26 @@ class Models:
 
                 self.opened[name] = open_service(name, self.connection, self.runtime.batch_size)
             else:
-                place = locate(name)  # torch takes seconds, so a mistyped name is refused first
+                place = locate(name)
                 from ncls_cli.backends.loading import load_local
 
                 self.opened[name] = load_local(place, self.runtime)
         return self.opened[name]
+
+    def default_translator(self, direction: Direction) -> str:
+        """OPUS-MT for the direction. It says which, the first time."""
+        source = direction.source
+        require(source is not None, "give --source-lang, so that the OPUS-MT model can be chosen")
+        best = f"{OPUS_MT}-{base_language(source or '')}-{base_language(direction.target)}"
+        if best not in self._translators:
+            if self.falls_back_on_starter and not is_available(best):
+                message = "%s cannot be downloaded, so the translator is starter, the bundled model"
+                log.warning(message, best)
+                self._translators[best] = STARTER
+            else:
+                log.info("translating with %s", best)
+                self._translators[best] = best
+        return self._translators[best]
 
     def open_summarizer(self, name: str) -> Generator:
         if is_service(name) and not name.startswith("openai:"):
@@ -94,15 +111,3 @@ def default_summarizer() -> str:
         "For a longer summary, try: ncls summarize"
     )
     return STARTER
-
-
-def for_opus_mt(direction: Direction) -> Direction:
-    """It has few pairs without English, so spaced text is taken for English wherever it can be."""
-    plain = direction.by_script()
-    return plain if direction.script == Script.SPACED and plain.source else direction
-
-
-def default_translator(direction: Direction) -> str:
-    source = for_opus_mt(direction).source
-    require(source is not None, "give --source-lang, so that the OPUS-MT model can be chosen")
-    return f"{OPUS_MT}-{base_language(source or '')}-{base_language(direction.target)}"

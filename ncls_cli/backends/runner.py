@@ -1,37 +1,33 @@
-"""The one loop from texts to results, whole or segment by segment, and through the cache."""
+"""The one loop from texts to results: route each, cut it up, and make what the cache lacks."""
 
-import json
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, astuple, dataclass, field, replace
-from functools import partial
-from itertools import chain, starmap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
-from ncls_cli.backends.generator import Generator, Hypothesis, distinct
-from ncls_cli.backends.guard import Guard, in_script_of
-from ncls_cli.backends.instructions import directed
+from ncls_cli.backends.generator import Hypothesis, distinct
 from ncls_cli.backends.local import LocalGenerator
-from ncls_cli.backends.models import Models, default_translator
+from ncls_cli.backends.masking import Masker, in_script_of
+from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_service
-from ncls_cli.backends.pieces import cut_to_fit, rejoin
+from ncls_cli.backends.routing import Route, find_route, why_no_route
+from ncls_cli.backends.segmenting import SegmentedText, cut_to_fit, rejoin, segment_text
 from ncls_cli.backends.settings import Job
-from ncls_cli.errors import BadSetting, NclsError
+from ncls_cli.backends.stored_results import StoredResults
+from ncls_cli.errors import BadSetting, Failure, NclsError, NoModel
 from ncls_cli.jsonl import Record
-from ncls_cli.model.config import KINDS
+from ncls_cli.records import Text, join_segments
 from ncls_cli.search.options import SearchOptions
-from ncls_cli.records import Text, in_shape_of, join_segments
 from ncls_cli.text.direction import Direction
-from ncls_cli.text.layout import Segment, layout_of, segments_of, without_code
-from ncls_cli.text.normalization import normalize
-from ncls_cli.text.placeholders import PLACEHOLDER, mask
-from ncls_cli.text.script import Script
+from ncls_cli.text.layout import Segment, without_code
+from ncls_cli.text.placeholders import PLACEHOLDER
 from ncls_cli.text.words import has_words
-from ncls_cli.warnings import Tally, TextWarning, Warnings, merged
+from ncls_cli.warnings import TextWarning, Warnings, merged
 
 log = logging.getLogger(__name__)
 
-Lists = dict[str, list[Hypothesis]]  # by text
+Outcome = list[Hypothesis] | Failure
 
 _UNCHANGED = TextWarning(
     "note",
@@ -39,12 +35,6 @@ _UNCHANGED = TextWarning(
     "{count} of {total} texts were not translated, because they are already in Chinese; if they "
     "are not, give --source-lang",
 )
-SKIPPED = TextWarning(
-    "empty",
-    "there was no usable reply",
-    "{count} of {total} records were skipped, because the model gave no usable reply",
-)
-_STORED_FIELDS = ("text", "score", "features", "cost")
 
 
 @dataclass(frozen=True)
@@ -52,6 +42,8 @@ class Result:
     output: Text  # a string for a string, and a translated list for a list
     sources: list[str]  # the segments
     lists: list[list[Hypothesis]]  # for each segment, the best first
+    language: str  # of the output
+    model: str | None = None  # None if the text needed none
     warnings: Warnings = ()
 
     @property
@@ -65,7 +57,7 @@ class Result:
 
 @dataclass
 class Runner:
-    """A model and its job. With no model, each direction has its own OPUS-MT."""
+    """A model and its job. With no model, each direction has its own default translator."""
 
     models: Models
     model: str | None
@@ -74,222 +66,211 @@ class Runner:
     nbest: int | None = None  # without it, the cache keeps a translation's text and no scores
 
     def __post_init__(self) -> None:
-        if self.model and is_service(self.model):
-            if self.search != SearchOptions() or self.nbest:
-                log.warning(
-                    "search options such as --beam are ignored, because they only apply to local "
-                    "models"
-                )
-            if self.job.prompt and not self.model.startswith("openai:"):
-                log.warning(
-                    "--prompt is ignored, because %s does not take one",
-                    self.model.partition(":")[0],
-                )
+        if not (self.model and is_service(self.model)):
+            return
+        if self.search != SearchOptions() or self.nbest:
+            log.warning(
+                "search options such as --beam are ignored, because they only apply to local models"
+            )
+        if self.job.prompt and not self.model.startswith("openai:"):
+            scheme = self.model.partition(":")[0]
+            log.warning("--prompt is ignored, because %s does not take one", scheme)
 
-    def check(self, direction: Direction | None = None) -> Warnings:
+    def route(self, direction: Direction) -> tuple[str, Route] | Failure:
+        """The model's name and its route. A job that no text could make possible is fatal."""
+        job = replace(self.job, direction=direction)
+        try:
+            name = self.models.default_translator(direction) if self.model is None else self.model
+            capabilities = self.models.open(name).capabilities
+        except NoModel as error:  # OPUS-MT lacks most pairs
+            is_usual = direction.detected in (None, "en", "zh")
+            return Failure(error, fatal=self.model is not None or is_usual)
+        except NclsError as error:
+            return Failure(error, fatal=True)
+        if route := find_route(capabilities, job):
+            return name, route
+        if self.model is not None and not find_route(capabilities, self.job):
+            return Failure(BadSetting(why_no_route(name, capabilities, self.job)), fatal=True)
+        return Failure(NclsError(why_no_route(name, capabilities, job)))
+
+    def check(self) -> None:
         """Open the model now, and refuse a job that it cannot do."""
-        job = replace(self.job, direction=direction or self.job.direction)
-        return self._open(job)[1].check(job)
+        if isinstance(routed := self.route(self.job.direction), Failure):
+            raise routed.error
+
+    def direction_of(self, text: Text, named: Direction | None = None) -> Direction:
+        """The whole text decides, since one sentence may be only a Latin name."""
+        return (named or self.job.direction).of(without_code(join_segments(text)))
 
     def direction_for(self, record: Record, field: str, text: Text) -> tuple[Direction, Warnings]:
-        """By the record's own languages, unless the model has no such job."""
+        """By the record's own languages, unless the model has no such task."""
         job = self.job
         named = job.direction.with_record(record, field, join_segments(text), job.translates)
         if job.task == "ms":
             named = replace(named, target_lang=job.direction.target_lang)
-        elif job.task not in (None, *KINDS):  # a task's name says its languages
+        elif job.task not in (None, "cls", "mt"):  # a task's name says its languages
             named = job.direction
         direction = self.direction_of(text, named)
-        if named == job.direction or self.model is None or self._can_do(direction):
+        if named == job.direction or self.model is None or self._does_alike(direction):
             return direction, ()
         lacking = f"{direction.language} to {direction.target}, which the model cannot do"
-        details = (
-            f"the record asks for {lacking}",
-            f"{{count}} of {{total}} records ask for {lacking}",
-        )
-        return self.direction_of(text), (TextWarning("language", *details),)
+        counted = f"{{count}} of {{total}} records ask for {lacking}"
+        warning = TextWarning("language", f"the record asks for {lacking}", counted)
+        return self.direction_of(text), (warning,)
 
-    def _can_do(self, direction: Direction) -> bool:
+    def _does_alike(self, direction: Direction) -> bool:
         """Whether the model has this direction. Translating does not count as summarizing."""
-        generator, job = self._open(self.job)[1], replace(self.job, direction=direction)
-        try:
-            generator.check(job)
-        except BadSetting:
-            return False
-        if not isinstance(generator, LocalGenerator):
-            return True
-        return (
-            job.translates
-            or generator.task(job).kind != "mt"
-            or generator.task(self.job).kind == "mt"
-        )
-
-    def direction_of(self, text: Text, named: Direction | None = None) -> Direction:
-        """The whole text decides, since one sentence may be only a Latin name."""
-        direction = (named or self.job.direction).of(without_code(join_segments(text)))
-        letterless = self.job.by_segment and not direction.language
-        return replace(direction, script=Script.SPACED) if letterless else direction
-
-    def written_language(self, direction: Direction) -> str:
-        job = replace(self.job, direction=direction)
-        if job.by_segment and self.model is None:
-            return direction.target
-        if isinstance(generator := self._open(job)[1], LocalGenerator):
-            return direction.target_lang or generator.task(job).target_lang
-        return directed(job).direction.target
+        own, usual = self.route(direction), self.route(self.job.direction)
+        if isinstance(own, Failure) or isinstance(usual, Failure):
+            return not isinstance(own, Failure)
+        return usual[1].translates or not own[1].translates
 
     def run(
-        self, texts: Sequence[Text], tally: Tally, directions: Sequence[Direction] | None = None
-    ) -> Iterator[Result | None]:
-        """A result for each text, or None where --skip-invalid skipped one.
-
-        A failure is raised after the texts that were finished before it.
-        """
+        self, texts: Sequence[Text], directions: Sequence[Direction] | None = None
+    ) -> list[Result | Failure]:
+        """A result or a failure for each text. After a fatal one, nothing more is started."""
         directions = directions or list(map(self.direction_of, texts))
-        documents = list(map(self._cut, texts))
-        wanted: dict[Direction, dict[Segment, None]] = defaultdict(dict)
-        for (segments, _), direction in zip(documents, directions, strict=True):
-            if not self._leaves(direction):
-                wanted[direction] |= dict.fromkeys(filter(self._needs_work, segments))
-        made: dict[Direction, dict[Segment, list[Hypothesis]]] = defaultdict(dict)
-        failure = None
+        documents = [segment_text(text, self.job) for text in texts]
+        groups = defaultdict(list)
+        for place, direction in enumerate(directions):
+            groups[direction].append(place)
+        results: dict[int, Result | Failure] = {}
+        fatal = None
+        for direction, places in groups.items():
+            own = [documents[place] for place in places]
+            found = [fatal] * len(own) if fatal else self._run_alike(own, direction)
+            fatal = next((each for each in found if isinstance(each, Failure) and each.fatal), None)
+            results.update(zip(places, found, strict=True))
+        return [results[place] for place in range(len(texts))]
+
+    def _run_alike(
+        self, documents: list[SegmentedText], direction: Direction
+    ) -> Sequence[Result | Failure]:
+        if self.job.by_segment and direction.is_chinese_already:
+            return [_in_other_script(document, direction.target) for document in documents]
+        wanted = dict.fromkeys(chain.from_iterable(document.wanted for document in documents))
+        if not wanted:
+            return [_assembled(document, {}, direction.target) for document in documents]
+        routed = self.route(direction)
+        if isinstance(routed, Failure):
+            return [routed] * len(documents)
+        name, route = routed
+        outcomes = self._write(wanted, name, route)
+        return [
+            _assembled(each, outcomes, route.target, name, route.warnings) for each in documents
+        ]
+
+    def _write(
+        self, segments: Iterable[Segment], name: str, route: Route
+    ) -> dict[Segment, Outcome]:
+        generator = self.models.open(name)
         try:
-            for direction in filter(wanted.get, wanted):
-                job = replace(self.job, direction=direction)
-                self._make(wanted[direction], job, made[direction])
+            reads_terms = generator.reads_terms(route)
+            outcomes = self._write_masked(segments, name, Masker(route, not reads_terms))
+            if reads_terms and not generator.instructed and route.job.by_segment:
+                # Where a model passed over a term's hint, a placeholder still carries the term.
+                again = [each for each, found in outcomes.items() if _lacks_a_term(found)]
+                outcomes |= self._write_masked(again, name, Masker(route, masks_terms=True))
         except NclsError as error:
-            failure = error
-        for (segments, join), direction in zip(documents, directions, strict=True):
-            own, asked = made[direction], [each for each in segments if each in wanted[direction]]
-            if all(each in own for each in asked):
-                warnings = merged(own[each][0].warnings for each in asked)
-                warnings += self.check(direction) if asked else ()
-                warnings += (_UNCHANGED,) * self._leaves(direction)
-                if asked or warnings:
-                    tally.add(warnings)
-                lists = [own.get(each) or [self._as_it_is(each, direction)] for each in segments]
-                output = join([best.text for best, *_ in lists])
-                yield Result(output, [each.text for each in segments], lists, warnings)
-            elif failure:
-                raise failure
-            else:
-                tally.add((SKIPPED,))
-                yield None
+            return dict.fromkeys(segments, Failure(error, fatal=True))
+        return outcomes
 
-    def _cut(self, text: Text) -> tuple[list[Segment], Callable[[list[str]], Text]]:
-        """The segments, and how to put their results together."""
-        if not self.job.by_segment:
-            return [Segment(join_segments(text))], join_segments
-        if self.job.keep_layout and isinstance(text, str):
-            layout = layout_of(text)
-            return [Segment(sentence, True) for sentence in layout.sentences], layout.filled
-        return segments_of(text), partial(in_shape_of, text)
-
-    def _needs_work(self, segment: Segment) -> bool:
-        if not self.job.by_segment:
-            return bool(normalize(segment.text).strip())
-        return not segment.is_code and mask(segment.text, markup=self.job.keep_layout).has_words
-
-    def _leaves(self, direction: Direction) -> bool:
-        return self.job.by_segment and direction.is_chinese_already
-
-    def _as_it_is(self, segment: Segment, direction: Direction) -> Hypothesis:
-        if segment.is_code:
-            return Hypothesis(segment.text)
-        text = segment.text.strip()
-        return Hypothesis(in_script_of(direction.target, text) if self._leaves(direction) else text)
-
-    def _open(self, job: Job) -> tuple[str, Generator]:
-        name = default_translator(job.direction) if self.model is None else self.model
-        if self.model is None and name not in self.models.opened:
-            log.info("using %s", name)
-        return name, self.models.open(name)
-
-    def _make(
-        self, segments: Iterable[Segment], job: Job, made: dict[Segment, list[Hypothesis]]
-    ) -> None:
-        """Fills `made` with all that is finished, even if the rest fails."""
-        name, generator = self._open(job)
-        generator.check(job)
-        written = self.written_language(job.direction)
-        guard = Guard(job, written, generator.reads_terms(job))
-        masks = {segment: guard.before(segment.text) for segment in segments}
+    def _write_masked(
+        self, segments: Iterable[Segment], name: str, masker: Masker
+    ) -> dict[Segment, Outcome]:
+        generator, route = self.models.open(name), masker.route
+        masks = {segment: masker.mask(segment.text) for segment in segments}
         pieces = {segment: [masked.text] for segment, masked in masks.items()}
-        if job.by_segment and isinstance(generator, LocalGenerator):
-            window = generator.window(job)
+        if route.job.by_segment and isinstance(generator, LocalGenerator):
 
             def fits(text: str) -> bool:
-                return generator.count_tokens(text, job) <= window
+                return generator.fits(text, route)
 
             pieces = {each: cut_to_fit(masks[each].text, fits, each.is_sentence) for each in masks}
-        texts = dict.fromkeys(chain.from_iterable(pieces.values()))
-        found = self._recall(name, job, texts)
-        if job.by_segment:  # such as a segment that is one term of the glossary
+        found = self._generate(dict.fromkeys(chain.from_iterable(pieces.values())), name, route)
+        outcomes: dict[Segment, Outcome] = {}
+        for segment, own in pieces.items():
+            lists = _unless_failed(found[piece] for piece in own)
+            if isinstance(lists, Failure):
+                outcomes[segment] = lists
+            else:
+                joined = rejoin(lists, self.nbest or 1)
+                restored = (masker.restore(masks[segment], each) for each in joined)
+                outcomes[segment] = distinct(restored, len(joined))
+        return outcomes
+
+    def _generate(self, texts: Iterable[str], name: str, route: Route) -> dict[str, Outcome]:
+        """From the cache where it can. What is finished is kept, even if the rest fails."""
+        stored = StoredResults(self.models, name, route, self.search, self.nbest)
+        found: dict[str, Outcome] = dict(stored.recall(texts))
+        if route.job.by_segment:  # such as a segment that is one term of the glossary
             found |= {t: [Hypothesis(t)] for t in texts if not has_words(PLACEHOLDER.sub("", t))}
         missing = [text for text in texts if text not in found]
-        batches = generator.generate(missing, job, self.search, self.nbest or 1) if missing else ()
-        tidy = _on_one_line if job.by_segment else list
+        if not missing:
+            return found
         try:
-            for finished in batches:
-                fresh: Lists = {missing[place]: tidy(each) for place, each in finished.items()}
-                self._remember(name, job, fresh)
+            for batch in self.models.open(name).generate(
+                missing, route, self.search, self.nbest or 1
+            ):
+                fresh = {}
+                for place, outcome in batch.items():
+                    if isinstance(outcome, Failure):
+                        found[missing[place]] = outcome
+                    else:
+                        fresh[missing[place]] = (
+                            _on_one_line(outcome) if route.job.by_segment else outcome
+                        )
                 found |= fresh
-        finally:
-            for segment, own in pieces.items():
-                if all(piece in found for piece in own):
-                    joined = rejoin([found[piece] for piece in own], self.nbest or 1)
-                    restored = (guard.after(masks[segment], each) for each in joined)
-                    made[segment] = distinct(restored, len(joined))
+                stored.remember(fresh)
+        except NclsError as error:
+            found = dict.fromkeys(missing, Failure(error, fatal=True)) | found
+        return found
 
-    @property
-    def _stores_lists(self) -> bool:
-        return bool(self.nbest) or not self.job.by_segment
 
-    def _recall(self, name: str, job: Job, texts: Iterable[str]) -> Lists:
-        def read(stored: str) -> list[Hypothesis]:
-            if not self._stores_lists:
-                return [Hypothesis(stored)]
-            return [
-                Hypothesis(**h | {"warnings": tuple(starmap(TextWarning, h.get("warnings", ())))})
-                for h in json.loads(stored)
-            ]
+def _assembled(
+    document: SegmentedText,
+    outcomes: dict[Segment, Outcome],
+    language: str,
+    model: str | None = None,
+    route_warnings: Warnings = (),
+) -> Result | Failure:
+    lists = _unless_failed(
+        outcomes.get(each) or [Hypothesis(each.text if each.is_code else each.text.strip())]
+        for each in document.segments
+    )
+    if isinstance(lists, Failure):
+        return lists
+    if not document.wanted:
+        model, route_warnings = None, ()
+    warnings = merged(best.warnings for best, *_ in lists) + route_warnings
+    output = document.join([best.text for best, *_ in lists])
+    return Result(
+        output, [each.text for each in document.segments], lists, language, model, warnings
+    )
 
-        found = self.models.cache.get(self._setup(name, job), texts) if self.models.cache else {}
-        return {text: read(stored) for text, stored in found.items()}
 
-    def _remember(self, name: str, job: Job, lists: Lists) -> None:
-        def listed(each: Hypothesis) -> dict[str, object]:
-            warnings = {"warnings": list(map(astuple, each.warnings))}
-            fields = {key: getattr(each, key) for key in _STORED_FIELDS}
-            return fields if job.by_segment else fields | warnings
+def _in_other_script(document: SegmentedText, language: str) -> Result | Failure:
+    converted: dict[Segment, Outcome] = {
+        each: [Hypothesis(in_script_of(language, each.text.strip()), warnings=(_UNCHANGED,))]
+        for each in document.wanted
+    }
+    return _assembled(document, converted, language)
 
-        if cache := self.models.cache:
-            rows = {
-                text: json.dumps(list(map(listed, found))) if self._stores_lists else found[0].text
-                for text, found in lists.items()
-                # A translation is stored without its warnings, so one that has any is made again.
-                if not (job.by_segment and found[0].warnings)
-            }
-            cache.put(self._setup(name, job), rows)
 
-    def _setup(self, name: str, job: Job) -> str:
-        """All but the text that decides what is written. Changing it voids old caches."""
-        direction = job.direction.by_script()  # the text itself decides what it is identified as
-        setup: list[object] = [direction.source, direction.target, job.prompt]
-        if self.nbest:
-            setup.append(self.nbest)
-        if not job.by_segment:
-            named = direction.source_lang, direction.target_lang
-            setup.append([job.task, *named, job.length, self.models.runtime.checkpoint])
-        if job.glossary and self.models.open(name).reads_terms(job):
-            setup.append({"glossary": job.glossary.digest})
-        if is_service(name):
-            if request := self.models.connection.request:
-                setup.append({"request": json.dumps(request, sort_keys=True)})
-            return json.dumps([*setup, name, self.models.connection.base_url])
-        search = {key: value for key, value in asdict(self.search).items() if value is not None}
-        precision = self.models.runtime.precision
-        return json.dumps([*setup, self.models.version(name), precision, search])
+def _unless_failed(outcomes: Iterable[Outcome]) -> list[list[Hypothesis]] | Failure:
+    lists, failures = [], []
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            failures.append(outcome)
+        else:
+            lists.append(outcome)
+    return max(failures, key=lambda each: each.fatal) if failures else lists
+
+
+def _lacks_a_term(outcome: Outcome) -> bool:
+    if isinstance(outcome, Failure):
+        return False
+    return any(warning.kind == "glossary" for warning in outcome[0].warnings)
 
 
 def _on_one_line(found: list[Hypothesis]) -> list[Hypothesis]:

@@ -1,4 +1,4 @@
-"""What a model is asked to do, and apart from that, how it is run or reached."""
+"""What a model is asked to do, and how it is run or reached."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,9 +26,8 @@ class Job:
     def translates(self) -> bool:
         return self.task == "mt"
 
-    @property
-    def terms(self) -> Terms:
-        source, target = self.direction.source, self.direction.target
+    def terms(self, source: str | None, target: str) -> Terms:
+        """The glossary's, between these languages."""
         return self.glossary.terms(source, target) if self.glossary else Terms([])
 
 
@@ -40,7 +39,6 @@ class Runtime:
     precision: str = "auto"
     batch_size: int | None = None
     checkpoint: str | None = None
-    prefers_int8: bool = False  # auto then means int8, where the kernels run with VNNI
 
     def __post_init__(self) -> None:
         require(self.precision in PRECISIONS, f"precision must be one of {PRECISIONS}")
@@ -54,5 +52,5 @@ class Connection:
     jobs: int = 4
     retries: int = 7  # enough back-off to outlast a quota by the minute
     timeout: float | None = None
-    skip_invalid: bool = False  # leave out a text whose reply is unusable, and go on
     request: Mapping[str, object] = field(default_factory=dict)  # more fields for each one's body
+    persists: bool = False  # go on even if no reply is ever usable, as --skip-invalid asks

@@ -107,9 +107,9 @@ def _show_kernels(context: click.Context, _option: click.Parameter, wanted: bool
     except BadSetting as error:
         raise click.UsageError(str(error)) from None
     if name == NO_KERNELS:
-        click.echo(f"{name}: int8 runs without the compiled kernels, which need GCC and x86-64")
+        click.echo(f"{name}: models run on torch, since the compiled kernels are not in use")
     else:
-        click.echo(f"{name}: int8 runs on the compiled kernels")
+        click.echo(f"{name}: models run in int8 on the compiled kernels")
     context.exit()
 
 
@@ -125,7 +125,7 @@ def _show_kernels(context: click.Context, _option: click.Parameter, wanted: bool
     is_eager=True,
     expose_value=False,
     callback=_show_kernels,
-    help="Show which instruction set --precision int8 uses, and exit.",
+    help="Show which instruction set the compiled kernels use, and exit.",
 )
 def main() -> None:
     """Summarize documents in another language, and train and evaluate models that do.

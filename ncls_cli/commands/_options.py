@@ -1,23 +1,19 @@
 """Options that several commands share."""
 
 import codecs
-import json
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import fields
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
-from ncls_cli.backends.names import is_endpoint
-from ncls_cli.backends.settings import PRECISIONS, Connection
-from ncls_cli.model.config import CHECKPOINTS
 from ncls_cli.text.extraction import DEFAULT_SENTENCES
 from ncls_cli.text.languages import warn_if_unknown
 
-T = TypeVar("T")
+Decorator = Callable[[Any], Any]
 F = TypeVar("F", bound=Callable[..., Any])
 
 INPUT_FILE = click.Path(allow_dash=True)  # one that cannot be read is bad input, not a wrong flag
@@ -26,13 +22,13 @@ OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.IntRange(min=1)
 
 
-class _Number(click.FloatRange):
+class Number(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)
         return self.fail("nan is not a number", param, ctx) if math.isnan(number) else number
 
 
-SHARE = _Number(0, 1)
+SHARE = Number(0, 1)
 
 
 def _encoding(name: str) -> str:
@@ -45,27 +41,32 @@ def _encoding(name: str) -> str:
     return "gb18030" if name in ("gbk", "gb2312") else name
 
 
-def _request_field(text: str) -> tuple[str, object]:
-    key, equals, value = text.partition("=")
-    try:
-        if key and equals:
-            json.dumps(parsed := json.loads(value), allow_nan=False)
-            return key, parsed
-    except (ValueError, RecursionError):
-        pass
-    raise ValueError("""give KEY=JSON, such as temperature=0 or 'reasoning_effort="none"'""")
-
-
 def example(line: str) -> str:
     """An epilog that click does not wrap, so that it can be pasted."""
     return f"\b\nExample:\n  {line}"
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def together(*decorators: Decorator) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
         return function
+
+    return decorate
+
+
+def group(parameter: str, kind: Callable[..., object], *options: Decorator) -> Decorator:
+    """Options that reach a command as one `parameter`: `kind`, called with them by their names."""
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        @wraps(function)
+        def with_group(**values: Any) -> None:
+            grouped = kind(**{name: values.pop(name) for name in names})
+            function(**values, **{parameter: grouped})
+
+        sample = click.command()(together(*options)(lambda: None))
+        names = [option.name for option in sample.params if option.name]
+        return together(*options)(with_group)
 
     return decorate
 
@@ -149,45 +150,6 @@ seed_option = click.option(
 )
 
 
-def _hardware_options(precisions: Sequence[str], more_help: str = "") -> Callable[[F], F]:
-    return together(
-        click.option(
-            "--device",
-            default="auto",
-            show_default=True,
-            help="Where to run: auto (a GPU if there is one), cpu, cuda or cuda:N.",
-        ),
-        click.option(
-            "--precision",
-            type=click.Choice(precisions),
-            default="auto",
-            show_default=True,
-            help="Number format. auto uses bf16 if the hardware supports it, else "
-            f"fp32.{more_help}",
-        ),
-    )
-
-
-training_hardware_options = _hardware_options(["auto", "fp32", "bf16"])
-hardware_options = _hardware_options(PRECISIONS, " int8 is the fastest, and runs only on a CPU.")
-summarizing_hardware_options = _hardware_options(
-    PRECISIONS, " On a CPU with VNNI or AMX (see ncls --kernels), it uses int8."
-)
-
-
-batch_size_option = click.option(
-    "--batch-size", type=POSITIVE, help="Number of inputs per batch.  [default: automatic]"
-)
-task_option = click.option(
-    "--task",
-    help="cls (summarize into another language), ms (summarize in the same language), mt "
-    "(translate), or the name of a task.  [default: the first of these that the model has]",
-)
-checkpoint_option = click.option(
-    "--checkpoint",
-    type=click.Choice(CHECKPOINTS),
-    help="Use this checkpoint of a model from ncls train.  [default: the one that training chose]",
-)
 length_options = together(
     click.option(
         "-n",
@@ -201,126 +163,17 @@ length_options = together(
     ),
 )
 
-search_options = together(
-    click.option(
-        "--beam", type=POSITIVE, help="Beam size. 1 is greedy search.  [default: the model's, or 4]"
-    ),
-    click.option("--min-length", type=int, help="Minimum output length, in tokens."),
-    click.option("--max-length", type=int, help="Maximum output length, in tokens."),
-    click.option("--length-penalty", type=float, help="Higher values favour longer outputs."),
-    click.option(
-        "--no-repeat-ngram",
-        type=int,
-        metavar="N",
-        help="Never repeat a sequence of N tokens. 0 allows repeats.",
-    ),
-    batch_size_option,
-)
-
-listing_options = together(
-    click.option(
-        "--nbest", type=POSITIVE, help='Also write this many best hypotheses to the "nbest" field.'
-    ),
-    click.option(
-        "--cost",
-        is_flag=True,
-        help='Write the number of hypotheses generated to the "search_cost" field.',
-    ),
-)
-
-glossary_option = click.option(
-    "--glossary",
-    type=INPUT_FILE,
-    metavar="FILE",
-    help="Required translations of terms: a CSV or TSV file whose header is language codes, such "
-    "as en,zh.",
-)
-
-check_option = click.option(
-    "--check",
-    is_flag=True,
-    help='Check each output as ncls check does, and add a "warnings" field.',
-)
-
-connection_options = together(
-    click.option(
-        "--cache",
-        type=OUTPUT_FILE,
-        help="Cache results in this SQLite file, so that a rerun does not compute or pay for them "
-        "again.",
-    ),
-    click.option(
-        "--request",
-        type=_request_field,
-        multiple=True,
-        metavar="KEY=JSON",
-        callback=lambda _context, _option, fields: dict(fields),
-        help="Add a field to each API request, such as temperature=0. Can be repeated.",
-    ),
-    click.option(
-        "--base-url",
-        metavar="URL",
-        help="URL of the API, such as http://localhost:8000/v1 for a local server.",
-    ),
-    click.option(
-        "--jobs",
-        type=click.IntRange(1, 256),
-        default=Connection.jobs,
-        show_default=True,
-        help="Number of API requests to run in parallel.",
-    ),
-    click.option(
-        "--retries",
-        type=click.IntRange(0, 100),
-        default=Connection.retries,
-        show_default=True,
-        help="How many times to retry a failed API request.",
-    ),
-    click.option(
-        "--timeout",
-        type=_Number(0, 86_400, min_open=True),
-        help="Time limit for each request, in seconds.  [default: 60, and no limit for cmd:]",
-    ),
-)
-
-service_options = together(
-    click.option(
-        "--prompt",
-        help="Instruction for an LLM, or task prefix for a model such as T5. {source} and {target} "
-        "are replaced by the names of the languages.",
-    ),
-    connection_options,
-)
-
-translation_options = together(
-    source_language_option,
-    language(
-        "--target-lang",
-        help="Language to translate into.  [default: zh for English input, else en]",
-    ),
-    glossary_option,
-    service_options,
-    search_options,
-    hardware_options,
-)
-
 
 def only_with(met: object, needs: str, *flags: str) -> None:
     """Refuse a flag that would do nothing."""
-    for flag in () if met else given_flags(*flags):
-        raise click.UsageError(f"{flag} can only be used with {needs}")
+    if not met and (given := given_flags(*flags)):
+        raise click.UsageError(f"{given[0]} can only be used with {needs}")
 
 
 def not_with(present: object, other: str, *flags: str) -> None:
     """Refuse a flag that `other` rules out."""
-    for flag in given_flags(*flags) if present else ():
-        raise click.UsageError(f"{flag} cannot be used with {other}")
-
-
-def check_base_url(*models: str | None) -> None:
-    """If two services shared one address, one of them would be sent the other's API key."""
-    services = {name.partition(":")[0] for name in models if name and is_endpoint(name)}
-    only_with(len(services) == 1, "one service, either google or openai:MODEL", "--base-url")
+    if present and (given := given_flags(*flags)):
+        raise click.UsageError(f"{given[0]} cannot be used with {other}")
 
 
 def given_flags(*flags: str) -> list[str]:
@@ -331,10 +184,3 @@ def given_flags(*flags: str) -> list[str]:
         if option.opts[-1] in flags
         and context.get_parameter_source(option.name or "") is ParameterSource.COMMANDLINE
     ]
-
-
-def from_flags(cls: type[T], **others: Any) -> T:
-    """A dataclass, from those of the command's flags that are named as its fields are."""
-    flags = click.get_current_context().params
-    names = (field.name for field in fields(cls))  # type: ignore[arg-type]
-    return cls(**{name: flags[name] for name in names if name in flags} | others)

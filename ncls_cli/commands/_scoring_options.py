@@ -1,14 +1,17 @@
 """The settings of a `Scorer`, as `score` and `report` take them."""
 
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import click
 
 from ncls_cli.backends.names import is_endpoint, locate
+from ncls_cli.backends.settings import Runtime
 from ncls_cli.commands import _options as shared
+from ncls_cli.commands._model_options import ServiceFlags
 from ncls_cli.metrics import METRICS
-from ncls_cli.metrics.rouge_tokens import CONVENTIONS
+from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 
 if TYPE_CHECKING:
     from ncls_cli.backends.models import Models
@@ -20,7 +23,26 @@ def _encoder(text: str) -> tuple[str, str]:
     return (metric, model) if model and metric in METRICS else ("", text)
 
 
-scoring_options = shared.together(
+@dataclass(frozen=True)
+class ScoringFlags:
+    field: str
+    references: tuple[str, ...]
+    metrics: tuple[str, ...]
+    convention: Convention
+    language: str | None
+    lowercase: bool
+    realign: bool
+    samples: int
+    seed: int
+    score_fields: tuple[str, ...]
+    encoders: dict[str, str]
+    layer: int | None
+    judge: str | None
+
+
+scoring_options = shared.group(
+    "scoring",
+    ScoringFlags,
     click.option(
         "--field", metavar="FIELD", default="output", show_default=True, help="Field to score."
     ),
@@ -85,42 +107,61 @@ scoring_options = shared.together(
         metavar="MODEL",
         help="LLM that rates outputs for --metric judge: a chat model or openai:MODEL.",
     ),
-    shared.connection_options,
-    shared.hardware_options,
 )
 
 
-def scorer_from_flags() -> "Scorer":
-    """Make the current command's scorer, refusing the flags that its metrics would not use."""
+def make_scorer(
+    scoring: ScoringFlags, service: ServiceFlags, runtime: Runtime, by: tuple[str, ...] = ()
+) -> "Scorer":
+    """It refuses the flags that its metrics would not use."""
     from ncls_cli.metrics.metric import MetricOptions, metric_class  # --help starts without numpy
     from ncls_cli.metrics.scoring import Scorer
 
-    flags = click.get_current_context().params
-    metrics = flags["metrics"]
-    if flags["score_fields"] and not shared.given_flags("--metric"):
+    metrics = scoring.metrics
+    if scoring.score_fields and not shared.given_flags("--metric"):
         metrics = ()
     encodes = any(metric_class(name).uses_encoder for name in metrics)
     shared.only_with(encodes, "--metric bertscore, lase or support", "--encoder")
     shared.only_with("bertscore" in metrics, "--metric bertscore", "--layer")
     shared.only_with("judge" in metrics, "--metric judge", "--judge", "--cache")
-    shared.only_with(is_endpoint(flags["judge"]), "--judge openai:MODEL", "--base-url")
-    for name in flags["encoders"].values():
+    shared.only_with(is_endpoint(scoring.judge), "--judge openai:MODEL", "--base-url")
+    for name in scoring.encoders.values():
         locate(name)
-    unused = shared.given_flags(
-        "--device", "--precision", "--jobs", "--retries", "--timeout", "--request"
+    models = None
+    for_models = "--device", "--precision", "--jobs", "--retries", "--timeout", "--request"
+    if encodes or scoring.judge or shared.given_flags(*for_models):
+        models = _models(scoring.judge, encodes, service, runtime)
+    options = MetricOptions(
+        convention=scoring.convention,
+        language=scoring.language,
+        lowercase=scoring.lowercase,
+        encoders=scoring.encoders,
+        layer=scoring.layer,
+        judge=scoring.judge,
+        models=models,
     )
-    models = _models(flags["judge"], encodes) if encodes or flags["judge"] or unused else None
-    options = shared.from_flags(MetricOptions, models=models)
-    return shared.from_flags(Scorer, metrics=metrics, options=options)
+    return Scorer(
+        field=scoring.field,
+        references=scoring.references,
+        metrics=metrics,
+        options=options,
+        realign=scoring.realign,
+        samples=scoring.samples,
+        seed=scoring.seed,
+        score_fields=scoring.score_fields,
+        by=by,
+    )
 
 
-def _models(judge: str | None, encodes: bool) -> "Models":
-    from ncls_cli.commands._models import models_from_flags
+def _models(judge: str | None, encodes: bool, service: ServiceFlags, runtime: Runtime) -> "Models":
+    from ncls_cli.commands._models import open_models
     from ncls_cli.store import user_cache
 
-    flags = click.get_current_context().params
-    if judge and not flags["cache"]:  # scoring is often rerun, and each reply costs money
+    names: list[str | None] = [None] if encodes else []
+    if judge:
+        names.append(judge)
+    if judge and not service.cache:  # scoring is often rerun, and each reply costs money
         with suppress(OSError):
             user_cache().mkdir(parents=True, exist_ok=True)
-            flags["cache"] = user_cache() / "judge.db"
-    return models_from_flags(*[None] * encodes, *filter(None, [judge]))
+            service = replace(service, cache=user_cache() / "judge.db")
+    return open_models(names, runtime, service)

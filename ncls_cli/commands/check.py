@@ -1,15 +1,15 @@
 import logging
 from collections.abc import Iterator
-from typing import Any
 
 import click
 
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.settings import Runtime
 from ncls_cli.checking.checker import LEAST_SUPPORT, Checker, Pair, as_field, earlier_warnings
+from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._models import glossary_from_flags
 from ncls_cli.commands._streams import input_source, write_results
+from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.jsonl import Record
 from ncls_cli.records import get_text
 from ncls_cli.text.direction import language_in
@@ -38,7 +38,7 @@ _IN_SOURCE_LANGUAGE = ("document", "summary", "back_translation")  # whatever ta
     "--target-lang",
     help="Language that the output should be in.  [default: the record's target_lang]",
 )
-@shared.glossary_option
+@options.glossary_option
 @click.option(
     "--encoder",
     metavar="MODEL",
@@ -53,7 +53,7 @@ _IN_SOURCE_LANGUAGE = ("document", "summary", "back_translation")  # whatever ta
     help="With --encoder: flag a sentence whose best cosine similarity is below this.",
 )
 @click.option("--drop", is_flag=True, help="Leave out the records that have any warning.")
-@shared.training_hardware_options
+@shared.group("runtime", Runtime, options.device_option, options.float_precision_option)
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
@@ -63,7 +63,8 @@ def command(
     encoder: str | None,
     min_support: float,
     drop: bool,
-    **_flags: Any,
+    glossary: str | None,
+    runtime: Runtime,
 ) -> None:
     """Compare each output with its source, and list likely errors in the "warnings" field.
 
@@ -72,9 +73,8 @@ def command(
     """
     shared.only_with(encoder, "--encoder", "--min-support", "--device", "--precision")
     source, tally, dropped = input_source(files, skip_invalid), Tally(), 0
-    glossary, models = glossary_from_flags(), Models(shared.from_flags(Runtime))
-    loaded = None if encoder is None else models.open_encoder(encoder)
-    checker = Checker(glossary, loaded, min_support)
+    loaded = None if encoder is None else Models(runtime).open_encoder(encoder)
+    checker = Checker(read_glossary(glossary) if glossary else None, loaded, min_support)
 
     def parse(record: Record) -> tuple[Record, Pair]:
         earlier_warnings(record)

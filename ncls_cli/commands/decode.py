@@ -1,15 +1,13 @@
-from typing import Any
-
 import click
 
 from ncls_cli.backends.models import default_summarizer
-from ncls_cli.backends.names import is_endpoint
 from ncls_cli.backends.runner import Runner
+from ncls_cli.backends.settings import Runtime
+from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._models import job_from_flags, models_from_flags, run_model
+from ncls_cli.commands._models import make_job, open_models, run_model
 from ncls_cli.commands._streams import input_source
 from ncls_cli.search.options import SearchOptions
-from ncls_cli.records import Pipe
 
 
 @click.command(
@@ -22,40 +20,39 @@ from ncls_cli.records import Pipe
     help="A model folder, a Hugging Face owner/name, starter (the bundled model) or openai:MODEL.  "
     "[default: $NCLS_MODEL, else ./model, else starter]",
 )
-@shared.task_option
-@shared.source_language_option
-@shared.language("--target-lang", help="Language of the summary.")
-@shared.checkpoint_option
-@shared.glossary_option
-@shared.service_options
-@shared.check_option
-@shared.search_options
-@shared.listing_options
-@shared.hardware_options
-@shared.pipe_options
+@options.task_option
+@options.job_options("Language of the summary.")
+@options.service_options
+@options.search_options
+@shared.group(
+    "runtime",
+    Runtime,
+    options.checkpoint_option,
+    options.batch_size_option,
+    options.device_option,
+    options.precision_option,
+)
+@options.output_options
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
     model: str | None,
     task: str | None,
-    nbest: int | None,
-    cost: bool,
-    check: bool,
-    field: str | None,
-    to: str,
-    as_text: bool,
-    **_flags: Any,
+    asked: options.JobFlags,
+    service: options.ServiceFlags,
+    search: SearchOptions,
+    runtime: Runtime,
+    output: options.OutputFlags,
 ) -> None:
     """Summarize each record with a model.
 
     Search options that you leave out take the model's own defaults. For files, long documents or
     a summary with no model set up, use ncls summarize.
     """
-    source, search = input_source(files, skip_invalid), shared.from_flags(SearchOptions)
-    shared.only_with(is_endpoint(model), "-m openai:MODEL", "--base-url")
+    source = input_source(files, skip_invalid)
     name = default_summarizer() if model is None else model
-    models = models_from_flags(name)
+    models = open_models([name], runtime, service, skip_invalid)
     models.open_summarizer(name)
-    runner = Runner(models, name, job_from_flags(task), search, nbest)
+    runner = Runner(models, name, make_job(asked, task), search, output.nbest)
     runner.check()
-    run_model(runner, source, Pipe(field, to), as_text, bool(nbest), cost, check)
+    run_model(runner, source, output)

@@ -4,11 +4,13 @@ from pathlib import Path
 import click
 
 from ncls_cli.backends.names import is_our_folder, locate
+from ncls_cli.backends.routing import find_route, trained_capabilities, why_no_route
 from ncls_cli.backends.settings import Job
+from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
-from ncls_cli.errors import require
+from ncls_cli.errors import BadSetting, require
 from ncls_cli.files import new_folder
-from ncls_cli.model.folder import load_config
+from ncls_cli.model.folder import load_config, open_folder
 from ncls_cli.text.direction import Direction
 
 log = logging.getLogger(__name__)
@@ -28,10 +30,10 @@ log = logging.getLogger(__name__)
     required=True,
     help="The folder to write. It must be new or empty.",
 )
-@shared.task_option
+@options.task_option
 @shared.language("--source-lang", help="Choose the task by its source language.")
 @shared.language("--target-lang", help="Choose the task by its target language.")
-@shared.checkpoint_option
+@options.checkpoint_option
 def command(
     model: str,
     out: Path,
@@ -53,13 +55,16 @@ def command(
         not (out.exists() and any(out.iterdir())),
         f"{out} is not empty; choose another folder with --out",
     )
-    from ncls_cli.backends.tasks import choose_trained_task
     from ncls_cli.model.pretrained.export import check_exportable, export_model
     from ncls_cli.model.storage import load_model
 
     check_exportable(load_config(Path(place)))
-    loaded = load_model(Path(place), checkpoint)
-    chosen, _ = choose_trained_task(loaded.config, Job(task, Direction(source_lang, target_lang)))
+    loaded = load_model(open_folder(Path(place), checkpoint))
+    capabilities = trained_capabilities(loaded.config)
+    job = Job(task, Direction(source_lang, target_lang))
+    if not (route := find_route(capabilities, job)):
+        raise BadSetting(why_no_route(model, capabilities, job))
+    chosen = loaded.config.tasks[route.capability.name]
     with new_folder(out) as partial:
         export_model(loaded, chosen, partial)
     log.info("wrote %s: %s, %s to %s", out, chosen.kind, chosen.source_lang, chosen.target_lang)

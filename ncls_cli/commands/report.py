@@ -1,11 +1,12 @@
 import logging
 from pathlib import Path
-from typing import Any
 
 import click
 
+from ncls_cli.backends.settings import Runtime
+from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._scoring_options import scorer_from_flags, scoring_options
+from ncls_cli.commands._scoring_options import ScoringFlags, make_scorer, scoring_options
 from ncls_cli.commands._streams import input_source
 from ncls_cli.errors import require
 from ncls_cli.files import open_for_writing
@@ -51,6 +52,8 @@ log = logging.getLogger(__name__)
 )
 @shared.encoding_option
 @scoring_options
+@options.service_options
+@options.hardware_options
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
@@ -60,7 +63,9 @@ def command(
     sheet: Path | None,
     ratings: tuple[str, ...],
     encoding: str,
-    **_flags: Any,
+    scoring: ScoringFlags,
+    service: options.ServiceFlags,
+    runtime: Runtime,
 ) -> None:
     """Compare systems on one HTML page: scores, learning curves and examples.
 
@@ -72,7 +77,7 @@ def command(
     from ncls_cli.reporting.ratings import blank_sheet, mean_ratings
     from ncls_cli.reporting.systems import compare, short_names
 
-    source, scorer = input_source(files, skip_invalid), scorer_from_flags()
+    source, scorer = input_source(files, skip_invalid), make_scorer(scoring, service, runtime)
     if sheet:
         require(
             not sheet.is_file(),

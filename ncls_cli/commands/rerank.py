@@ -5,9 +5,11 @@ from typing import Any
 
 import click
 
+from ncls_cli.backends.settings import Runtime
+from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
-from ncls_cli.commands._models import models_from_flags
+from ncls_cli.commands._models import open_models
 from ncls_cli.commands._streams import input_source, write_results
 from ncls_cli.records import Source, write_records
 from ncls_cli.rescoring import DEFAULT_FILE
@@ -79,7 +81,7 @@ def _parse_weights(ctx: click.Context, param: click.Parameter, given: tuple[str,
     "--target-lang", help="Language of the hypotheses.  [default: detected from the script]"
 )
 @shared.seed_option
-@shared.hardware_options
+@options.hardware_options
 @shared.output_options
 def command(
     files: tuple[str, ...],
@@ -98,7 +100,7 @@ def command(
     seed: int,
     to: str,
     as_text: bool,
-    **_flags: Any,
+    runtime: Runtime,
 ) -> None:
     """Pick each output from the record's N-best list, by a weighted sum of features.
 
@@ -130,7 +132,9 @@ def command(
     reverse_model = None
     if mix.reverse_model:
         way_back = Direction(mix.target_lang, mix.source_lang)
-        reverse_model = ReverseModel(mix.reverse_model, models_from_flags(None), way_back)
+        reverse_model = ReverseModel(
+            mix.reverse_model, open_models([None], runtime, options.ServiceFlags()), way_back
+        )
 
     if tune:
         if train:

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ncls_cli.backends.settings import Runtime
+from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import print_table
-from ncls_cli.commands._scoring_options import scorer_from_flags, scoring_options
+from ncls_cli.commands._scoring_options import ScoringFlags, make_scorer, scoring_options
 from ncls_cli.commands._streams import input_source
 from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
@@ -29,6 +31,8 @@ log = logging.getLogger(__name__)
 )
 @shared.input_options
 @scoring_options
+@options.service_options
+@options.hardware_options
 @click.option(
     "--per-record", is_flag=True, help="Add scores to each record, instead of scoring whole files."
 )
@@ -47,7 +51,14 @@ log = logging.getLogger(__name__)
     help="Output format: JSONL records, or a table with one row per file.",
 )
 def command(
-    files: tuple[str, ...], skip_invalid: bool, per_record: bool, form: str, **_flags: Any
+    files: tuple[str, ...],
+    skip_invalid: bool,
+    per_record: bool,
+    by: tuple[str, ...],
+    form: str,
+    scoring: ScoringFlags,
+    service: options.ServiceFlags,
+    runtime: Runtime,
 ) -> None:
     """Score outputs against references, with 95% confidence intervals.
 
@@ -55,7 +66,7 @@ def command(
     is compared with the first by a paired bootstrap test.
     """
     shared.not_with(per_record, "--per-record", "--by", "--as")
-    source, scorer = input_source(files, skip_invalid), scorer_from_flags()
+    source, scorer = input_source(files, skip_invalid), make_scorer(scoring, service, runtime, by)
     if per_record:
         _annotate(source, scorer)
         return

@@ -1,45 +1,55 @@
 import sys
-from typing import Any
+from collections.abc import Iterable
+from pathlib import Path
 
 import click
 
+from ncls_cli.backends.settings import Runtime
+from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import clear_progress_bar, progress_bar
-from ncls_cli.commands._models import glossary_from_flags, models_from_flags
+from ncls_cli.commands._models import failure_log, make_job, open_models
 from ncls_cli.commands._streams import input_source
 from ncls_cli.documents import SUFFIXES
 from ncls_cli.inputs import Files
+from ncls_cli.jsonl import Record
 from ncls_cli.lines import STDIN
-from ncls_cli.records import Failures
+from ncls_cli.processing import process
 from ncls_cli.summarizing import digest
 from ncls_cli.summarizing.draft import Length
-from ncls_cli.summarizing.pipeline import Pipeline
-from ncls_cli.text.direction import Direction
-from ncls_cli.warnings import Tally
+from ncls_cli.summarizing.pipeline import Method, SummaryStep
+from ncls_cli.summarizing.reading import InputReader
 
 
 @click.command(
     "summarize", epilog=shared.example("ncls summarize -n 2 --as text examples/news.jsonl")
 )
 @shared.input_options
-@click.option(
-    "-m",
-    "--model",
-    help="Model that writes the summary: a folder, a Hugging Face owner/name, starter or "
-    "openai:MODEL.  [default: extract the key sentences and translate them]",
+@shared.group(
+    "method",
+    Method,
+    click.option(
+        "-m",
+        "--model",
+        help="Model that writes the summary: a folder, a Hugging Face owner/name, starter or "
+        "openai:MODEL.  [default: extract the key sentences and translate them]",
+    ),
+    click.option(
+        "--translator",
+        metavar="MODEL",
+        help="Translation model: any that ncls translate accepts.  "
+        "[default: OPUS-MT, or the bundled starter model if that cannot be downloaded]",
+    ),
+    click.option(
+        "--context",
+        type=click.IntRange(min=16),
+        metavar="TOKENS",
+        help="With -m: summarize a text that is longer than this in parts.  "
+        "[default: the model's input limit, or 8000 for a service]",
+    ),
 )
-@click.option(
-    "--translator",
-    metavar="MODEL",
-    help="Translation model: any that ncls translate accepts.  "
-    "[default: OPUS-MT, or the bundled starter model if that cannot be downloaded]",
-)
-@shared.length_options
-@shared.source_language_option
-@shared.language(
-    "--target-lang", help="Language of the summary.  [default: zh for English input, else en]"
-)
-@shared.glossary_option
+@shared.group("length", Length, shared.length_options)
+@options.job_options("Language of the summary.  [default: zh for English input, else en]")
 @click.option(
     "--as",
     "form",
@@ -62,53 +72,50 @@ from ncls_cli.warnings import Tally
     show_default=True,
     help="Field of each record to summarize.",
 )
-@click.option(
-    "--context",
-    type=click.IntRange(min=16),
-    metavar="TOKENS",
-    help="With -m: summarize a text that is longer than this in parts.  "
-    "[default: the model's input limit, or 8000 for a service]",
-)
-@shared.service_options
-@shared.batch_size_option
-@shared.summarizing_hardware_options
+@options.failed_option
+@options.service_options
+@options.runtime_options
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
-    model: str | None,
-    translator: str | None,
+    method: Method,
+    length: Length,
+    asked: options.JobFlags,
     form: str | None,
     layout: str,
     encoding: str,
-    **_flags: Any,
+    field: str,
+    failed: Path | None,
+    service: options.ServiceFlags,
+    runtime: Runtime,
 ) -> None:
     """Summarize files and folders in another language, and check each summary against its source.
 
     It reads .txt, .md, .html, .pdf and .docx files, and records from JSONL files or stdin. A file
     that cannot be read is reported, and the others are still summarized.
     """
-    shared.check_base_url(model, translator)
     if not files and sys.stdin and sys.stdin.isatty():
         raise click.UsageError("name the files or folders to summarize, or pipe records in")
     inputs = Files(input_source(files, skip_invalid).paths or [STDIN], encoding)
-    pipeline = shared.from_flags(
-        Pipeline,
-        glossary=glossary_from_flags(),
-        models=models_from_flags(translator, *filter(None, [model]), prefers_int8=True),
-        direction=shared.from_flags(Direction),
-        length=shared.from_flags(Length),
-    )
+    names = [method.translator] if method.model is None else [method.translator, method.model]
+    models = open_models(names, runtime, service, skip_invalid)
+    step = SummaryStep(models, method, make_job(asked), length, field)
+    windows = InputReader(step, inputs, layout, skip_invalid).windows()
     form = form or ("text" if sys.stdout.isatty() else "jsonl")
-    failures, tally, count = Failures(), Tally(), 0
+    with failure_log(failed, skip_invalid) as failures:
+        _write_digest(process(windows, step, failures), form)
+        step.tally.report()
+
+
+def _write_digest(windows: Iterable[list[Record]], form: str) -> None:
+    count = 0
     sys.stdout.buffer.write(digest.heading(form))
     with progress_bar() as show:
-        show("reading", None)
-        for window in pipeline.read(inputs, layout, skip_invalid, failures):
-            show(f"{count:,} done; summarizing {window[0].get('id', 'records')}", None)
-            for record in pipeline.summarize(window, tally):
-                clear_progress_bar()
-                sys.stdout.buffer.write(digest.entry(record, count := count + 1, form))
+        show("summarizing", None)
+        for window in windows:
+            clear_progress_bar()
+            for record in window:
+                count += 1
+                sys.stdout.buffer.write(digest.entry(record, count, form))
             sys.stdout.buffer.flush()
-    tally.report()
-    if not skip_invalid:
-        failures.finish()
+            show(f"{count:,} done", None)

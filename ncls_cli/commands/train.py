@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import click
 
+from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._process import reuse_freed_memory
 from ncls_cli.commands._streams import input_source
@@ -203,7 +204,8 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     type=_FOLDER,
     help="Write TensorBoard curves and sample outputs to this folder.",
 )
-@shared.training_hardware_options
+@options.device_option
+@options.float_precision_option
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,

@@ -1,14 +1,13 @@
-from typing import Any
-
 import click
 
-from ncls_cli.backends.names import is_endpoint, is_service
+from ncls_cli.backends.names import is_service
 from ncls_cli.backends.runner import Runner
+from ncls_cli.backends.settings import Runtime
+from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._models import job_from_flags, models_from_flags, run_model
+from ncls_cli.commands._models import make_job, open_models, run_model
 from ncls_cli.commands._streams import input_source
 from ncls_cli.search.options import SearchOptions
-from ncls_cli.records import Pipe
 
 
 @click.command(
@@ -25,24 +24,24 @@ from ncls_cli.records import Pipe
     "cmd:COMMAND.  "
     "[default: OPUS-MT for the languages]",
 )
-@shared.translation_options
+@options.translation_options
 @click.option(
     "--keep-layout", is_flag=True, help="Keep the lines and markup of Markdown or subtitles."
 )
-@shared.check_option
-@shared.listing_options
-@shared.pipe_options
+@options.service_options
+@options.search_options
+@options.runtime_options
+@options.output_options
 def command(
     files: tuple[str, ...],
     skip_invalid: bool,
     model: str | None,
-    nbest: int | None,
-    cost: bool,
-    check: bool,
-    field: str | None,
-    to: str,
-    as_text: bool,
-    **_flags: Any,
+    asked: options.JobFlags,
+    keep_layout: bool,
+    service: options.ServiceFlags,
+    search: SearchOptions,
+    runtime: Runtime,
+    output: options.OutputFlags,
 ) -> None:
     """Translate each text, segment by segment.
 
@@ -52,14 +51,12 @@ def command(
 
     Services read their API keys from $GOOGLE_API_KEY and $OPENAI_API_KEY.
     """
-    if cost and is_service(model or ""):
+    if output.cost and is_service(model or ""):
         raise click.UsageError(
             "--cost needs a local model, because services do not report their search cost"
         )
-    shared.only_with(is_endpoint(model), "-m google or -m openai:MODEL", "--base-url")
-    source, search = input_source(files, skip_invalid), shared.from_flags(SearchOptions)
-    listed = nbest or (1 if cost else None)
-    runner = Runner(
-        models_from_flags(model), model, job_from_flags("mt", by_segment=True), search, listed
-    )
-    run_model(runner, source, Pipe(field, to), as_text, bool(nbest), cost, check)
+    source = input_source(files, skip_invalid)
+    models = open_models([model], runtime, service, skip_invalid)
+    job = make_job(asked, "mt", by_segment=True, keep_layout=keep_layout)
+    listed = output.nbest or (1 if output.cost else None)
+    run_model(Runner(models, model, job, search, listed), source, output)

@@ -1,8 +1,10 @@
 """The round-trip filter of Zhu et al. 2019: what a trip scores, and then what passes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
@@ -29,6 +31,17 @@ class Trip:
     back_translation: list[str] | None
     script: Script
     rejudged: bool = False
+
+
+def check_trip(record: Record, field: str) -> Record:
+    """BadRecord, unless `read_trip` can read the record."""
+    get_segments(record, field)
+    for name in PARTS[1:]:
+        if record.get(name) is not None:
+            get_segments(record, name)
+    if "rtt" in record:
+        _earlier_sentences(record["rtt"], [])
+    return record
 
 
 def read_trip(record: Record, field: str, language: str | None) -> Trip:
@@ -77,12 +90,19 @@ def _is_copy(summary: str, target: str) -> bool:
 
 
 def overlap(original: str, returned: str) -> tuple[float, float | None]:
-    """ROUGE-1 and ROUGE-2 F1, unstemmed. An original with no bigram has no ROUGE-2."""
-    from ncls_cli.metrics.rouge import rouge_n  # --help starts without rouge-score
+    """ROUGE-1 and ROUGE-2 F1, unstemmed. An original with no bigram has no ROUGE-2.
 
-    tokens = plain_tokens(original)
-    rouge1, rouge2 = rouge_n(plain_tokens(returned), tokens)
-    return rouge1, rouge2 if len(tokens) > 1 else None
+    rouge-score gives the same, but would double the time that a stored corpus takes to filter.
+    """
+    tokens, others = plain_tokens(original), plain_tokens(returned)
+    if len(tokens) < 2:
+        return _f1(tokens, others), None
+    return _f1(tokens, others), _f1(list(pairwise(tokens)), list(pairwise(others)))
+
+
+def _f1(ngrams: Sequence[object], others: Sequence[object]) -> float:
+    shared = (Counter(ngrams) & Counter(others)).total()
+    return 2 * shared / (len(ngrams) + len(others)) if shared else 0.0
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_service
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Job
-from ncls_cli.errors import require
+from ncls_cli.errors import Failure, require
 from ncls_cli.metrics.encoding import model_signature
 from ncls_cli.metrics.metric import Item, Metric, MetricOptions
 from ncls_cli.records import join_segments
@@ -56,7 +56,7 @@ class LlmJudge(Metric):
         require(options.judge is not None, "--metric judge needs --judge MODEL")
         self._name, models = options.judge or "", options.models or Models()
         # A refusal is one more reply that cannot be read, and should not stop the run.
-        models.connection = replace(models.connection, skip_invalid=True)
+        models.connection = replace(models.connection, persists=True)
         require(models.open(self._name).instructed, "--judge takes a chat model or openai:MODEL")
         self._runner = Runner(models, self._name, Job("ms", Direction("en", "en"), PROMPT))
 
@@ -67,9 +67,15 @@ class LlmJudge(Metric):
         asked = [place for place, item in enumerate(items) if has_words(item.output)]
         for start in range(0, len(asked), _ITEMS_AT_ONCE):
             places = asked[start : start + _ITEMS_AT_ONCE]
-            results = self._runner.run([_question(items[place]) for place in places], tally)
+            results = self._runner.run([_question(items[place]) for place in places])
             for place, result in zip(places, results, strict=True):
-                if ratings := read_ratings(join_segments(result.output) if result else ""):
+                reply = ""
+                if not isinstance(result, Failure):
+                    reply = join_segments(result.output)
+                    tally.add(result.warnings)
+                elif result.fatal:
+                    raise result.error
+                if ratings := read_ratings(reply):
                     shares = 100 * (np.array(ratings) - _LOWEST) / (_HIGHEST - _LOWEST)
                     rows[place, :-2] = shares.mean(), *shares
                 else:

@@ -132,7 +132,7 @@ class Scorer:
         of_target = all(name.startswith("target") for name in names)
         language = self.options.language or (own if of_target else None)
         if list(names) == ["summary"] and any(m.takes_any_language for m in self.opened.values()):
-            return language, language or own or Direction().of(references[0]).for_reader().target
+            return language, language or own or Direction().of(references[0]).target
         return language, None
 
     def _named_fields(self, record: Record) -> Record:

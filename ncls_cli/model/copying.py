@@ -18,7 +18,6 @@ from ncls_cli.model.layers import Linear
 from ncls_cli.text.vocabulary import PAD
 
 
-
 class Bonus(NamedTuple):
     """What to add to which logits. A token may be named more than once."""
 

@@ -1,15 +1,11 @@
 """From a decoder's states to tokens: the one place that search, scoring and training ask."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ncls_cli.model.copying import Copier, CopySource
 from ncls_cli.model.cross_entropy import cross_entropy
-from ncls_cli.text.vocabulary import EOS
 
 
 class OutputHead(nn.Module):

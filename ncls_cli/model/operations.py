@@ -17,7 +17,6 @@ _WORTH_COMPILING = 2**26  # multiplications. Fewer are sooner done in fp32, with
 _DENSE = torch.contiguous_format
 
 
-
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Mask) -> Tensor:
     """Attention over (batch, heads, length, head width) tensors."""
     if not query.is_cpu or (query.dtype == torch.float32 and not query.requires_grad):

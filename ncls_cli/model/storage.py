@@ -2,18 +2,13 @@
 
 import json
 import shutil
-import zlib
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor, nn
+from torch import Tensor
 
-from ncls_cli.errors import NclsError
 from ncls_cli.files import replacing
 from ncls_cli.model.config import ModelConfig, NetworkConfig
 from ncls_cli.model.folder import (
@@ -21,14 +16,11 @@ from ncls_cli.model.folder import (
     FORMAT,
     FORMAT_VERSION,
     STAND_IN,
-    StoredModel,
     WEIGHTS_FILE,
-    checkpoint_path,
-    load_config,
-    load_vocabularies,
+    StoredModel,
 )
-from ncls_cli.model.weights import CHECKSUMS, SCALES, Weights, WeightsFile, checksum
 from ncls_cli.model.transformer import Transformer
+from ncls_cli.model.weights import CHECKSUMS, SCALES, Weights, WeightsFile, checksum
 from ncls_cli.text.vocabulary import Tokenizer
 
 

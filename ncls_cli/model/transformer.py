@@ -1,19 +1,19 @@
 """A Transformer with one encoder and any number of decoders."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ncls_cli.model.decoder_cache import DecoderCache, LayerCache
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.copying import Copier
+from ncls_cli.model.decoder_cache import DecoderCache, LayerCache
 from ncls_cli.model.head import OutputHead
-from ncls_cli.model.operations import NO_DROPOUT, Dropout, Mask, attend
 from ncls_cli.model.layers import Embedding, Linear
+from ncls_cli.model.operations import NO_DROPOUT, Dropout, Mask, attend
 from ncls_cli.model.positions import fairseq_sinusoids, rotate, rotations, sinusoids
 from ncls_cli.text.vocabulary import PAD
 
@@ -111,7 +111,9 @@ class EncoderLayer(nn.Module):
         self.self_attention = SelfAttention(config)
         self.feed_forward = FeedForward(config)
 
-    def forward(self, states: Tensor, mask: Mask, rotation: Tensor | None, dropout: Dropout) -> Tensor:
+    def forward(
+        self, states: Tensor, mask: Mask, rotation: Tensor | None, dropout: Dropout
+    ) -> Tensor:
         return self.feed_forward(self.self_attention(states, mask, rotation, dropout), dropout)
 
 

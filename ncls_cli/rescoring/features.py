@@ -8,8 +8,9 @@ from itertools import islice
 import numpy as np
 
 from ncls_cli.backends.models import Models
+from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Job
-from ncls_cli.errors import BadRecord
+from ncls_cli.errors import BadRecord, Failure
 from ncls_cli.metrics.consensus import chrf_consensus, rouge_consensus
 from ncls_cli.rescoring.language_model import LanguageModel
 from ncls_cli.rescoring.lists import Candidates
@@ -70,12 +71,15 @@ class ReverseModel:
             by_direction[self.direction.of(" ".join(each.texts[:4]))].append(each)
         for direction, own in by_direction.items():
             model = self.models.open_sequence_to_sequence(self.name)
-            job = Job("mt", direction, by_segment=True)
+            routed = Runner(self.models, self.name, Job("mt", by_segment=True)).route(direction)
+            if isinstance(routed, Failure):
+                raise routed.error
+            _, route = routed
             texts = [text for each in own for text in each.texts]
             sources = [each.source for each in own for _ in each.hypotheses]
-            scored = model.log_probabilities(texts, sources, job)
+            scored = model.log_probabilities(texts, sources, route)
             for hypothesis in scored:
-                self.tally.add(hypothesis.warnings + model.check(job))
+                self.tally.add(hypothesis.warnings + route.warnings)
             scores = (hypothesis.score for hypothesis in scored)
             for each in own:
                 each.features["reverse_model"] = np.array([*islice(scores, len(each.hypotheses))])

@@ -8,8 +8,8 @@ import numpy as np
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
-from ncls_cli.search.options import MAX_BEAM
 from ncls_cli.records import Pipe, in_shape_of
+from ncls_cli.search.options import MAX_BEAM
 
 _SHAPE = '[{"source": "...", "hypotheses": [{"text": "...", "score": 0, "features": {}}]}]'
 

@@ -77,7 +77,9 @@ class _Search:
             self.costs[self.inputs] += (self.totals > -np.inf).sum(axis=1)
             # At most `beam` of the candidates end, so twice as many leave a full beam of others.
             ends = np.full((*self.totals.shape, 1), EOS)
-            shortlist = self.decoding.shortlist(self.totals, self._bans(length), 2 * self.beam, ends)
+            shortlist = self.decoding.shortlist(
+                self.totals, self._bans(length), 2 * self.beam, ends
+            )
             # A text is made to end at its limit, or when the bans leave it nothing to say.
             forced = np.isinf(shortlist.totals[:, 0]) | (length == self.limits[self.inputs])
             self._end(shortlist, forced, length)

@@ -3,7 +3,9 @@
 import numpy as np
 
 
-def forbidden_repeats(history: np.ndarray, size: int | None, words: np.ndarray | None) -> np.ndarray:
+def forbidden_repeats(
+    history: np.ndarray, size: int | None, words: np.ndarray | None
+) -> np.ndarray:
     """For a (texts, beam, length) history, each beam's own (texts, beam, any), with -1 for none.
 
     They are the tokens that would repeat an n-gram of this size, and the last token again if it is
@@ -22,7 +24,9 @@ def _completing_an_ngram(history: np.ndarray, size: int) -> np.ndarray:
     count = history.shape[2] - size + 1  # of the n-grams so far
     begins_alike = np.ones((*history.shape[:2], count), bool)
     for offset in range(size - 1):
-        begins_alike &= history[:, :, offset : offset + count] == history[:, :, count + offset, None]
+        begins_alike &= (
+            history[:, :, offset : offset + count] == history[:, :, count + offset, None]
+        )
     # Few n-grams match, so the places that no beam needs are left out.
     needed = begins_alike.any(axis=(0, 1))
     return np.where(begins_alike[:, :, needed], history[:, :, size - 1 :][:, :, needed], -1)

@@ -4,32 +4,37 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ncls_cli.backends.runner import Result
+from ncls_cli.errors import Failure
 from ncls_cli.text.extraction import DEFAULT_SENTENCES
 from ncls_cli.text.script import Script, script_of, tidy_spaces
-from ncls_cli.warnings import Warnings, merged
+from ncls_cli.warnings import TextWarning, Warnings, merged
+
+CUT = TextWarning("truncated", "the summary was cut inside a sentence, to fit --max-length")
 
 
 @dataclass
 class Draft:
     lines: list[str]
-    language: str
+    language: str  # that of the lines, as they now are
+    target: str  # that of the summary
     models: list[str] = field(default_factory=list)
     warnings: Warnings = ()
     evidence: list[str] | None = None  # the source's sentences that the lines translate
-    skipped: bool = False  # --skip-invalid skipped one of its replies
+    failure: Failure | None = None
 
-    def take(self, results: Sequence[Result | None], model: str, language: str) -> None:
+    def take(self, results: Sequence[Result | Failure], language: str) -> None:
         """Each result takes the place of a line. An LLM's may have line breaks of its own."""
-        made = [result for result in results if result]
-        self.skipped |= len(made) < len(results)
-        self.lines = [_joined(result.texts) for result in made]
-        self.language = language
-        self.models += [model] * (model not in self.models)
-        self.warnings = merged([self.warnings, *(result.warnings for result in made)])
-
-
-def _joined(texts: list[str]) -> str:
-    return texts[0] if len(texts) == 1 else tidy_spaces(" ".join(texts))
+        self.lines, self.language = [], language
+        for result in results:
+            if isinstance(result, Failure):
+                if self.failure is None or result.fatal:
+                    self.failure = result
+                continue
+            texts = result.texts
+            self.lines.append(texts[0] if len(texts) == 1 else tidy_spaces(" ".join(texts)))
+            self.warnings = merged([self.warnings, result.warnings])
+            if result.model and result.model not in self.models:
+                self.models.append(result.model)
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,10 @@ class Length:
 
     def in_words(self, language: str) -> str:
         """The length as a prompt states it, such as "3 sentences and 50 words"."""
-        unit = "characters" if script_of(language) == Script.HAN else "words"
-        count = self.most_sentences
-        parts = [f"{count} sentence{'s' * (count != 1)}"] * bool(count)
-        return " and ".join(parts + [f"{self.max_length} {unit}"] * bool(self.max_length))
+        parts = []
+        if count := self.most_sentences:
+            parts.append("1 sentence" if count == 1 else f"{count} sentences")
+        if self.max_length:
+            unit = "characters" if script_of(language) == Script.HAN else "words"
+            parts.append(f"{self.max_length} {unit}")
+        return " and ".join(parts)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
-from ncls_cli.backends.pieces import cut_to_fit
+from ncls_cli.backends.segmenting import cut_to_fit
 from ncls_cli.text.sentences import split_sentences
 
 

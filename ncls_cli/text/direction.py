@@ -1,27 +1,30 @@
-"""The languages of one text's job. They are settled here, once, and backends only read them."""
+"""The languages that are asked for one text, by flags, by its record, or by what it is in."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language, is_language, is_traditional, writing_system
-from ncls_cli.text.script import Script, detect_script, script_of
 
 # Shorter Latin script is taken for English, and so is all Nigerian Pidgin.
 _SURELY_ENGLISH_WORDS = 12
+# A text that is taken for a third language may be refused, so that must be all but certain.
+_SURELY_FOREIGN = 0.8
 
 
 @dataclass(frozen=True)
 class Direction:
-    source_lang: str | None = None  # these two as the user named them
+    source_lang: str | None = None  # these two as the user or a record named them
     target_lang: str | None = None
-    script: Script | None = None  # these two as the text shows them, where no source is named
-    identified: str | None = None
+    detected: str | None = None  # the text's own language, where no source is named
 
     def of(self, text: str) -> "Direction":
+        """With the text's language detected."""
         if self.source_lang:
             return self
-        return replace(self, script=detect_script(text), identified=identify_language(text))
+        if base_language(self.target_lang or "") == "en":  # then English is the unlikely source
+            return replace(self, detected=identify_language(text))
+        return replace(self, detected=identify_language(text, _SURELY_FOREIGN))
 
     def with_record(
         self, record: Mapping[str, object], field: str, text: str, translates: bool = False
@@ -35,24 +38,17 @@ class Direction:
                 source, target = target, source if translates else target
         return Direction(self.source_lang or source, self.target_lang or target)
 
-    def by_script(self) -> "Direction":
-        """For a model that knows English and Chinese, and does not know the text's language."""
-        return replace(self, identified=None)
-
     @property
     def language(self) -> str | None:
-        """The source's, or None before a text with letters has been seen."""
-        return self.source_lang or self.identified or (self.script and self.script.value)
-
-    @property
-    def source_script(self) -> Script | None:
-        return script_of(self.source_lang) if self.source_lang else self.script
+        """The text's, or None before a text with letters has been seen."""
+        return self.source_lang or self.detected
 
     @property
     def target(self) -> str:
-        """Unless it is named: English for Han or for any other named source, and else Chinese."""
-        english = base_language(self.by_script().language or "en") == "en"
-        return self.target_lang or ("zh" if english else "en")
+        """Unless it is named, English goes into Chinese and all else into English."""
+        if self.target_lang:
+            return self.target_lang
+        return "zh" if base_language(self.language or "en") == "en" else "en"
 
     @property
     def source(self) -> str | None:
@@ -68,12 +64,7 @@ class Direction:
             return False
         if base_language(self.source_lang or "") == "zh":
             return is_traditional(self.source_lang or "") != is_traditional(self.target)
-        return self.identified == "zh"
-
-    def for_reader(self) -> "Direction":
-        """For a summary: by default, English goes into Chinese and all else into English."""
-        english = base_language(self.language or "en") == "en"
-        return replace(self, target_lang=self.target_lang or ("zh" if english else "en"))
+        return self.detected == "zh"
 
 
 def language_in(record: Mapping[str, object], field: str) -> str | None:

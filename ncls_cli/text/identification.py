@@ -23,7 +23,7 @@ _SINITIC = ("zh", "yue", "wuu")
 _TAKEN_FOR_ENGLISH = ("pcm", "zxx")  # Nigerian Pidgin, and "no language"
 
 
-def identify_language(text: str) -> str | None:
+def identify_language(text: str, least_probability: float = _LEAST_PROBABILITY) -> str | None:
     """The language's code, or None with no letters. Latin text too short to tell is "en"."""
     sample = without_addresses(without_surrogates(text.lstrip()[:_SAMPLE_CHARACTERS]))
     if (script := detect_script(text)) is None:
@@ -40,7 +40,7 @@ def identify_language(text: str) -> str | None:
         return "en"
     probabilities = _probabilities(sample)
     best, probability = next(iter(probabilities.items()))
-    unsure = probability < max(_LEAST_PROBABILITY, _ODDS_OVER_ENGLISH * probabilities["en"])
+    unsure = probability < max(least_probability, _ODDS_OVER_ENGLISH * probabilities["en"])
     # Its script has said that the text is not Chinese, whatever Chinese names it holds.
     return "en" if (latin and unsure) or best in (*_TAKEN_FOR_ENGLISH, *_SINITIC) else best
 

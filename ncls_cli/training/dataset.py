@@ -26,8 +26,8 @@ import numpy as np
 from ncls_cli.engines.workers import count_cores
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import ModelConfig
-from ncls_cli.search.options import MAX_LENGTH
 from ncls_cli.records import Source
+from ncls_cli.search.options import MAX_LENGTH
 from ncls_cli.store import Store
 from ncls_cli.text.glossary import Glossary
 from ncls_cli.text.vocabulary import EOS, HIGH_UNKNOWN_RATE, PAD, UNK, Tokenizer

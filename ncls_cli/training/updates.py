@@ -19,7 +19,6 @@ from ncls_cli.model.hardware import autocast, torch_workers
 from ncls_cli.model.operations import NO_DROPOUT, Dropout
 from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import Transformer
-from ncls_cli.engines.workers import Workers, count_workers
 from ncls_cli.training.batches import Batch, BatchStream, Selection, SoftmaxSampler
 from ncls_cli.training.compilation import compile_layers
 from ncls_cli.training.dataset import Dataset

@@ -5,18 +5,20 @@ from statistics import fmean
 
 import torch
 
-from ncls_cli.backends.core import CoreGenerator
 from ncls_cli.backends.generator import generate_all
+from ncls_cli.backends.routing import find_route, trained_capabilities
+from ncls_cli.backends.seq2seq import EngineGenerator
 from ncls_cli.backends.settings import Job
+from ncls_cli.engines.torch_engine import TorchEngine
 from ncls_cli.errors import BadRecord, NclsError
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics.rouge import Rouge
 from ncls_cli.metrics.translation import corpus_bleu
 from ncls_cli.model.config import KINDS
 from ncls_cli.model.hardware import autocast
-from ncls_cli.search.options import SearchOptions
 from ncls_cli.model.storage import Model
 from ncls_cli.records import Source
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.script import script_of
 from ncls_cli.training.batches import Selection, cut_into_batches
 from ncls_cli.training.compilation import uncompiled
@@ -106,11 +108,21 @@ class Validator:
         return {name: sums[name] / tokens[name] for name in sums}
 
     def _decode(self, name: str) -> list[str]:
-        generator = CoreGenerator(self._model, lambda _: (self._model.config.tasks[name], ()))
+        config, engine = self._model.config, TorchEngine(self._model.network, most_workers=1)
+        capabilities = trained_capabilities(config)
+        generator = EngineGenerator(
+            config,
+            self._model.vocabularies,
+            capabilities,
+            lambda _: config.tasks[name],
+            lambda _: engine,
+        )
+        route = find_route(capabilities, Job(name))
+        assert route, "the model has this task"
         pairs = self._pairs[name]
         sources = [source for source, _ in pairs if source.strip()]
-        found = iter(generate_all(generator, sources, Job(), _GREEDY))
-        outputs = [next(found)[0].text if source.strip() else "" for source, _ in pairs]
+        found = iter(generate_all(generator, sources, route, _GREEDY))
+        outputs = [next(found).text if source.strip() else "" for source, _ in pairs]
         self.samples[name] = [(*pair, outputs[i]) for i, pair in enumerate(pairs[:_SAMPLES])]
         return outputs
 

@@ -12,6 +12,6 @@ def open_service(name: str, connection: Connection, batch_size: int | None) -> G
     scheme, _, rest = name.partition(":")
     if scheme == "cmd":  # a program may hold a large model, so only one runs
         program = Program(rest, batch_size, connection.timeout)
-        return ServiceGenerator(program, 1, connection.skip_invalid)
+        return ServiceGenerator(program, 1, connection.persists)
     service = Google(connection) if scheme == "google" else OpenAI(rest, connection)
-    return ServiceGenerator(service, connection.jobs, connection.skip_invalid)
+    return ServiceGenerator(service, connection.jobs, connection.persists)

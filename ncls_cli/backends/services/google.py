@@ -1,9 +1,10 @@
 """Google Cloud Translation, Basic edition (v2)."""
 
 from ncls_cli.backends.instructions import BadReply
+from ncls_cli.backends.routing import Route
 from ncls_cli.backends.services.http import Endpoint, Reply, read_key, with_path
 from ncls_cli.backends.services.pool import Service
-from ncls_cli.backends.settings import Connection, Job
+from ncls_cli.backends.settings import Connection
 from ncls_cli.text.languages import base_language, is_traditional
 
 _BASE_URL = "https://translation.googleapis.com"
@@ -24,18 +25,17 @@ class Google(Service):
             self.name, url, {"x-goog-api-key": key}, key, connection, _may_retry
         )
 
-    def answer(self, texts: list[str], job: Job) -> list[str]:
+    def answer(self, texts: list[str], route: Route) -> list[str]:
         if len(texts[0].encode()) > _MAX_TEXT_BYTES:
             raise BadReply(
                 f"does not accept segments over {_MAX_TEXT_BYTES:,} bytes; split them with ncls "
                 "segment"
             )
-        direction = job.direction
         # The default format is HTML, which would escape the reply and eat a text's <tags>.
-        body = {"q": texts, "target": _code(direction.target), "format": "text"}
+        body = {"q": texts, "target": _code(route.target), "format": "text"}
         # Google tells other languages apart better than we do.
-        if direction.source and direction.source == direction.by_script().source:
-            body["source"] = _code(direction.source)
+        if route.source in ("en", "zh") or route.job.direction.source_lang:
+            body["source"] = _code(route.source or "")
         reply = self._endpoint.post(body)
         try:
             found = (entry["translatedText"] for entry in reply["data"]["translations"])

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from ncls_cli.backends.instructions import BadReply
+from ncls_cli.backends.instructions import BadReply, Unanswered
 from ncls_cli.backends.settings import Connection
 from ncls_cli.errors import NclsError, require
 from ncls_cli.lines import without_escapes
@@ -102,7 +102,10 @@ class Endpoint:
                 return self._try_once({**body, **self._more_fields})
             except _TransientFault as fault:
                 if attempt == self._retries:
-                    raise NclsError(f"{self._name} {fault} (tries: {attempt + 1})") from None
+                    message = f"{fault} (tries: {attempt + 1})"
+                    if isinstance(fault.__context__, httpx.ConnectError):
+                        raise NclsError(f"{self._name} {message}") from None
+                    raise Unanswered(message) from None
                 self._back_off(fault, attempt)
 
     def cleaned(self, text: str, sent: str) -> str:

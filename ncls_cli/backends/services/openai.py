@@ -4,9 +4,10 @@ import threading
 from typing import Any
 
 from ncls_cli.backends.instructions import BadReply, answer_in, is_refusal, messages_for
+from ncls_cli.backends.routing import Route
 from ncls_cli.backends.services.http import Endpoint, Reply, read_key, with_path
 from ncls_cli.backends.services.pool import Service
-from ncls_cli.backends.settings import Connection, Job
+from ncls_cli.backends.settings import Connection
 from ncls_cli.errors import require
 
 _BASE_URL = "https://api.openai.com/v1"
@@ -33,10 +34,10 @@ class OpenAI(Service):
         self._endpoint = Endpoint(self.name, url, headers, key, connection, _may_retry)
         self._counting = threading.Lock()
 
-    def answer(self, texts: list[str], job: Job) -> list[str]:
+    def answer(self, texts: list[str], route: Route) -> list[str]:
         (text,) = texts
         # No temperature is sent, because reasoning models refuse any but their own.
-        reply = self._endpoint.post({"model": self._model, "messages": messages_for(text, job)})
+        reply = self._endpoint.post({"model": self._model, "messages": messages_for(text, route)})
         try:
             self._count(reply.get("usage"))
             choice = reply["choices"][0]
@@ -44,12 +45,12 @@ class OpenAI(Service):
             if reason not in _FINISHED:
                 named = self._endpoint.cleaned(str(reason), "")[:40]
                 raise BadReply(f"sent a reply that was cut off ({named})")
-            answer = answer_in(self._endpoint.cleaned(message["content"] or "", text), text, job)
+            answer = answer_in(self._endpoint.cleaned(message["content"] or "", text), text, route)
             if message.get("refusal") or is_refusal(answer, text):
-                raise BadReply(f"refused to {'translate' if job.translates else 'answer'}")
+                raise BadReply(f"refused to {'translate' if route.translates else 'answer'}")
         except (AttributeError, LookupError, TypeError):
             raise BadReply("sent a reply with no message") from None
-        if job.by_segment and "\n" in answer:
+        if route.job.by_segment and "\n" in answer:
             first = answer.partition("\n")[0][:60]
             raise BadReply(f'sent several lines, starting "{first}" (see --prompt)')
         return [answer]

@@ -9,17 +9,17 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from ncls_cli.backends.generator import Finished, Generator, Hypothesis
-from ncls_cli.backends.instructions import BadReply, directed
-from ncls_cli.backends.settings import Job
-from ncls_cli.errors import NclsError
+from ncls_cli.backends.instructions import BadReply, Unanswered
+from ncls_cli.backends.routing import ANY_TASK, ANY_TRANSLATION, Route
+from ncls_cli.errors import Failure, NclsError
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import without_surrogates
-from ncls_cli.warnings import Warnings
 
 log = logging.getLogger(__name__)
 
 
 _USUAL_WINDOW = 8000  # tokens; a guess, because services do not report their limit
+_MOST_FAILURES_IN_A_ROW = 16  # more than it takes to bisect a batch
 
 
 class Service(Protocol):
@@ -29,29 +29,31 @@ class Service(Protocol):
     instructed: bool = False
     usage: tuple[int, int] = 0, 0
 
-    def answer(self, texts: list[str], job: Job) -> list[str]: ...
+    def answer(self, texts: list[str], route: Route) -> list[str]: ...
 
 
 class ServiceGenerator(Generator):
-    def __init__(self, service: Service, jobs: int, skip_invalid: bool) -> None:
+    def __init__(self, service: Service, jobs: int, persists: bool) -> None:
         self._service = service
         self.instructed = service.instructed
+        self.capabilities = ANY_TASK if service.instructed else ANY_TRANSLATION
         self._jobs = jobs
-        self._skip_invalid = skip_invalid
+        self._persists = persists
+        self._has_worked, self._failures_in_a_row = False, 0
 
     def generate(
-        self, texts: Sequence[str], job: Job, options: SearchOptions, count: int = 1
+        self, texts: Sequence[str], route: Route, options: SearchOptions, count: int = 1
     ) -> Iterator[Finished]:
         """A request starts only once the caller has dealt with the reply whose place it takes, so
         no reply waits unsaved. After a failure none starts, and those under way are delivered.
         """
-        lines = [" ".join(text.split()) if job.by_segment else text for text in texts]
+        lines = [" ".join(text.split()) if route.job.by_segment else text for text in texts]
         lines = list(map(without_surrogates, lines))
         results: SimpleQueue[Finished | Exception] = SimpleQueue()
 
         def work(places: range) -> None:
             try:
-                results.put(self._request(lines, places, job))
+                results.put(self._request(lines, places, route))
             except Exception as error:  # raised again in the caller's thread
                 results.put(error)
 
@@ -72,14 +74,10 @@ class ServiceGenerator(Generator):
         if failures:
             raise failures[0]
 
-    def check(self, job: Job) -> Warnings:
-        directed(job)
-        return ()
-
-    def window(self, job: Job) -> int:
+    def window(self, route: Route) -> int:
         return _USUAL_WINDOW
 
-    def count_tokens(self, text: str, job: Job) -> int:
+    def count_tokens(self, text: str, route: Route) -> int:
         """An estimate: one for a Chinese character, and one for three Latin letters."""
         return math.ceil(len(text.encode("utf-8", "replace")) / 3)
 
@@ -97,25 +95,34 @@ class ServiceGenerator(Generator):
         if lines:
             yield range(start, len(lines))
 
-    def _request(self, lines: list[str], places: range, job: Job) -> Finished:
+    def _request(self, lines: list[str], places: range, route: Route) -> Finished:
+        """A batch that fails is bisected, so that one text costs only its own record."""
         sent = lines[places.start : places.stop]
         try:
-            replies = [reply.strip() for reply in self._service.answer(sent, job)]
-            if len(replies) != len(sent):
-                raise BadReply(f"gave {len(replies)} translations for {len(sent)} texts")
-            if not all(replies):  # its line may have gone to a neighbour, so none is trusted
-                raise BadReply(f"gave an empty {'translation' if job.translates else 'reply'}")
-        except BadReply as error:
+            replies = self._answer(sent, route)
+        except (BadReply, Unanswered) as error:
             where = "for the text" if len(sent) == 1 else "in the batch that starts with"
             start = " ".join(sent[0][:60].split())
-            message = f'{self._service.name} {error}, {where} "{start}"'
-            if not self._skip_invalid:
-                raise NclsError(
-                    f"{message}; add --skip-invalid to leave such records out"
-                ) from None
+            failure = NclsError(f'{self._service.name} {error}, {where} "{start}"')
+            self._count_failure(failure, isinstance(error, Unanswered))
             if half := len(places) // 2:
-                first = self._request(lines, places[:half], job)
-                return first | self._request(lines, places[half:], job)
-            log.warning("%s", message)
-            return {}
+                first = self._request(lines, places[:half], route)
+                return first | self._request(lines, places[half:], route)
+            return {places.start: Failure(failure)}
+        self._has_worked, self._failures_in_a_row = True, 0
         return {place: [Hypothesis(reply)] for place, reply in zip(places, replies, strict=True)}
+
+    def _answer(self, texts: list[str], route: Route) -> list[str]:
+        replies = [reply.strip() for reply in self._service.answer(texts, route)]
+        if len(replies) != len(texts):
+            raise BadReply(f"gave {len(replies)} translations for {len(texts)} texts")
+        if not all(replies):  # its line may have gone to a neighbour, so none is trusted
+            raise BadReply(f"gave an empty {'translation' if route.translates else 'reply'}")
+        return replies
+
+    def _count_failure(self, failure: NclsError, unanswered: bool) -> None:
+        """Stop paying for a service that is down, or that has never given anything usable."""
+        if unanswered or not (self._has_worked or self._persists):
+            self._failures_in_a_row += 1
+        if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
+            raise NclsError(f"{_MOST_FAILURES_IN_A_ROW} requests in a row failed; {failure}")

@@ -13,8 +13,8 @@ from select import select
 from typing import IO
 
 from ncls_cli.backends.instructions import BadReply
+from ncls_cli.backends.routing import Route
 from ncls_cli.backends.services.pool import Service
-from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadSetting, NclsError, require
 from ncls_cli.lines import without_escapes
 
@@ -37,7 +37,7 @@ class Program(Service):
         self.max_texts = batch_size or 1024
         self._timeout = timeout
 
-    def answer(self, texts: list[str], job: Job) -> list[str]:
+    def answer(self, texts: list[str], route: Route) -> list[str]:
         lines = "".join(f"{text}\n" for text in texts).encode()
         try:
             reply = self._run(lines).decode("utf-8-sig")

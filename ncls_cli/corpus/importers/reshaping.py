@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.errors import BadRecord, Failure, NclsError
 from ncls_cli.inputs import Entry
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, format_record
-from ncls_cli.records import TEXT_FIELDS, Failures, Skipper, missing_field
+from ncls_cli.processing import FailureLog
+from ncls_cli.records import TEXT_FIELDS, Located, Skipper, missing_field
 from ncls_cli.text.unwrapping import looks_wrapped, unwrap
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class Reshaper:
     def _reshaped(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Record, int]]:
         """Each good record, with its place and its size."""
         skipper, wrapped, empty = Skipper(self.skip_invalid), 0, 0
-        unread = Failures()
+        unread = FailureLog()
         for entry in entries:
             try:
                 record = self._reshape(entry.record())
@@ -42,7 +43,7 @@ class Reshaper:
                 if entry.line or self.skip_invalid:
                     skipper.refuse(f"{entry.place}: {error}")
                 else:  # a whole file, which is no reason to leave the others undone
-                    unread.add(f"{entry.place}: {error}")
+                    unread.add(Located({}, entry.place), Failure(error))
                 continue
             text = record.get("document")
             if text == "":

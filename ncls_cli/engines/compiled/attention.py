@@ -63,10 +63,14 @@ class Attention:
         """(rows, longest text) weights of a lone head. Those beyond a text's end are left unset."""
         result = np.empty((len(queries), int(spans["keys"].max())), np.float32)
         arguments = address(queries, len(queries), self._width), memory.ctypes.data
-        self._library.ncls_weigh(*self._texts(spans), *arguments, result.ctypes.data, result.shape[1])
+        self._library.ncls_weigh(
+            *self._texts(spans), *arguments, result.ctypes.data, result.shape[1]
+        )
         return result
 
-    def attend_to_ancestors(self, projected: np.ndarray, ancestry: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    def attend_to_ancestors(
+        self, projected: np.ndarray, ancestry: np.ndarray, slots: np.ndarray
+    ) -> np.ndarray:
         """Also stores each row's key and value, in the last slot of its (rows, length) ancestry."""
         assert ancestry.dtype == np.int32 and ancestry.flags.c_contiguous
         rows, length = ancestry.shape

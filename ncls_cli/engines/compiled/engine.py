@@ -31,7 +31,10 @@ class _Encoder(Stack):
         """The (tokens, width) states of texts that lie end to end, before the closing norm."""
         spans = spans_of(np.array([len(source) for source in sources]))
         positions = np.concatenate([np.arange(len(source)) for source in sources])
-        states, rotations = self.embed(np.concatenate(sources), positions), self.rotations(positions)
+        states, rotations = (
+            self.embed(np.concatenate(sources), positions),
+            self.rotations(positions),
+        )
         memory = attention.memory_for(spans)
         for layer in self._layers:
             projected = layer.self_attention.enter(states)
@@ -81,7 +84,11 @@ class _CompiledDecoding(Decoding):
     idle_share = 0.0
 
     def __init__(
-        self, encoder: _Encoder, decoder: _Decoder, attention: Attention, sources: Sequence[list[int]]
+        self,
+        encoder: _Encoder,
+        decoder: _Decoder,
+        attention: Attention,
+        sources: Sequence[list[int]],
     ) -> None:
         self._decoder, self._attention = decoder, attention
         self._spans = spans_of(np.array([len(source) for source in sources]))

@@ -82,9 +82,10 @@ class Pretrained:
         return None
 
     @property
-    def names_its_target(self) -> bool:
+    def start_tag(self) -> str | None:
         """A fine-tuned mBART starts every output with one language's token."""
-        return not set(self._start()).isdisjoint(self.tokenizer.convert_tokens_to_ids(self.tags))
+        ids = self.tokenizer.convert_tokens_to_ids(self.tags)
+        return next((t for t, i in zip(self.tags, ids, strict=True) if i in self._start()), None)
 
     @property
     def suits_our_search(self) -> bool:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from ncls_cli.errors import NclsError
 from ncls_cli.model.config import ModelConfig
 from ncls_cli.model.folder import CONFIG_FILE, WEIGHTS_FILE, StoredModel
 from ncls_cli.model.pretrained.checkpoint import Pretrained
@@ -41,7 +40,9 @@ def open_checkpoint(name: str, to_search: bool = False) -> tuple[Pretrained, Sto
     # An older checkpoint has its settings for generation among the others.
     generation = read_config(find_optional_file(name, "generation_config.json") or config_path)
     pretrained = Pretrained(name, read_tokenizer(name), config, generation)
-    if to_search and not (FAMILIES[config["model_type"]].forces_end and pretrained.suits_our_search):
+    if to_search and not (
+        FAMILIES[config["model_type"]].forces_end and pretrained.suits_our_search
+    ):
         raise Unconvertible("it has generation settings that our search lacks")
     their_ids = pretrained.vocabularies[entry_name("source")].their_ids
     weights = ConvertedWeights(_weights_file(name, config_path.parent), config, their_ids)

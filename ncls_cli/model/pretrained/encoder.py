@@ -15,12 +15,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
-from ncls_cli.errors import NclsError, NoModel, require
-from ncls_cli.model.hardware import choose_device, choose_dtype, torch_workers
-from ncls_cli.engines.memory import bisect_on_oom
 from ncls_cli.engines.compiled.library import chosen_library
 from ncls_cli.engines.compiled.linear import Int8Linear
-from ncls_cli.model.weights import StoredArray
+from ncls_cli.engines.memory import bisect_on_oom
+from ncls_cli.errors import NclsError, require
+from ncls_cli.model.hardware import choose_device, choose_dtype, torch_workers
 from ncls_cli.model.pretrained.families import USUAL_POSITIONS
 from ncls_cli.model.pretrained.hub import (
     find_file,
@@ -30,7 +29,7 @@ from ncls_cli.model.pretrained.hub import (
     read_network,
     read_tokenizer,
 )
-from ncls_cli.engines.workers import Workers, count_workers
+from ncls_cli.model.weights import StoredArray
 from ncls_cli.text.vocabulary import without_surrogates
 
 T = TypeVar("T")

@@ -17,11 +17,11 @@ from ncls_cli.model.pretrained.families import (
     language_tokens,
 )
 from ncls_cli.model.pretrained.hub import import_transformers
-from ncls_cli.model.pretrained.tokenizer import PretrainedTokenizer
 from ncls_cli.model.pretrained.layout import STACKS, weight_names
+from ncls_cli.model.pretrained.tokenizer import PretrainedTokenizer
+from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.search.options import DEFAULT_SEARCH
-from ncls_cli.model.storage import Model
 
 log = logging.getLogger(__name__)
 

@@ -35,7 +35,9 @@ FAMILIES = {
         WeightLayout(pre_norm=False, embedding_norm=True, unused_positions=2), english_token="Ġthe"
     ),
     "m2m_100": Family(
-        WeightLayout(pre_norm=True, embedding_norm=False, unused_positions=None, fairseq_sinusoids=True),
+        WeightLayout(
+            pre_norm=True, embedding_norm=False, unused_positions=None, fairseq_sinusoids=True
+        ),
         forces_end=False,
         translates=True,
     ),

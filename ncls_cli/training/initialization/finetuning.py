@@ -14,9 +14,9 @@ from ncls_cli.model.folder import open_folder
 from ncls_cli.model.pretrained.conversion import open_checkpoint
 from ncls_cli.model.pretrained.families import Framing
 from ncls_cli.model.pretrained.layout import Unconvertible
-from ncls_cli.search.options import MAX_LENGTH, SearchOptions
 from ncls_cli.model.storage import Model, load_model
 from ncls_cli.model.transformer import Transformer
+from ncls_cli.search.options import MAX_LENGTH, SearchOptions
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import BOS
 from ncls_cli.training.initialization.scratch import initialize_copier

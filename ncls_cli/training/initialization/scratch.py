@@ -14,8 +14,8 @@ from ncls_cli.errors import require
 from ncls_cli.hints.hint import MARKS
 from ncls_cli.model.config import ModelConfig, NetworkConfig, TaskConfig
 from ncls_cli.model.copying import Copier
-from ncls_cli.search.options import SearchOptions
 from ncls_cli.model.transformer import CrossAttention, Transformer
+from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import BOS, Tokenizer, Unit, Vocabulary
 from ncls_cli.text.vocabulary_builder import build_vocabulary
 from ncls_cli.training.corpus import Corpus, Paths, Texts

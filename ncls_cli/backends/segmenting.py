@@ -1,10 +1,16 @@
-"""Translating a segment that is too long in pieces, and joining their hypotheses."""
+"""Cutting a text into segments and a long segment into pieces, and joining the results."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from dataclasses import dataclass
+from functools import partial, reduce
 
 from ncls_cli.backends.generator import Hypothesis, distinct
+from ncls_cli.backends.settings import Job
+from ncls_cli.records import Text, in_shape_of, join_segments
 from ncls_cli.text.criteria import Criterion, segment
+from ncls_cli.text.layout import Segment, layout_of, segments_of
+from ncls_cli.text.normalization import normalize
+from ncls_cli.text.placeholders import mask
 from ncls_cli.text.script import tidy_spaces
 from ncls_cli.text.words import split_words
 from ncls_cli.warnings import TextWarning, merged
@@ -18,6 +24,34 @@ _IN_PIECES = TextWarning(
     "a long segment was translated in pieces",
     "{count} of {total} texts had a long segment that was translated in pieces",
 )
+
+
+@dataclass(frozen=True)
+class SegmentedText:
+    segments: list[Segment]
+    wanted: list[Segment]  # those that need a model
+    join: Callable[[list[str]], Text]  # puts the segments' results together
+
+
+def segment_text(text: Text, job: Job) -> SegmentedText:
+    """A text to summarize is one segment, and a text to translate has one for each sentence."""
+    if not job.by_segment:
+        whole = Segment(join_segments(text))
+        return SegmentedText(
+            [whole], [whole] if normalize(whole.text).strip() else [], join_segments
+        )
+    join: Callable[[list[str]], Text]
+    if job.keep_layout and isinstance(text, str):
+        layout = layout_of(text)
+        segments, join = [Segment(sentence, True) for sentence in layout.sentences], layout.filled
+    else:
+        segments, join = segments_of(text), partial(in_shape_of, text)
+    wanted = [
+        each
+        for each in segments
+        if not each.is_code and mask(each.text, markup=job.keep_layout).has_words
+    ]
+    return SegmentedText(segments, wanted, join)
 
 
 def cut_to_fit(text: str, fits: Callable[[str], bool], is_sentence: bool) -> list[str]:

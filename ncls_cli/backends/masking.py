@@ -1,9 +1,10 @@
-"""What is done to a text on its way to any model, and to the output on its way back."""
+"""Placeholders for what a model must carry over, and putting back what they stood for."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ncls_cli.backends.generator import Hypothesis
-from ncls_cli.backends.settings import Job
+from ncls_cli.backends.routing import Route
 from ncls_cli.text.chinese import to_script_of
 from ncls_cli.text.glossary import Terms, fold
 from ncls_cli.text.languages import is_traditional
@@ -20,34 +21,29 @@ _UNENFORCED = "{count} of {total} outputs may have a glossary term missing or in
 
 
 @dataclass(frozen=True)
-class Guard:
-    job: Job
-    written: str  # the output's language
-    reads_terms: bool  # as an LLM or a model with hints does. Others get placeholders for them.
+class Masker:
+    route: Route
+    masks_terms: bool  # else the model is shown the glossary, as an LLM or one with hints is
 
-    @property
+    @cached_property
     def _terms(self) -> Terms:
-        glossary, source = self.job.glossary, self.job.direction.language
-        return glossary.terms(source, self.written) if glossary else Terms([])
+        return self.route.job.terms(self.route.job.direction.language, self.route.target)
 
-    def before(self, text: str) -> Masked:
-        terms = () if self.reads_terms or not self.job.glossary else self._terms.find(text)
-        if self.job.by_segment:
-            return mask(text, terms, self.job.keep_layout)
-        return mask_terms(text, terms)
+    def mask(self, text: str) -> Masked:
+        job = self.route.job
+        terms = self._terms.find(text) if self.masks_terms else ()
+        return mask(text, terms, job.keep_layout) if job.by_segment else mask_terms(text, terms)
 
-    def after(self, masked: Masked, found: Hypothesis) -> Hypothesis:
-        text, warnings = found.text, list(found.warnings)
-        untouched = text.split() == masked.text.split() and not self.job.glossary
-        if untouched and self.job.by_segment:
+    def restore(self, masked: Masked, found: Hypothesis) -> Hypothesis:
+        """The hypothesis in the script that was asked for, with each placeholder filled in."""
+        job, text, warnings = self.route.job, found.text, list(found.warnings)
+        if job.by_segment and not job.glossary and text.split() == masked.text.split():
             return replace(found, text=masked.original)
-        if is_traditional(self.job.direction.target_lang or ""):
-            text = to_script_of(self.written, text)
-        if self.job.glossary:
-            text = self._terms.enforce(text)
-        text, dropped = masked.restore(text, every=self.job.by_segment)
+        if is_traditional(job.direction.target_lang or ""):
+            text = to_script_of(self.route.target, text)
+        text, dropped = masked.restore(self._terms.enforce(text), every=job.by_segment)
         warnings += map(_dropped, dropped)
-        if self.job.glossary and self.job.by_segment:
+        if job.by_segment:
             for rendering, term in self._terms.used_in(masked.text).items():
                 if fold(rendering) not in fold(text):
                     detail = f'"{term}" is not rendered as "{rendering}"'

@@ -1,0 +1,99 @@
+"""The one loop over records. Each comes out with its result, or is named with its error."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO, NamedTuple
+
+from ncls_cli.errors import Failure, NclsError
+from ncls_cli.jsonl import Record
+from ncls_cli.records import Located, write_records
+
+log = logging.getLogger(__name__)
+
+# It gives a new record or a failure for each record of a window, and changes none of them.
+Step = Callable[[list[Record]], Sequence[Record | Failure]]
+
+# Users' records may have a field called "error" too, and this tells ours from theirs.
+_OURS = "ncls: "
+_THEIRS = "input_error"  # where theirs waits while ours has its place
+
+
+@dataclass
+class FailureLog:
+    """The records that could not be done."""
+
+    skip: bool = False  # with --skip-invalid they are only warned of
+    stream: IO[bytes] | None = None  # gets each with its `error`, ready to be run again
+    count: int = 0
+    first: str = ""
+
+    def add(self, item: Located[Record], failure: Failure) -> None:
+        if self.stream:
+            write_records([_with_error(item.value, failure)], self.stream)
+        if failure.fatal:  # it is told once, when the run stops
+            return
+        name = item.place
+        if "id" in item.value and str(item.value["id"]) != name:
+            name += f" (id {str(item.value['id'])[:200]})"
+        message = f"{name}: {failure.error}"
+        self.count, self.first = self.count + 1, self.first or message
+        if self.skip:
+            log.warning("skipped %s", message)
+        else:
+            log.error("%s", message)
+
+    def finish(self) -> None:
+        """Fail the run, now that all the others are done."""
+        if self.count and self.skip:
+            log.warning("records skipped: %d", self.count)
+        elif self.count:
+            raise NclsError(f"records that failed: {self.count}. The first was {self.first}")
+
+
+class Unread(NamedTuple):
+    """An input that failed before it was a record."""
+
+    item: Located[Record]  # with only its id
+    failure: Failure
+
+
+Window = Sequence[Located[Record] | Unread]
+
+
+def process(windows: Iterable[Window], step: Step, failures: FailureLog) -> Iterator[list[Record]]:
+    """Each window's results, in order. A fatal failure is raised after its window's."""
+    for window in windows:
+        items = []
+        for item in window:
+            if isinstance(item, Located):
+                items.append(Located(_without_error(item.value), item.place))
+            else:
+                failures.add(*item)
+        outcomes = step([item.value for item in items]) if items else []
+        done, fatal = [], None
+        for item, outcome in zip(items, outcomes, strict=True):
+            if isinstance(outcome, Failure):
+                failures.add(item, outcome)
+                if outcome.fatal:
+                    fatal = outcome.error
+            else:
+                done.append(outcome)
+        yield done
+        if fatal:
+            raise fatal
+
+
+def _with_error(record: Record, failure: Failure) -> Record:
+    theirs = {_THEIRS: record["error"]} if "error" in record else {}
+    return {**record, **theirs, "error": f"{_OURS}{failure.error}"}
+
+
+def _without_error(record: Record) -> Record:
+    error = record.get("error")
+    if not (isinstance(error, str) and error.startswith(_OURS)):
+        return record
+    record = {key: value for key, value in record.items() if key != "error"}
+    if _THEIRS in record:
+        record["error"] = record.pop(_THEIRS)
+    return record
