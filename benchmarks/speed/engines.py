@@ -20,16 +20,19 @@ def ncls(model: str, device: str, length: int | None, precision: str) -> Engine:
     """As the command runs it. Unlike its peers, it tokenises within the time."""
     from ncls_cli.backends.generator import generate_all
     from ncls_cli.backends.models import Models
+    from ncls_cli.backends.routing import find_route
     from ncls_cli.backends.settings import Job, Runtime
     from ncls_cli.commands._process import reuse_freed_memory
     from ncls_cli.search.options import SearchOptions
 
     reuse_freed_memory()
     generator = Models(Runtime(device, precision)).open(model)
+    route = find_route(generator.capabilities, Job())
+    assert route
     options = SearchOptions(beam=4, min_length=length, max_length=length)
     return lambda records: [
-        found[0].text
-        for found in generate_all(generator, [r["text"] for r in records], Job(), options)
+        found.text
+        for found in generate_all(generator, [r["text"] for r in records], route, options)
     ]
 
 

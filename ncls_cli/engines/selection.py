@@ -1,4 +1,4 @@
-"""Which engine runs a network. torch takes seconds to import, so that is left until it is needed."""
+"""Which engine runs a network. torch takes seconds to import, so it waits until it is needed."""
 
 import ctypes
 import logging

@@ -175,7 +175,7 @@ def english_amounts(text: str) -> Iterator[Hint]:
 
 
 def _counts_in_english(text: str, numeral: Numeral) -> bool:
-    """Not "millions", "the twenties", an ordinal, or the "two million" of "two million and a half"."""
+    """Not "millions", "the twenties", an ordinal, or the start of "two million and a half"."""
     words = re.split("[ -]", text[numeral.start : numeral.end].lower())
     if words[0] not in CARDINALS or words[-1].endswith(("s", "th", "first", "second", "third")):
         return False

@@ -18,11 +18,13 @@ _CHINESE_DATE = re.compile(
     rf"(?P<month>{_SMALL}) ?月(?![龄球亮饼])(?:份| ?(?P<day>{_SMALL}) ?[日号])?"
 )
 _CHINESE_MONTHS = re.compile(
-    rf"{_NOT_AFTER_A_NUMBER}(?P<first>{_SMALL}) ?[-–—~～至到] ?(?P<last>{_SMALL}) ?月份?(?! ?\d\d? ?[日号])"
+    rf"{_NOT_AFTER_A_NUMBER}(?P<first>{_SMALL}) ?[-–—~～至到] ?(?P<last>{_SMALL}) ?月份?"
+    r"(?! ?\d\d? ?[日号])"
 )
 _LUNAR = re.compile("[农阴旧]历.{0,4}$")
 _CHINESE_DECADE = re.compile(
-    r"(?:上个?|(?P<century>\d\d|二十|十[八九]) ?)世纪 ?(?P<decade>[1-9]0|[二三四五六七八九]十) ?年代"
+    r"(?:上个?|(?P<century>\d\d|二十|十[八九]) ?)世纪 ?"
+    r"(?P<decade>[1-9]0|[二三四五六七八九]十) ?年代"
 )
 _CHINESE_TIME = re.compile(
     rf"(?P<part>凌晨|清晨|早上|早晨|上午|中午|下午|傍晚|晚上|晚间) ?(?P<hour>{_SMALL})"

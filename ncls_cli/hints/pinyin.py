@@ -73,7 +73,7 @@ def candidates(text: str) -> Iterator[Candidate]:
 
 
 def features(text: str, candidate: Candidate) -> list[str]:
-    """Pairs of characters stand for words: one that crosses an edge of the span tells against it."""
+    """Pairs of characters stand for words: one across an edge of the span tells against it."""
     start, end, surname = candidate
     name = text[start:end]
     before = text[max(0, start - 2) : start].rjust(2, "^")

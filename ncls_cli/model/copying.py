@@ -3,7 +3,7 @@
 After Zhu et al. 2020 and Arthur et al. 2016. They mix two distributions, which makes a small model
 stutter. Here a bonus is added to the logits, before the one softmax:
 
-    logit(y) += COPY_SCALE * gate * sum over source places j of attention(j) * strength(source[j], y)
+    logit(y) += COPY_SCALE * gate * sum over places j of attention(j) * strength(source[j], y)
 
 Copies and translations have a gate each, so one decoder can write in either language.
 """

@@ -23,7 +23,8 @@ def choose_names(entries: Iterable[Record], pairs: Sequence[Record]) -> dict[str
     words = Counter(word for pair in pairs for word in _INNER_WORD.findall(pair["en"]))
     listed = [name for entry in entries for name in names_in_entry(entry, words)]
     listed += [part for name in listed for part in _parts(*name)]
-    into_chinese, into_english = defaultdict(Counter[str]), defaultdict(Counter[str])
+    into_chinese: dict[str, Counter[str]] = defaultdict(Counter)
+    into_english: dict[str, Counter[str]] = defaultdict(Counter)
     for en, zh in listed:
         if len(en) > 2 and words[en.lower()] <= words[en]:
             into_chinese[en][zh] += 1

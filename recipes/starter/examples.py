@@ -1,4 +1,4 @@
-"""Making a training example of some texts, in the house style and now and then with placeholders."""
+"""Making a training example: in the house style, and now and then with placeholders."""
 
 import random
 from collections.abc import Iterable

@@ -34,7 +34,7 @@ def names(text: str) -> set[str]:
 
 
 def doubles(output: str, reference: str) -> bool:
-    """Chinese doubles characters in words such as 刚刚, and where two words meet, as in 中国国家."""
+    """Chinese rightly doubles in a word, as in 刚刚, and between two, as in 中国国家."""
     for match in _DOUBLED.finditer(output):
         if match[0].lower() in reference.lower():
             continue

@@ -1,4 +1,4 @@
-"""Write the second stage's abstracts and titles: python -m recipes.starter.papers CORPORA ARXIV DATA
+"""Write the abstracts and titles: python -m recipes.starter.papers CORPORA ARXIV DATA
 
 It also writes the news that the stage is validated on.
 """

@@ -61,7 +61,8 @@ def examples(
         copies = [(text, translation)]
         copies += [with_other_numbers(text, translation, source, rng) for _ in range(count - 1)]
         if rng.random() < _RENUMBERED_SHARE:
-            if (other := with_other_numbers(text, translation, source, rng)) != copies[0]:
+            other = with_other_numbers(text, translation, source, rng)
+            if other != copies[0]:
                 copies.append(other)
         if source == "en" and len(text) < _SHORT and rng.random() < _CAPITALS_SHARE:
             copies.append((text.upper(), translation))
@@ -75,9 +76,10 @@ def examples(
 def first_senses(entries: Iterable[Record], source: str) -> Iterator[Record]:
     """For words that the sentences lack. Each dictionary is read in its own direction."""
     for entry in entries:
-        if entry["id"].startswith("ecdict" if source == "en" else "cedict"):
-            if sense := next(cleaning.dictionary_pairs(entry), None):
-                yield {"source": "dictionary", "en": sense[0], "zh": sense[1]}
+        if not entry["id"].startswith("ecdict" if source == "en" else "cedict"):
+            continue
+        if sense := next(cleaning.dictionary_pairs(entry), None):
+            yield {"source": "dictionary", "en": sense[0], "zh": sense[1]}
 
 
 def monolingual_news(corpora: Corpora, language: str) -> Iterator[Record]:
@@ -87,10 +89,11 @@ def monolingual_news(corpora: Corpora, language: str) -> Iterator[Record]:
         sentences = split_sentences(story["document"])
         if sentences and sentences[-1].endswith(("...", "…", "…]")):
             # A Chinese sentence may end at any of its commas.
-            if whole_clauses := sentences.pop().rpartition("，")[0]:
+            whole_clauses = sentences.pop().rpartition("，")[0]
+            if whole_clauses:
                 sentences.append(f"{whole_clauses}。")
         if sentences:
-            written = {field: story[field] for field in ("summary", "target") if field in story}
+            written = {key: text for key, text in story.items() if key in ("summary", "target")}
             yield {"document": sentences, **written}
 
 

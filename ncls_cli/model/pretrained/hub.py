@@ -44,7 +44,7 @@ def _transformers(name: str) -> Iterator[Any]:
 
 def read_tokenizer(name: str) -> Any:
     """AutoTokenizer imports torch, so Marian's and BART's classes are asked for by name."""
-    stated = {}
+    stated: dict[str, Any] = {}
     for file in ("config.json", "tokenizer_config.json"):
         if path := find_optional_file(name, file):
             stated |= read_config(path)
