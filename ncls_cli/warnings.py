@@ -13,6 +13,9 @@ class TextWarning:
     kind: str
     detail: str  # the message for one text
     counted: str = ""  # the message for stderr, with {count} and perhaps {total}
+    span: str | None = None  # the output's words that are in doubt
+    expected: str | None = None  # what the source says, in its own words
+    line: int | None = None  # from 0, in a summary of several lines
 
 
 Warnings = tuple[TextWarning, ...]

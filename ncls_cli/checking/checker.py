@@ -44,6 +44,7 @@ class Pair(NamedTuple):
     source: str
     target_lang: str | None = None  # the language that the output should be in, where it is known
     crosses: bool = False  # with no target_lang: the language should differ from the source's
+    is_translation: bool = False  # of the whole source, so that what is missing counts too
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class Checker:
         output = without_addresses(normalize(pair.output))
         source = without_addresses(normalize(pair.source))
         scripts = detect_script(output), detect_script(source)
-        whole = length_in_words(output) >= _TRANSLATION_SHARE * length_in_words(source)
+        is_long = length_in_words(output) >= _TRANSLATION_SHARE * length_in_words(source)
+        whole = pair.is_translation or is_long
         numbers = unstated(_without_numbering(output), source, whole)
         yield from _warnings("number", 'the source does not state "{}"', numbers)
         if not _in_two_spaced_languages(output, source, scripts):
@@ -181,6 +183,11 @@ def earlier_warnings(record: Record) -> list[Record]:
 
 def as_field(warnings: Warnings, earlier: Sequence[Record] = ()) -> list[Record]:
     """The earlier warnings and then the new ones, each once. A "note" is only for stderr."""
-    distinct = dict.fromkeys((each.kind, each.detail) for each in warnings if each.kind != "note")
-    new = ({"kind": kind, "detail": detail} for kind, detail in distinct)
-    return [*earlier, *(each for each in new if each not in earlier)]
+    entries = list(earlier)
+    for warning in warnings:
+        entry: Record = {"kind": warning.kind, "detail": warning.detail}
+        optional = {"span": warning.span, "expected": warning.expected, "line": warning.line}
+        entry |= {key: value for key, value in optional.items() if value is not None}
+        if warning.kind != "note" and entry not in entries:
+            entries.append(entry)
+    return entries
