@@ -26,9 +26,7 @@ def file_digest(path: Path) -> str:
 
 
 class Store:
-    def __init__(self, folder: Path, writable: bool = True, checksums: bool = True) -> None:
-        """Without `checksums` only sizes are compared, for files that carry their own."""
-        self._checksums = checksums
+    def __init__(self, folder: Path, writable: bool = True) -> None:
         self._folder = folder
         self._writable = writable
         self._used: set[Path] = set()
@@ -91,7 +89,7 @@ class Store:
     def _describe(self, path: Path) -> list[int]:
         checksum = 0
         with path.open("rb") as file:
-            while self._checksums and (block := file.read(2**20)):
+            while block := file.read(2**20):
                 checksum = zlib.crc32(block, checksum)
         return [path.stat().st_size, checksum]
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 import torch
 from conftest import digit_records, ncls, write
-from training import DIGITS, MODES, TINY, assert_same_weights, mode_flags, train
+from training import DIGITS, MODES, TINY, assert_same_weights, load_folder, mode_flags, train
 
 from benchmarks.survival import survival
-from ncls_cli.model.copying import ENTRIES, Copier
+from ncls_cli.model.config import LEXICON_ENTRIES
+from ncls_cli.model.copying import Copier
 from ncls_cli.model.head import OutputHead
-from ncls_cli.model.storage import load_model
 
 CHINESE = "零一二三四五六七八九"
 UNITS = "--source-unit word --target-unit char"
@@ -19,7 +19,7 @@ UNITS = "--source-unit word --target-unit char"
 
 def lexicon(folder="model", task="cls"):
     """For each source token, its translations, the strongest first."""
-    model = load_model(Path(folder))
+    model = load_folder(folder)
     own = model.config.tasks[task]
     copier = model.network.decoder(own.decoder).head.copier
     source, target = (
@@ -61,7 +61,7 @@ def test_the_head_computes_its_formula_in_search_and_in_training(head):
         scores = copier.query(states[row]) @ copier.key(encoded[row, :length]).T / 8**0.5
         gates = copier.gates(states[row]).sigmoid()
         for token, attention in zip(tokens[row, :length], scores.softmax(dim=1).T, strict=True):
-            for entry in range(ENTRIES):
+            for entry in range(LEXICON_ENTRIES):
                 bonus = 24 * gates[:, min(entry, 1)] * attention * copier.strengths[token, entry]
                 logits[row, :, copier.tokens[token, entry]] += bonus
     source, expected = head.read(tokens, encoded), logits.log_softmax(dim=2)
@@ -148,7 +148,7 @@ def test_every_mode_copies_and_resumes_exactly(mode):
     train(f"{flags} --steps 6")
     for name in ("state/training", "checkpoints/averaged"):
         assert_same_weights(f"whole/{name}.safetensors", f"model/{name}.safetensors")
-    for decoder in load_model(Path("model"), "averaged").network.decoders:
+    for decoder in load_folder("model", "averaged").network.decoders:
         assert decoder.head.copier.gates.weight.any() and decoder.head.copier.strengths.any()
 
 
@@ -157,9 +157,7 @@ def test_fine_tuning_can_add_copying_and_then_keeps_it(parent, digits_model, che
     parent = digits_model if parent == "ours" else checkpoint(parent)
     train(f"--init {parent} --copy --steps 2 --out child")
     ncls(*TINY, "--init", "child", "--steps", 1, stdin=DIGITS[:3])
-    child, grandchild = (
-        load_model(Path(n)).network.decoders[0].head.copier for n in ("child", "model")
-    )
+    child, grandchild = (load_folder(n).network.decoders[0].head.copier for n in ("child", "model"))
     assert child.strengths[:, 1].any() and child.gates.weight.any()
     assert grandchild.tokens.equal(child.tokens) and grandchild.strengths.equal(child.strengths)
 

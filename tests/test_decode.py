@@ -4,8 +4,9 @@ import shutil
 import pytest
 import torch
 from conftest import digit_records, ncls
+from training import load_folder
 
-from ncls_cli.model.storage import load_model, save_model
+from ncls_cli.model.storage import save_model
 
 UNSEEN = digit_records(100, seed=2)
 
@@ -31,11 +32,11 @@ def test_order_is_kept_whatever_the_batches(digits_model):
 
 
 def test_a_saved_and_loaded_model_is_the_same(digits_model, tmp_path):
-    model = load_model(digits_model)
+    model = load_folder(digits_model)
     for weight in model.network.weights().values():
         weight.add_(torch.randn_like(weight), alpha=0.01)
     save_model(model, tmp_path / "copy")
-    loaded = load_model(tmp_path / "copy")
+    loaded = load_folder(tmp_path / "copy")
     assert loaded.config == model.config
     torch.testing.assert_close(
         loaded.network.state_dict(), model.network.state_dict(), atol=0, rtol=0
@@ -89,7 +90,7 @@ def test_the_default_model_is_the_variable_then_the_folder_then_starter(digits_m
     ("arguments", "message"),
     [
         ("--task mt", "its tasks are cls (cls, en to zh), ms"),
-        ("--target-lang de", "no task that matches"),
+        ("--target-lang de", "no task into de"),
         ("--min-length 9 --max-length 3", "over max_length"),
         ("--beam 99999", "beam must be"),
         ("--length-penalty nan", "length_penalty must be"),

@@ -8,7 +8,8 @@ import transformers
 from checkpoints import FAMILIES
 from conftest import EN2ZH, ncls, read
 
-from ncls_cli.model.pretrained.conversion import load_converted
+from ncls_cli.model.pretrained.conversion import open_checkpoint
+from ncls_cli.model.storage import load_model
 
 RECORDS = [record | {"document": record["summary"]} for record in read(EN2ZH)[:8]]
 
@@ -24,7 +25,7 @@ def test_transformers_generates_what_decode_does(checkpoint, family):
     written = []
     for task in ("cls", "ms"):
         told = ncls("export", "--task", task, "--out", task).stderr
-        prefix = ">>cmn_Hans<< " * (family == "marian")
+        prefix = ">>cmn_Hans<< " if family == "marian" else ""
         assert prefix in told
         tokenizer = transformers.AutoTokenizer.from_pretrained(task)
         network = transformers.AutoModelForSeq2SeqLM.from_pretrained(task)
@@ -42,11 +43,12 @@ def test_transformers_generates_what_decode_does(checkpoint, family):
 
 
 def test_nllb_has_transformers_logits_on_our_core(checkpoint):
-    pretrained, model = load_converted(str(checkpoint("nllb")))
+    pretrained, model = open_checkpoint(str(checkpoint("nllb")))
     theirs = transformers.AutoModelForSeq2SeqLM.from_pretrained(checkpoint("nllb"))
     source, target = torch.tensor([[20, 31, 42, 9]]), torch.tensor([[17, 50, 8]])
-    decoder = model.network.decoder("pretrained")
-    found = decoder.head.log_probs(decoder(target, model.network.encoder(source)), None)
+    network = load_model(model).network
+    decoder = network.decoder("pretrained")
+    found = decoder.head.log_probs(decoder(target, network.encoder(source)), None)
     expected = theirs(source, decoder_input_ids=target).logits.log_softmax(dim=2)
     rows = pretrained.vocabularies["tokenizer.source"].their_ids
     torch.testing.assert_close(found, expected[:, :, rows], atol=1e-4, rtol=1e-4)

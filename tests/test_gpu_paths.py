@@ -1,22 +1,21 @@
 """What only a GPU would bring about, forced on whatever device is at hand."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 from conftest import EN2ZH, ncls, read, write
 from torch.nn import functional as F
-from training import DIGITS, TINY
+from training import DIGITS, TINY, load_folder
 
-from ncls_cli.backends import core, loading
 from ncls_cli.backends.names import STARTER_FOLDER
-from ncls_cli.engines.memory import usual_batch
+from ncls_cli.engines import torch_engine
+from ncls_cli.engines.memory import gpu_batch_size
 from ncls_cli.engines.workers import Workers
-from ncls_cli.errors import BadSetting
-from ncls_cli.model import kernels, packing
+from ncls_cli.model import operations
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.positions import rotate, rotations
-from ncls_cli.model.storage import load_model
 from ncls_cli.model.transformer import Encoder, Transformer, pad
 from ncls_cli.training import ranks, updates
 from ncls_cli.training.optimizers import Muon
@@ -44,7 +43,7 @@ def test_a_batch_that_does_not_fit_is_halved_until_it_does(monkeypatch):
 
 @pytest.mark.parametrize(
     ("owner", "name", "advice"),
-    [(Transformer, "encode", "a smaller --beam"), (loading, "ready_for_inference", "--device cpu")],
+    [(Transformer, "encode", "a smaller --beam"), (Transformer, "to", "--device cpu")],
 )
 def test_running_out_of_memory_for_good_is_one_line(monkeypatch, owner, name, advice):
     monkeypatch.setattr(owner, name, run_out)
@@ -59,31 +58,40 @@ def test_training_that_runs_out_of_memory_says_what_would_fit(monkeypatch):
 
 
 def test_a_gpus_batch_follows_its_memory_and_the_models_size(monkeypatch):
+    def config(width):
+        return NetworkConfig(width, 8, 4 * width, 6, 6, 50_000, {"a": 50_000})
+
     def batch(width, gigabytes, beam=4):
-        config = NetworkConfig(width, 8, 4 * width, 6, 6, 50_000, {"a": 50_000})
-        return usual_batch(config, beam, 128, gigabytes * 2**30)
+        return gpu_batch_size(config(width), beam, 128, gigabytes * 2**30)
 
     assert 1 == batch(1024, 0) < batch(1024, 4, beam=40) < batch(1024, 4) < batch(512, 4)
     assert batch(512, 4) < batch(512, 16) < batch(512, 80) == batch(512, 140)
-    search, sizes = core.beam_search, []
-    monkeypatch.setattr(core, "free_bytes", lambda _: 1)
+    network = SimpleNamespace(config=config(1024), device=torch.device("cuda"))
+    monkeypatch.setattr(torch_engine, "free_bytes", lambda _: 4 * 2**30)
+    assert torch_engine.TorchEngine(network).batch_size(4, 128) == batch(1024, 4)
+
+
+def test_a_step_brings_only_its_shortlist_back_from_the_device(monkeypatch):
+    to_host, shortlist, sizes, steps = torch.Tensor.cpu, torch_engine.best_continuations, [], []
+    monkeypatch.setattr(torch.Tensor, "cpu", lambda own: sizes.append(own.numel()) or to_host(own))
     monkeypatch.setattr(
-        core, "beam_search", lambda *a: sizes.append(len(a[1].tokens)) or search(*a)
+        torch_engine, "best_continuations", lambda *a: steps.append(1) or shortlist(*a)
     )
-    ncls(*DECODE, stdin=RECORDS)
-    assert sizes == [1] * 7
+    ncls(*DECODE, stdin=RECORDS[:1])
+    assert len(sizes) == len(steps) > 1 and max(sizes) < 50
 
 
 def test_int8_takes_the_cpu_unless_a_gpu_was_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert all(ncls("decode", "-m", "starter", "--precision", "int8", stdin=RECORDS[:1]).outputs)
-    with pytest.raises(BadSetting, match="--device cpu"):
-        packing.choose_packer(torch.device("cuda"), "int8")
+    monkeypatch.setattr("ncls_cli.engines.selection._has_a_gpu", lambda: True)
+    int8 = ["decode", "-m", "starter", "--precision", "int8"]
+    assert all(ncls(*int8, stdin=RECORDS[:1]).outputs)
+    assert "--device cpu" in ncls(*int8, "--device", "cuda", stdin=RECORDS[:1], status=2).stderr
 
 
 @pytest.mark.parametrize("padded", [False, True])
 def test_attention_gets_a_mask_only_for_padding(device, monkeypatch, padded):
-    network, calls, fused = load_model(STARTER_FOLDER).network, [], F.scaled_dot_product_attention
+    network, calls, fused = load_folder(STARTER_FOLDER).network, [], F.scaled_dot_product_attention
     network.requires_grad_(False).to(device)
     monkeypatch.setattr(
         F, "scaled_dot_product_attention", lambda *a, **k: calls.append(k) or fused(*a, **k)
@@ -102,11 +110,11 @@ def test_attention_without_a_mask_equals_attention_with_one(device, mask):
     explicit = torch.ones(5, 5, dtype=torch.bool, device=device).tril(0 if mask else 5)
     expected = F.scaled_dot_product_attention(query, key, value, explicit)
     for own in (query, query.clone().requires_grad_()):  # a CPU trains by another route
-        torch.testing.assert_close(kernels.attend(own, key, value, mask), expected)
+        torch.testing.assert_close(operations.attend(own, key, value, mask), expected)
 
 
 def test_log_probabilities_are_fp32_in_a_bf16_network(device):
-    head = load_model(STARTER_FOLDER).network.decoders[0].head.to(device, torch.bfloat16)
+    head = load_folder(STARTER_FOLDER).network.decoders[0].head.to(device, torch.bfloat16)
     states = torch.randn(1, 4, head.embedding.embedding_dim).to(device, torch.bfloat16)
     with torch.no_grad():
         found = head.log_probs(states, head.read(pad([[50, 60, 70, 3]]).to(device), states))
@@ -133,7 +141,7 @@ def test_ranks_sum_gradients_while_the_backward_pass_goes_on(monkeypatch):
     monkeypatch.setattr(ranks.Ranks, "start_reducing", start_reducing)
     monkeypatch.setattr(ranks.Ranks, "copy_from_leader", lambda *_: None)
     monkeypatch.setattr(ranks, "Ranks", lambda device, real=ranks.Ranks: real(device, 0, 2))
-    monkeypatch.setattr(updates, "count_workers", lambda _: 1)
+    monkeypatch.setattr(updates, "torch_workers", lambda *_: Workers(1, 1))
     ncls(*TINY, write(Path("data.jsonl"), DIGITS), "--steps", 1)
     assert sum(sent) >= len(sent) - 1 > 5
 
@@ -147,7 +155,7 @@ def test_muon_moves_matrices_together_as_it_moves_each_alone(device):
     results = []
     for together in (False, True):
         matrices = [matrix.clone() for matrix in start]
-        muon = Muon(matrices, Settings(weight_decay=0.5), torch.float32, Workers(1))
+        muon = Muon(matrices, Settings(weight_decay=0.5), torch.float32, Workers(1, 1))
         for matrix in matrices:
             muon.state[matrix]["momentum"] = torch.zeros_like(matrix)
         for step in gradients:

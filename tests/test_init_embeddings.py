@@ -12,9 +12,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 from torch.nn import functional as F
-from training import DIGITS, TINY, assert_same_weights
+from training import DIGITS, TINY, assert_same_weights, load_folder
 
-from ncls_cli.model.storage import load_model
 from ncls_cli.text.placeholders import PLACEHOLDERS
 from ncls_cli.text.script import tidy_spaces
 from ncls_cli.text.vocabulary import UNK
@@ -34,7 +33,7 @@ def encoder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(encoder):
     train(encoder, "--steps", 3, "--mode", "cls+ms", "--copy", "--out", encoder.with_name("model"))
-    return load_model(encoder.with_name("model"))
+    return load_folder(encoder.with_name("model"))
 
 
 @given(st.text(st.sampled_from("ab1 中文，“(-${}") | st.characters(exclude_categories=["Cs"])))
@@ -98,7 +97,7 @@ def test_the_run_resumes_and_decodes_without_the_encoder(encoder):
 def test_a_child_keeps_the_source_embeddings_and_takes_the_preset_for_them(encoder, model):
     flags = ("--init", encoder.with_name("model"), "--steps", 2)
     assert "preset adapt" in ncls("train", *flags, stdin=RECORDS).stderr
-    child = load_model(Path("model")).network
+    child = load_folder("model").network
     assert child.encoder.embedding.weight.equal(model.network.encoder.embedding.weight)
     assert "preset adapt" in ncls("train", *flags, stdin=RECORDS).stderr
 

@@ -1,32 +1,34 @@
 """Each compiled kernel against torch, in every instruction set that this processor has."""
 
-import copy
 import math
 import os
 import platform
 import shutil
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 import torch
-from conftest import EN2ZH, ROOT, ZH2EN, ncls, read
-from ncls_cli.engines.compiled.network import compile_network
-from ncls_cli.model.packing import Int8Linear, ready_for_inference
+from conftest import ncls
 from torch import nn
 from torch.nn import functional as F
 
 from ncls_cli.engines.compiled import library as libraries
 from ncls_cli.engines.compiled.attention import Attention, spans_of
+from ncls_cli.engines.compiled.engine import CompiledEngine
 from ncls_cli.engines.compiled.head import CompiledHead
-from ncls_cli.engines.compiled.linear import CompiledLinear, Fused
-from ncls_cli.model import transformer
+from ncls_cli.engines.compiled.layers import LayerReader
+from ncls_cli.engines.compiled.linear import Int8Linear, LayerNorm
+from ncls_cli.engines.interface import Bans
+from ncls_cli.engines.torch_engine import TorchEngine
 from ncls_cli.model.config import NetworkConfig, SearchRules
-from ncls_cli.model.head import Bans, OutputHead
 from ncls_cli.model.positions import rotate, rotations
-from ncls_cli.model.transformer import Transformer, pad
-from ncls_cli.search.beam import beam_search
+from ncls_cli.model.storage import weights_bytes
+from ncls_cli.model.transformer import Transformer
+from ncls_cli.model.weights import StoredArray, WeightsFile
+from ncls_cli.search.beam import beam_search, score_outputs
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import BOS, EOS
 
@@ -39,7 +41,6 @@ CPU_FLAGS = {
     "avx2": "avx2",
     "neon": "asimddp",
 }
-RECORDS = [*read(EN2ZH)[:6], *read(ZH2EN)[:3], *read(ROOT / "examples" / "news.jsonl")]
 
 
 @pytest.fixture(params=libraries.INSTRUCTION_SETS)
@@ -58,14 +59,29 @@ def compiled():
         pytest.skip("the kernels were not built")
 
 
-@contextmanager
 def threads(count):
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+    return mock.patch.dict(os.environ, OMP_NUM_THREADS=str(count))
+
+
+def compiled_linear(library, weight, bias=None, **fused):
+    """The kernel, from tensors to a tensor."""
+    for name, part in fused.items():
+        if isinstance(part, nn.LayerNorm):
+            fused[name] = LayerNorm(part.weight.numpy(), part.bias.numpy())
+    bias = None if bias is None else bias.numpy()
+    layer = Int8Linear(library, StoredArray(weight.numpy()), bias, **fused)
+    return lambda *tensors: torch.from_numpy(layer(*(each.numpy() for each in tensors)))
+
+
+def stored(weights):
+    Path("weights").write_bytes(weights_bytes(weights))
+    return WeightsFile(Path("weights"))
+
+
+def unwritten(memory):
+    """A kernel that read what it had not written would give NaN."""
+    memory.fill(math.nan)
+    return memory
 
 
 def random_norm(width):
@@ -107,14 +123,14 @@ def test_a_machine_with_a_compiler_has_every_build_that_its_processor_can_run():
 def test_products_of_whole_numbers_are_exact(library, rows, inputs, outputs):
     weight, bias = exact_weights(outputs, inputs), torch.randint(-9, 9, (outputs,)).float()
     states = whole_numbers(rows, inputs, -100, 155)
-    assert CompiledLinear(weight, bias, library)(states).equal(F.linear(states, weight, bias))
+    assert compiled_linear(library, weight, bias)(states).equal(F.linear(states, weight, bias))
 
 
 @pytest.mark.parametrize("pattern", [[1, 1], [-1, -1], [1, -1], [1, 0], [63.5, 63.5], [0.3, 0.7]])
 def test_the_largest_bytes_do_not_overflow(library, pattern):
     weight, states = torch.tensor(pattern).float().repeat(3, 4096), torch.full((9, 8192), 255.0)
     states[:, 0] = 0
-    found, expected = CompiledLinear(weight, None, library)(states), F.linear(states, weight)
+    found, expected = compiled_linear(library, weight)(states), F.linear(states, weight)
     # Without VNNI, four equal weights are 31.5 steps each, and so are rounded by 1 part in 63.
     torch.testing.assert_close(found, expected, rtol=0.016, atol=1)
 
@@ -124,7 +140,7 @@ def test_rows_of_any_scale_are_close_and_do_not_disturb_each_other(library):
     weight[3] = 0
     states = torch.randn(7, 96) * torch.tensor([1e-15, 1e-4, 1, 1e4, 1e15, 0, 0])[:, None]
     states[6] = 5
-    layer, expected = CompiledLinear(weight, bias, library), F.linear(states, weight, bias)
+    layer, expected = compiled_linear(library, weight, bias), F.linear(states, weight, bias)
     assert ((layer(states) - expected).norm(dim=1) <= 0.02 * expected.norm(dim=1)).all()
     assert layer(states).equal(torch.cat([layer(row[None]) for row in states]))
 
@@ -133,7 +149,7 @@ def test_rows_of_any_scale_are_close_and_do_not_disturb_each_other(library):
 def test_what_is_not_finite_is_not_hidden(library, bad):
     weight, states = torch.randn(40, 70), torch.randn(6, 70)
     weight[33, 69] = states[2, 17] = bad
-    found = Fused(CompiledLinear(weight, None, library), activation="relu")(states)
+    found = compiled_linear(library, weight, activation="relu")(states)
     assert found.isfinite().equal(F.linear(states, weight).isfinite())
 
 
@@ -143,21 +159,23 @@ def test_activation_residual_and_closing_norm_equal_torch(library, activation, o
     weight, bias = exact_weights(outputs, 21) / 4096, torch.randn(outputs)
     bias[:4] = torch.tensor([-1e4, -90, 90, 1e4])
     states, residual = whole_numbers(300, 21, -128, 127), torch.randn(300, outputs)
-    layer, norm = CompiledLinear(weight, bias, library), random_norm(outputs)
+    layer = partial(compiled_linear, library, weight, bias, activation=activation)
+    norm = random_norm(outputs)
     expected = getattr(F, activation or "", lambda same: same)(F.linear(states, weight, bias))
-    torch.testing.assert_close(Fused(layer, None, activation)(states), expected)
+    torch.testing.assert_close(layer()(states), expected)
     with threads(3):
-        found = Fused(layer, None, activation, True, norm)(states, residual.clone())
+        found = layer(adds=True, after=norm)(states, residual.clone())
     torch.testing.assert_close(found, norm(expected + residual))
 
 
 @pytest.mark.parametrize("width", [2, 19, 64])
 def test_an_opening_norm_equals_torch(library, width):
-    layer, norm = CompiledLinear(torch.eye(width), None, library), random_norm(width)
+    norm = random_norm(width)
+    layer = compiled_linear(library, torch.eye(width), before=norm)
     states = torch.randn(9, width) * 5 + 100
     expected = norm(states)
     half_a_step = (expected.amax(1, True) - expected.amin(1, True)) / 510
-    assert ((Fused(layer, norm)(states) - expected).abs() <= half_a_step + 1e-4).all()
+    assert ((layer(states) - expected).abs() <= half_a_step + 1e-4).all()
 
 
 def plain_attention(query, key, value, heads):
@@ -171,10 +189,10 @@ def test_attention_equals_torch(library, heads, head_width, scale):
     width, lengths = heads * head_width, [1, 15, 16, 17, 3, 50, 131]
     projected = (torch.randn(sum(lengths), 3 * width) * scale).half().float()
     attention, spans = Attention(library, width, heads), spans_of(np.array(lengths))
-    memory = attention.memory_for(spans).fill_(math.nan)
+    memory = unwritten(attention.memory_for(spans))
     with threads(3):
-        attention.remember(projected, spans, memory)
-        found = attention.attend(projected, spans, memory)
+        attention.remember(projected.numpy(), spans, memory)
+        found = torch.from_numpy(attention.attend(projected.numpy(), spans, memory))
     texts = projected.double().split(lengths)
     expected = torch.cat([plain_attention(*text.chunk(3, dim=1), heads) for text in texts])
     torch.testing.assert_close(found, expected.float(), rtol=1e-3, atol=1e-4 * scale**1.5)
@@ -182,18 +200,18 @@ def test_attention_equals_torch(library, heads, head_width, scale):
 
 def test_keys_and_values_too_large_for_float16_are_clipped(library):
     attention, spans = Attention(library, 4, 1), spans_of(np.array([2]))
-    projected, memory = torch.full((2, 12), 1e6), attention.memory_for(spans)
+    projected, memory = np.full((2, 12), 1e6, np.float32), attention.memory_for(spans)
     attention.remember(projected, spans, memory)
-    assert attention.attend(projected, spans, memory).eq(65504).all()
+    assert (attention.attend(projected, spans, memory) == 65504).all()
 
 
 def test_the_weights_of_one_head_equal_torch(library):
     attention, lengths = Attention(library, 38, 1), [33, 2]
     keys, queries = torch.randn(35, 38).half().float(), torch.randn(10, 38)
     spans = spans_of(np.array(lengths))
-    attention.remember(keys, spans, memory := attention.memory_for(spans))
+    attention.remember(keys.numpy(), spans, memory := attention.memory_for(spans))
     spans["first_query"], spans["queries"] = [0, 5], 5
-    found = attention.weigh(queries, spans, memory)
+    found = torch.from_numpy(attention.weigh(queries.numpy(), spans, memory))
     for weights, asking, own in zip(
         found.split(5), queries.split(5), keys.split(lengths), strict=True
     ):
@@ -206,7 +224,7 @@ def test_rotation_equals_torch(library, head_width):
     positions = np.array([0, 8, 3, 3, 1, 2, 7])
     heads = projected.view(1, 7, 9, -1).transpose(1, 2)
     expected = torch.cat([rotate(heads[:, :6], turns[positions]), heads[:, 6:]], dim=1)
-    Attention(library, 3 * head_width, 3).rotate(projected, turns, positions)
+    Attention(library, 3 * head_width, 3).rotate(projected.numpy(), turns.numpy(), positions)
     torch.testing.assert_close(heads, expected)
 
 
@@ -214,39 +232,48 @@ def test_rotation_equals_torch(library, head_width):
 def test_attending_to_ancestors_equals_torch(library, heads, head_width):
     width, rows, steps = heads * head_width, 5, 19
     attention = Attention(library, width, heads)
-    slots = attention.allocate(rows * steps).fill_(math.nan)
+    slots = unwritten(attention.allocate(rows * steps))
     projected, ancestry = (torch.randn(rows * steps, 3 * width) * 3).half().float(), None
     for new in np.arange(rows * steps, dtype=np.int32).reshape(steps, rows, 1):
         parents = torch.randint(rows, (rows,)).numpy()
         ancestry = new if ancestry is None else np.hstack([ancestry[parents], new])
         with threads(2):
-            found = attention.attend_to_ancestors(projected[new[:, 0]], ancestry, slots)
-        for row, line in zip(found, ancestry, strict=True):
+            found = attention.attend_to_ancestors(projected[new[:, 0]].numpy(), ancestry, slots)
+        for row, line in zip(torch.from_numpy(found), ancestry, strict=True):
             queries, keys, values = projected[line].chunk(3, dim=1)
             expected = plain_attention(queries[-1:], keys, values, heads)[0]
             torch.testing.assert_close(row, expected, rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize("size", [5, 256, 257, 3001])
+@pytest.mark.parametrize("size", [7, 256, 257, 2001])
 @pytest.mark.parametrize("renormalize", [False, True])
 @pytest.mark.parametrize("scale", [1, 1e4])
 def test_the_shortlist_is_the_best_of_torchs_log_probabilities(library, size, renormalize, scale):
-    head = OutputHead(nn.Embedding(size, 24), nn.Parameter(torch.randn(size)), None)
-    head.pack(lambda weight, bias: CompiledLinear(weight, bias, library))
-    states = torch.randn(87, 3, 24) * scale
-    likeliest = head.log_probs(states, None).topk(3).indices
-    likeliest[:, :, 1] = -1
-    bans = Bans(torch.tensor([0, EOS][: 1 + renormalize]), likeliest, renormalize)
-    expected = head.shortlist(states, None, bans, 6)
-    found = CompiledHead(head).shortlist(states, None, bans, 6)
-    best = expected.log_probs.topk(min(6, size))
-    close = {"rtol": 1e-5, "atol": 2e-5 * scale}
-    torch.testing.assert_close((found.log_probs, found.end), (best.values, expected.end), **close)
-    allowed = best.values.isfinite()
-    listed = expected.log_probs.gather(2, found.tokens)
-    torch.testing.assert_close(listed[allowed], best.values[allowed], **close)
+    config = NetworkConfig(24, 1, 24, 1, 1, size, {"a": size}, output_bias=True)
+    halves = exact_weights(size // 2, 24) / 32
+    embedding = torch.cat([halves, -halves, torch.zeros(size % 2, 24)])  # centring changes nothing
+    bias, states = torch.randn(size), whole_numbers(87 * 3, 24, -128, 127) * scale / 128
+    reader = LayerReader(config, stored({"a.output_bias": bias}), library)
+    head = CompiledHead(reader, "a", StoredArray(embedding.numpy()), None, None)
+    expected = F.linear(states, embedding, bias).view(87, 3, size).log_softmax(2)
+    always, by_beam = [0, EOS] if renormalize else [0], expected.topk(3).indices
+    watched = torch.cat([by_beam[:, :, :1], torch.randint(size, (87, 3, 2))], dim=2)
+    allowed = expected.scatter(2, by_beam[:, :, ::2], -math.inf)
+    allowed[:, :, always] = -math.inf
+    by_beam[:, :, 1] = -1
+    if renormalize:
+        expected = allowed = allowed.log_softmax(2)
+    bans = Bans(np.array(always), by_beam.numpy(), renormalize)
+    shortlist = partial(head.best_tokens, states.numpy(), None, None, bans, 6, watched.numpy())
+
+    log_probs, tokens, watched_log_probs = map(torch.from_numpy, shortlist())
+    best, close = allowed.topk(min(6, size)).values, {"rtol": 1e-5, "atol": 2e-5 * scale}
+    torch.testing.assert_close(log_probs, best, **close)
+    torch.testing.assert_close(watched_log_probs, expected.gather(2, watched), **close)
+    listed = best.isfinite()
+    torch.testing.assert_close(allowed.gather(2, tokens)[listed], best[listed], **close)
     with threads(3):
-        assert all(map(torch.equal, found, CompiledHead(head).shortlist(states, None, bans, 6)))
+        assert all(map(np.array_equal, (log_probs, tokens, watched_log_probs), shortlist()))
 
 
 NETWORKS = {
@@ -259,7 +286,7 @@ SOURCES = [[*range(4, 4 + length), EOS] for length in (20, 1, 290, 7, 33)]
 
 
 @pytest.fixture(params=NETWORKS)
-def networks(library, request):
+def engines(library, request):
     """One in fp32, and the same in int8."""
     config = NetworkConfig(36, 3, 50, 2, 2, 600, {"a": 600}, **NETWORKS[request.param])
     network = Transformer(config).requires_grad_(False)
@@ -270,80 +297,56 @@ def networks(library, request):
             weight.uniform_(-1, 1).relu_()
         else:
             weight.normal_("norm.weight" in name, 0.15)
-    quantized = copy.deepcopy(network)
-    ready_for_inference(quantized, CPU, "int8")
-    return network, compile_network(quantized)
+    return TorchEngine(network), CompiledEngine(config, stored(network.weights()), library)
 
 
-def search(network, sources, **options):
-    options = SearchOptions(**{"beam": 5, "max_length": 30, "no_repeat_ngram": 2, **options})
+def search(engine, sources):
+    options = SearchOptions(beam=5, no_repeat_ngram=2)
     limits = [min(30, len(source) + 5) for source in sources]  # so that they finish apart
-    encoded = network.encode(pad(sources))
-    return beam_search(network.decoder("a"), encoded, [BOS, 9], options, SearchRules(), limits)
+    return beam_search(engine.start(sources, "a"), [BOS, 9], limits, options, SearchRules())
 
 
-def forced(network, source, tokens):
-    decoder, encoded = network.decoder("a"), network.encode(pad([source]))
-    states = decoder(pad([[BOS, 9, *tokens]]), encoded)[:, 1:]
-    scores = decoder.head.log_probs(states, decoder.head.read(encoded.tokens, encoded.states))
-    return scores[0].gather(1, torch.tensor([*tokens, EOS])[:, None]).sum().item()
+def forced(engine, sources, outputs):
+    return np.array(score_outputs(engine.start(sources, "a"), [BOS, 9], outputs))
 
 
-def test_a_compiled_search_reports_what_the_torch_network_gives_its_outputs(networks):
-    plain, fast = networks
-    found = zip(SOURCES, search(fast, SOURCES), strict=True)
-    ended = [(source, each) for source, listed in found for each in listed]
-    assert len(ended) == 5 * len(SOURCES)
-    ratios = [forced(plain, s, each.tokens) / each.log_probability for s, each in ended]
-    assert np.abs(np.array(ratios) - 1).mean() < 0.004
+def test_a_compiled_search_reports_what_the_torch_network_gives_its_outputs(engines):
+    plain, fast = engines
+    ended = [each for listed in search(fast, SOURCES) for each in listed]
+    sources, outputs = [each for each in SOURCES for _ in range(5)], [e.tokens for e in ended]
+    reported = np.array([each.log_probability for each in ended])
+    assert np.abs(forced(plain, sources, outputs) / reported - 1).mean() < 0.004
+    assert forced(fast, sources, outputs) == pytest.approx(reported, rel=1e-5)
 
 
-def test_scores_are_the_same_to_the_bit_in_any_batch_on_any_threads(networks):
-    _, fast = networks
+def test_scores_are_the_same_to_the_bit_in_any_batch_on_any_threads(engines):
+    _, fast = engines
     with threads(1):
         together = search(fast, SOURCES)
     with threads(3):
         assert together == [search(fast, [source])[0] for source in SOURCES]
 
 
-def test_starter_writes_the_same_in_any_batch(compiled):
-    flags = ["decode", "-m", "starter", "--precision", "int8", "--nbest", "2"]
-    assert (
-        ncls(*flags, stdin=RECORDS).records
-        == ncls(*flags, "--batch-size", 1, stdin=RECORDS).records
-    )
-
-
-@pytest.mark.parametrize("command", ["decode -m starter", "summarize --translator starter"])
-def test_int8_runs_on_the_kernels_alone(compiled, monkeypatch, command):
-    for owner, name in [
-        (F, "linear"),
-        (Int8Linear, "forward"),
-        (CompiledLinear, "forward"),
-        (transformer, "attend"),
-        (OutputHead, "log_probs"),
-    ]:
-        monkeypatch.setattr(owner, name, None)
-    assert all(ncls(*command.split(), "--precision", "int8", stdin=RECORDS[:1]).outputs)
-
-
-def test_summarize_chooses_int8_only_with_vnni(library, monkeypatch):
+@pytest.mark.parametrize("command", ["decode -m", "translate -m", "summarize -n 1 --translator"])
+def test_every_command_chooses_the_kernels_on_a_cpu(library, monkeypatch, command):
     kernel, calls = library.ncls_shortlist, []
     monkeypatch.setattr(library, "ncls_shortlist", lambda *given: calls.append(kernel(*given)))
-    ncls("summarize", "-n", 1, "--translator", "starter", "--device", "cpu", stdin=RECORDS[:1])
-    assert bool(calls) == (libraries.chosen_set() not in ("avx512", "avx2"))
+    monkeypatch.setattr(Transformer, "encode", None)
+    ncls(*command.split(), "starter", "--device", "cpu", stdin=[{"document": "It rained."}])
+    assert calls
 
 
 def test_the_path_in_use_is_told_and_can_be_chosen(compiled, monkeypatch):
-    fastest = next(filter(libraries.load, libraries.INSTRUCTION_SETS))
-    for named, told in (("", fastest), ("avx2", "avx2"), ("torch", "torch")):
+    fastest, *_ = usable = list(filter(libraries.load, libraries.INSTRUCTION_SETS))
+    for named, told in (("", fastest), (usable[-1], usable[-1]), ("torch", "torch")):
         monkeypatch.setenv("NCLS_KERNELS", named)
         assert ncls("--kernels").stdout.split(":")[0] == told
-    monkeypatch.setenv("NCLS_KERNELS", "neon")
+    monkeypatch.setenv("NCLS_KERNELS", "avx2" if fastest == "neon" else "neon")
     assert "can only run: " + fastest in ncls("--kernels", status=2).stderr
 
 
 def test_a_build_is_found_under_a_newer_pythons_suffix(compiled, monkeypatch):
-    shutil.copy(libraries.load("avx2")._name, "libavx2.abi3-x86_64-linux-gnu.so")
+    name = libraries.chosen_set()
+    shutil.copy(libraries.load(name)._name, f"lib{name}.abi3-linux-gnu.so")
     monkeypatch.setenv("NCLS_KERNEL_FOLDER", str(Path.cwd()))
-    assert libraries.load.__wrapped__("avx2") and not libraries.load.__wrapped__("avx512")
+    assert list(filter(libraries.load.__wrapped__, libraries.INSTRUCTION_SETS)) == [name]

@@ -14,7 +14,8 @@ from ncls_cli.backends.adapter import AdapterGenerator
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.seq2seq import EngineGenerator
 from ncls_cli.model.pretrained.checkpoint import read_pretrained
-from ncls_cli.model.pretrained.conversion import load_converted
+from ncls_cli.model.pretrained.conversion import open_checkpoint
+from ncls_cli.model.storage import load_model
 from ncls_cli.model.transformer import pad
 
 TITLES = [record["summary"] for record in read(EN2ZH)[:12]]
@@ -56,7 +57,7 @@ def changed_copy(folder, tmp_path, file, **changes):
 @torch.no_grad()
 def test_logits_match(checkpoint, family, device):
     network, _, arguments = theirs(checkpoint(family), family)
-    pretrained, model = load_converted(str(checkpoint(family)))
+    pretrained, model = open_checkpoint(str(checkpoint(family)))
     task = pretrained.in_our_ids(pretrained.task("mt", "en", "zh"))
     tokenizer = model.vocabularies[model.config.source_vocabulary]
     sources = pad([[*task.source_start, *tokenizer.encode(t), *task.source_end] for t in TITLES])
@@ -66,7 +67,7 @@ def test_logits_match(checkpoint, family, device):
     torch.manual_seed(0)
     inputs = torch.randint(4, len(rows), (len(TITLES), 9))
     expected = network(rows[sources], arguments["attention_mask"], rows[inputs]).logits
-    ours = model.network.to(device)
+    ours = load_model(model).network.to(device)
     decoder = ours.decoder(task.decoder)
     states = decoder(inputs.to(device), ours.encoder(sources.to(device)))
     found = decoder.head.log_probs(states, None).cpu()
@@ -133,7 +134,7 @@ def test_a_setting_that_our_search_lacks_is_left_to_transformers(checkpoint, tmp
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("text", ["a </s> b <pad>", ">>yue<< en_XX model", ">> the model << a"])
 def test_a_users_text_holds_no_special_token(checkpoint, family, text):
-    _, model = load_converted(str(checkpoint(family)))
+    _, model = open_checkpoint(str(checkpoint(family)))
     tokenizer = model.vocabularies[model.config.source_vocabulary]
     reference = AutoTokenizer.from_pretrained(checkpoint(family))
     tokens = reference.convert_ids_to_tokens(
@@ -170,11 +171,11 @@ def test_a_translation_that_never_ends_is_cut_and_counted(checkpoint, family, tm
 @pytest.mark.parametrize(
     ("family", "flags", "status", "message"),
     [
-        ("marian", "--target-lang en", 2, "translates en to zh"),
-        ("marian", "--target-lang sv", 2, "translates en to zh"),
-        ("marian", "--source-lang zh", 2, "translates en to zh"),
+        ("marian", "--target-lang en", 2, "no task into en; its tasks are mt (en to yue or zh)"),
+        ("marian", "--target-lang sv", 2, "no task into sv"),
+        ("marian", "--source-lang zh", 2, "no task from zh"),
         ("mbart50", "--target-lang en", 2, "give --source-lang"),
-        ("mbart50", "--target-lang xx", 2, 'no language "xx"'),
+        ("mbart50", "--target-lang xx", 2, "no task into xx"),
         ("bart", "", 0, "cannot be told which language"),
     ],
 )

@@ -4,13 +4,11 @@ A model that cannot be downloaded fails its test. Leave one out with ONLY="not o
 """
 
 import os
-from pathlib import Path
 
 import pytest
 from conftest import EN2ZH, ZH2EN, ncls, read, real_data
+from training import load_folder
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
-from ncls_cli.model.storage import load_model
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("NCLS_TEST_DOWNLOADS"), reason="make test-pretrained runs this"
@@ -52,7 +50,7 @@ def test_opus_mt(pair, examples, tag):
 def test_a_real_encoder_puts_translations_close_together(encoder):
     flags = ("--init-embeddings", encoder, "--steps", 1, "--source-vocab-size", 20_000)
     ncls("train", "--preset", "small", "--batch-tokens", 256, *flags, EN2ZH)
-    model = load_model(Path("model"))
+    model = load_folder("model")
     (vocabulary,) = model.vocabularies.values()
     table = model.network.encoder.embedding.weight
     english, chinese = (

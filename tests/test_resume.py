@@ -10,9 +10,8 @@ from pathlib import Path
 
 import pytest
 from conftest import NCLS, ROOT, digit_records, ncls, write
-from training import DIGITS, MODES, TINY, assert_same_weights, mode_flags, train
+from training import DIGITS, MODES, TINY, assert_same_weights, load_folder, mode_flags, train
 
-from ncls_cli.model.storage import load_model
 from ncls_cli.training.updates import Updater
 
 SMALLEST = "--set width=8 --set encoder_layers=1 --set decoder_layers=1"
@@ -113,11 +112,11 @@ def test_a_crash_between_any_two_changes_to_the_folder_loses_nothing(monkeypatch
     has_had_a_model = over_another
     for copy in map(Path, copies):
         if has_had_a_model := has_had_a_model or (copy / "config.json").exists():
-            load_model(copy)
+            load_folder(copy)
         untouched = over_another and (copy / "state/step-1.safetensors").exists()
         train(f"{flags} --out {copy}" + " --overwrite" * untouched)
         assert_same_weights("whole/model.safetensors", copy / "model.safetensors")
-        assert load_model(copy).network.config.width == 8
+        assert load_folder(copy).network.config.width == 8
 
 
 @pytest.mark.parametrize("failing", range(8))
@@ -137,7 +136,7 @@ def test_a_full_disk_keeps_the_last_good_checkpoint(monkeypatch, failing):
         patch.setattr(Path, "write_bytes", filling)
         assert "No space left" in train(f"{flags} --steps 6", status=1).stderr
     assert not list(Path("model").rglob("*.partial"))
-    load_model(Path("model"))
+    load_folder("model")
     assert f"after step {2 if failing < 5 else 4}\n" in train(f"{flags} --steps 6").stderr
 
 

@@ -5,9 +5,10 @@ from itertools import product
 import pytest
 import torch
 
+from ncls_cli.engines.torch_engine import TorchEngine
 from ncls_cli.model.config import NetworkConfig, SearchRules
 from ncls_cli.model.transformer import Transformer, pad
-from ncls_cli.search.beam import beam_search, length_penalty
+from ncls_cli.search.beam import beam_search, length_penalty, score_outputs
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
 
@@ -42,8 +43,9 @@ def encode(network, sources):
 
 def search(network, sources, start=(BOS,), limits=None, **options):
     options = SearchOptions(**{"max_length": 12, **options})
+    limits = limits or [options.max_length] * len(sources)
     return beam_search(
-        network.decoder("b"), encode(network, sources), start, options, SearchRules(), limits
+        TorchEngine(network).start(sources, "b"), start, limits, options, SearchRules()
     )
 
 
@@ -114,6 +116,14 @@ def test_the_search_score_is_the_teacher_forced_score(network, start, options):
             assert each.score == pytest.approx(
                 forced / ((6 + len(each.tokens)) / 6) ** 0.6, abs=1e-3
             )
+
+
+@pytest.mark.parametrize("start", STARTS)
+def test_scoring_given_outputs_equals_teacher_forcing(network, start):
+    outputs = [[4, 9, 9], [], [5], [8, 7, 6, 5, 4, 4], [6, 6]]
+    found = score_outputs(TorchEngine(network).start(SOURCES, "b"), start, outputs)
+    expected = [forced_score(network, *pair, start) for pair in zip(SOURCES, outputs, strict=True)]
+    assert found == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_beam_that_attends_in_groups_equals_one_that_does_not(network, monkeypatch):

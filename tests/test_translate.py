@@ -11,7 +11,7 @@ import pytest
 from conftest import EN2ZH, NCLS, ZH2EN, jsonl, ncls, read, write
 from loopback import Reply
 
-from ncls_cli.backends.models import default_translator
+from ncls_cli.backends.models import Models
 from ncls_cli.backends.seq2seq import EngineGenerator
 from ncls_cli.text.direction import Direction
 
@@ -63,10 +63,9 @@ def test_a_program_is_run_without_a_shell():
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        ("cmd:head -1", "1 translations for 2"),
-        ("cmd:sed p", "4 translations for 2"),
-        ("cmd:sed s/one//", "empty"),
-        ("cmd:true", "0 translations for 2"),
+        ("cmd:sed p", "2 translations for 1"),
+        ("cmd:sed s/.*//", "empty"),
+        ("cmd:true", "0 translations for 1"),
         ("cmd:false", "status 1"),
         ("cmd:./no-such-program", "cannot be run"),
         (r"cmd:printf '\377\n\377\n'", "not UTF-8"),
@@ -75,6 +74,10 @@ def test_a_program_is_run_without_a_shell():
 def test_a_program_that_misbehaves_is_an_error(model, message):
     result = translate(model, ["one", "two"], status=1)
     assert message in result.stderr and not result.stdout
+
+
+def test_a_program_that_loses_lines_is_asked_again_in_smaller_batches():
+    assert translate("cmd:head -1", ["one", "two", "three"]).outputs == ["one", "two", "three"]
 
 
 def test_skip_invalid_finds_the_line_at_fault():
@@ -104,12 +107,13 @@ def test_a_program_may_read_everything_before_it_writes():
         ("rain", None, "German", "en-de"),
         ("pluie", "fr", None, "fr-en"),
         ("Il pleut beaucoup à Paris depuis lundi.", None, "en", "fr-en"),
-        ("Il pleut beaucoup à Paris depuis lundi.", None, None, "en-zh"),
+        ("Il pleut beaucoup à Paris depuis lundi.", None, None, "fr-en"),
         ("今日は雨が降っています。", None, None, "ja-en"),
     ],
 )
 def test_the_default_is_opus_mt(text, source, target, pair):
-    assert default_translator(Direction(source, target).of(text)) == f"Helsinki-NLP/opus-mt-{pair}"
+    chosen = Models().default_translator(Direction(source, target).of(text))
+    assert chosen == f"Helsinki-NLP/opus-mt-{pair}"
 
 
 def test_a_model_that_cannot_be_had_is_an_error_that_names_the_alternatives():

@@ -114,10 +114,9 @@ def why_no_route(model: str, capabilities: Sequence[Capability], job: Job) -> st
             f"the text is in {language_name(direction.language or '')}, which {model} does not "
             "read; if it is not, give --source-lang"
         )
-    asked = (
-        f"{direction.source_lang or 'any language'} to {direction.target_lang or 'any language'}"
-    )
-    return f"{model} has no task from {asked}; its tasks are {listed}"
+    ends = {"from": direction.source_lang, "into": direction.target_lang}
+    asked = " ".join(f"{word} {language}" for word, language in ends.items() if language)
+    return f"{model} has no task {asked or 'for this text'}; its tasks are {listed}"
 
 
 def _for_task(capabilities: Sequence[Capability], task: str | None) -> list[Capability]:

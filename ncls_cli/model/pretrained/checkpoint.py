@@ -22,7 +22,7 @@ from ncls_cli.text.languages import base_language, fill_prompt, language_token
 DECODER = "pretrained"
 
 
-# Generation settings that our search lacks, each with the value that rotation it off.
+# Generation settings that our search lacks, each with the value that turns it off.
 _UNSUPPORTED = {
     "do_sample": False,
     "repetition_penalty": 1.0,
