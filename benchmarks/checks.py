@@ -76,8 +76,8 @@ def main() -> None:
 
 
 def unsupported(name: str, pairs: list[Pair]) -> None:
+    from ncls_cli.backends.encoder import Encoder
     from ncls_cli.metrics.support import sentence_support
-    from ncls_cli.model.pretrained.encoder import Encoder
 
     encoder = Encoder(name)
     for label, shift in (("their own source", 0), ("another source", len(pairs) // 8)):

@@ -9,7 +9,6 @@ from typing import Any
 
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import locate
-from ncls_cli.backends.record_step import ModelStep
 from ncls_cli.backends.result_cache import Cache
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Connection, Job, Runtime
@@ -21,6 +20,7 @@ from ncls_cli.metrics import METRICS
 from ncls_cli.metrics.metric import MetricOptions, metric_class
 from ncls_cli.metrics.rouge_tokens import CONVENTIONS, Convention
 from ncls_cli.metrics.scoring import Scorer
+from ncls_cli.model_step import ModelStep
 from ncls_cli.processing import FailureLog, Unread, Window, process
 from ncls_cli.records import Located, Pipe
 from ncls_cli.schema import from_table

@@ -12,7 +12,6 @@ from training import DIGITS, TINY, load_folder
 from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.engines import torch_engine
 from ncls_cli.engines.memory import gpu_batch_size
-from ncls_cli.engines.workers import Workers
 from ncls_cli.model import operations
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.positions import rotate, rotations
@@ -20,6 +19,7 @@ from ncls_cli.model.transformer import Encoder, Transformer, pad
 from ncls_cli.training import ranks, updates
 from ncls_cli.training.optimizers import Muon
 from ncls_cli.training.settings import Settings
+from ncls_cli.workers import Workers
 
 RECORDS = read(EN2ZH)[:7]
 DECODE = ["decode", "-m", "starter", "--precision", "fp32", "--beam", "2"]

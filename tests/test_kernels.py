@@ -21,15 +21,15 @@ from ncls_cli.engines.compiled.engine import CompiledEngine
 from ncls_cli.engines.compiled.head import CompiledHead
 from ncls_cli.engines.compiled.layers import LayerReader
 from ncls_cli.engines.compiled.linear import Int8Linear, LayerNorm
-from ncls_cli.engines.interface import Bans
 from ncls_cli.engines.torch_engine import TorchEngine
-from ncls_cli.model.config import NetworkConfig, SearchRules
+from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.positions import rotate, rotations
 from ncls_cli.model.storage import weights_bytes
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.model.weights import StoredArray, WeightsFile
 from ncls_cli.search.beam import beam_search, score_outputs
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.search.decoding import Bans
+from ncls_cli.search.options import SearchOptions, SearchRules
 from ncls_cli.text.vocabulary import BOS, EOS
 
 CPU = torch.device("cpu")

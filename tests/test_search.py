@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from ncls_cli.engines.torch_engine import TorchEngine
-from ncls_cli.model.config import NetworkConfig, SearchRules
+from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.transformer import Transformer, pad
 from ncls_cli.search.beam import beam_search, length_penalty, score_outputs
-from ncls_cli.search.options import SearchOptions
+from ncls_cli.search.options import SearchOptions, SearchRules
 from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
 
 BANNED = [PAD, UNK, BOS]

@@ -6,7 +6,6 @@ import torch
 from conftest import digit_records, write
 from torch.nn import functional as F
 
-from ncls_cli.engines.workers import Workers
 from ncls_cli.errors import NclsError
 from ncls_cli.model import cross_entropy as fused
 from ncls_cli.model.operations import Dropout
@@ -17,6 +16,7 @@ from ncls_cli.training.presets import resolve_settings
 from ncls_cli.training.ranks import Ranks
 from ncls_cli.training.startup import Launch, open_run
 from ncls_cli.training.updates import task_losses
+from ncls_cli.workers import Workers
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import base_language
 
 if TYPE_CHECKING:
-    from ncls_cli.model.pretrained.encoder import Encoder
+    from ncls_cli.backends.encoder import Encoder
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ class Models:
     def open_encoder(self, name: str, layers: int | None = None) -> "Encoder":
         if (name, layers) not in self._encoders:
             place, runtime = locate(name), self.runtime
-            from ncls_cli.model.pretrained.encoder import Encoder
+            from ncls_cli.backends.encoder import Encoder
 
             self._encoders[name, layers] = Encoder(place, runtime.device, runtime.precision, layers)
         return self._encoders[name, layers]

@@ -23,7 +23,7 @@ from ncls_cli.text.words import has_words, join_words, plain_tokens
 from ncls_cli.warnings import TextWarning, Warnings
 
 if TYPE_CHECKING:
-    from ncls_cli.model.pretrained.encoder import Encoder
+    from ncls_cli.backends.encoder import Encoder
 
 LEAST_SUPPORT = 0.4  # a cosine, checked on WMT news translations by benchmarks/checks.py
 

@@ -9,7 +9,6 @@ import click
 
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_endpoint, is_service
-from ncls_cli.backends.record_step import Extras, ModelStep
 from ncls_cli.backends.result_cache import Cache
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Connection, Job, Runtime
@@ -19,6 +18,7 @@ from ncls_cli.commands._process import exit_when_told_to, reuse_freed_memory
 from ncls_cli.commands._streams import look_ahead, write_results
 from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.files import open_by_suffix
+from ncls_cli.model_step import Extras, ModelStep
 from ncls_cli.processing import FailureLog, process
 from ncls_cli.records import Pipe, Source
 from ncls_cli.text.direction import Direction

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ncls_cli.engines.interface import Bans, Decoding, Engine, Shortlist, cpu_batch_size
+from ncls_cli.engines.interface import Engine, cpu_batch_size
 from ncls_cli.engines.memory import bisect_on_oom, free_bytes, gpu_batch_size
 from ncls_cli.model.hardware import torch_workers
 from ncls_cli.model.transformer import Transformer, pad
+from ncls_cli.search.decoding import Bans, Decoding, Shortlist
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -7,10 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from ncls_cli.backends.encoder import Encoder, TokenVectors
 from ncls_cli.batching import batched_by_size
 from ncls_cli.metrics.encoding import EncoderMetric
 from ncls_cli.metrics.metric import Item, for_mean
-from ncls_cli.model.pretrained.encoder import Encoder, TokenVectors
 from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language
 

@@ -7,7 +7,7 @@ from ncls_cli.backends.models import Models
 from ncls_cli.metrics.metric import Metric, MetricOptions
 
 if TYPE_CHECKING:
-    from ncls_cli.model.pretrained.encoder import Encoder
+    from ncls_cli.backends.encoder import Encoder
 
 _REVISION_DIGITS = 8
 

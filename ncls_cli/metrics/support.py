@@ -13,7 +13,7 @@ from ncls_cli.text.sentences import split_sentences
 from ncls_cli.text.words import has_words
 
 if TYPE_CHECKING:
-    from ncls_cli.model.pretrained.encoder import Encoder
+    from ncls_cli.backends.encoder import Encoder
 
 _MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _TEXTS_AT_ONCE = 2048  # limits the memory that vectors take, though a source is never split

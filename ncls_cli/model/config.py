@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ncls_cli.errors import require
-from ncls_cli.search.options import SearchOptions
-from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
+from ncls_cli.search.options import SearchOptions, SearchRules
+from ncls_cli.text.vocabulary import EOS
 
 # Cross-lingual summarization, monolingual summarization, translation: in order of preference.
 Kind = Literal["cls", "ms", "mt"]
@@ -49,18 +49,6 @@ class NetworkConfig:
         )
         odd_heads = self.width // self.heads % 2
         require(not (self.rotary and odd_heads), "with rotary, width / heads must be even")
-
-
-@dataclass(frozen=True)
-class SearchRules:
-    """The parts of a search that belong to a model, and that no flag changes."""
-
-    banned: list[int] = field(default_factory=lambda: [PAD, UNK, BOS])
-    # gnmt divides by ((5 + length) / 6) ** alpha. transformers divides by length ** alpha, counts
-    # forced tokens in the length, and gives the end token that the limit forces for free.
-    convention: Literal["gnmt", "transformers"] = "gnmt"
-    early_stopping: bool = False  # stop as soon as a beam's worth of hypotheses have ended
-    renormalize: bool = False  # share out the probability of forbidden tokens
 
 
 @dataclass(frozen=True)

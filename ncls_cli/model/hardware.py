@@ -4,8 +4,8 @@ from functools import cache
 
 import torch
 
-from ncls_cli.engines.workers import Workers, count_workers
 from ncls_cli.errors import BadSetting, NclsError
+from ncls_cli.workers import Workers, count_workers
 
 
 def choose_device(name: str, precision: str = "auto") -> torch.device:

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ncls_cli.engines.interface import Bans, Decoding, Shortlist
-from ncls_cli.engines.workers import stop_if_cancelled
-from ncls_cli.model.config import SearchRules
-from ncls_cli.search.options import DEFAULT_SEARCH, SearchOptions
+from ncls_cli.search.decoding import Bans, Decoding, Shortlist
+from ncls_cli.search.options import DEFAULT_SEARCH, SearchOptions, SearchRules
 from ncls_cli.search.repetition import forbidden_repeats
 from ncls_cli.text.vocabulary import EOS
+from ncls_cli.workers import stop_if_cancelled
 
 
 @dataclass(frozen=True)

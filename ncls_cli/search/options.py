@@ -1,8 +1,10 @@
 """The one set of search options. A model stores its own, and flags override them."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from typing import Literal
 
 from ncls_cli.errors import require
+from ncls_cli.text.vocabulary import BOS, PAD, UNK
 
 MAX_BEAM = 5000
 MAX_LENGTH = 4096
@@ -42,6 +44,18 @@ class SearchOptions:
         if self.min_length and self.max_length is None and defaults.max_length:
             chosen["max_length"] = max(defaults.max_length, self.min_length)
         return replace(defaults, **chosen)
+
+
+@dataclass(frozen=True)
+class SearchRules:
+    """The parts of a search that belong to a model, and that no flag changes."""
+
+    banned: list[int] = field(default_factory=lambda: [PAD, UNK, BOS])
+    # gnmt divides by ((5 + length) / 6) ** alpha. transformers divides by length ** alpha, counts
+    # forced tokens in the length, and gives the end token that the limit forces for free.
+    convention: Literal["gnmt", "transformers"] = "gnmt"
+    early_stopping: bool = False  # stop as soon as a beam's worth of hypotheses have ended
+    renormalize: bool = False  # share out the probability of forbidden tokens
 
 
 DEFAULT_SEARCH = SearchOptions(

@@ -23,7 +23,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ncls_cli.engines.workers import count_cores
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import ModelConfig
 from ncls_cli.records import Source
@@ -34,6 +33,7 @@ from ncls_cli.text.vocabulary import EOS, HIGH_UNKNOWN_RATE, PAD, UNK, Tokenizer
 from ncls_cli.training.corpus import Corpus, Paths, Texts
 from ncls_cli.training.hinting import Hinter
 from ncls_cli.training.settings import Task
+from ncls_cli.workers import count_cores
 
 log = logging.getLogger(__name__)
 

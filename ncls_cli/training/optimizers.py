@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ncls_cli.engines.workers import Workers
 from ncls_cli.model.transformer import Transformer
 from ncls_cli.training.settings import Settings
+from ncls_cli.workers import Workers
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al. 2024
 _NEWTON_SCHULZ_STEPS = 4

@@ -5,7 +5,7 @@ import ctypes
 import numpy as np
 
 from ncls_cli.engines.compiled.library import SPAN, Heads, address, aligned, round_up
-from ncls_cli.engines.workers import count_threads
+from ncls_cli.workers import count_threads
 
 _STRIP = 16  # as in c/attention.h
 _FLOAT_BYTES = 4

@@ -13,10 +13,11 @@ from ncls_cli.engines.compiled.ancestry import Ancestry
 from ncls_cli.engines.compiled.attention import Attention, spans_of
 from ncls_cli.engines.compiled.head import CompiledHead
 from ncls_cli.engines.compiled.layers import DecoderLayer, Layer, LayerReader, Stack
-from ncls_cli.engines.interface import Bans, Decoding, Engine, Shortlist, cpu_batch_size
-from ncls_cli.engines.workers import Workers, count_threads, count_workers
+from ncls_cli.engines.interface import Engine, cpu_batch_size
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.weights import Weights
+from ncls_cli.search.decoding import Bans, Decoding, Shortlist
+from ncls_cli.workers import Workers, count_threads, count_workers
 
 _PIECE_TOKENS = 256  # encoded together, so that their states stay in the processor's cache
 

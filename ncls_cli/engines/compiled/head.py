@@ -8,10 +8,10 @@ from ncls_cli.engines.compiled.attention import Attention
 from ncls_cli.engines.compiled.layers import LayerReader
 from ncls_cli.engines.compiled.library import ENTRY, Bonus, Rules, address
 from ncls_cli.engines.compiled.linear import Int8Linear, LayerNorm
-from ncls_cli.engines.interface import Bans
-from ncls_cli.engines.workers import count_threads
 from ncls_cli.model.config import COPY_SCALE, LEXICON_ENTRIES
 from ncls_cli.model.weights import StoredArray
+from ncls_cli.search.decoding import Bans
+from ncls_cli.workers import count_threads
 
 _CENTRE_SAMPLE = 2048  # rows
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ncls_cli.engines.compiled.library import ACTIVATIONS, Linear, Norm, address, aligned, round_up
-from ncls_cli.engines.workers import count_threads
 from ncls_cli.model.weights import StoredArray
+from ncls_cli.workers import count_threads
 
 _TILE, _DEPTH = 32, 64  # as in c/quantization.h
 _PACKED_AT_ONCE = 32 * _TILE  # rows, so that a large layer is never held whole as floats

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, get_args
 
 from ncls_cli.errors import NclsError
-from ncls_cli.model.config import Kind, SearchRules, TaskConfig
+from ncls_cli.model.config import Kind, TaskConfig
 from ncls_cli.model.pretrained.families import (
     FAMILIES,
     USUAL_POSITIONS,
@@ -16,7 +16,7 @@ from ncls_cli.model.pretrained.families import (
 )
 from ncls_cli.model.pretrained.hub import read_network, read_tokenizer
 from ncls_cli.model.pretrained.tokenizer import PretrainedTokenizer, Side, entry_name, rows_needed
-from ncls_cli.search.options import DEFAULT_SEARCH, MAX_LENGTH, SearchOptions
+from ncls_cli.search.options import DEFAULT_SEARCH, MAX_LENGTH, SearchOptions, SearchRules
 from ncls_cli.text.languages import base_language, fill_prompt, language_token
 
 DECODER = "pretrained"
