@@ -62,6 +62,10 @@ def resumed_and_learned(output: str) -> bool:
     return in_order and updates[-1]["loss"] < updates[0]["loss"] and '"rouge1"' in output
 
 
+def timed_both_shapes(output: str) -> bool:
+    return output.count("ncls bf16") + output.count("ncls fp32") == 2
+
+
 def steps(device: str, folder: Path) -> list[Step]:
     ncls, examples, model = shlex.join(NCLS), shlex.quote(EXAMPLES), shlex.quote(str(folder))
     train = f"{ncls} train {examples} --preset tiny --copy --set log_every=10 --out {model}"
@@ -72,9 +76,7 @@ def steps(device: str, folder: Path) -> list[Step]:
     return [
         Step("CUDA tests", 130, tests, lambda output: " passed" in output),
         Step("Training, resuming and decoding", 70, "\n".join(training), resumed_and_learned),
-        Step(
-            "Decoding speed", 240, f"{bench} shapes", lambda output: output.count("ncls auto") == 2
-        ),
+        Step("Decoding speed", 240, f"{bench} shapes", timed_both_shapes),
         Step("Training speed", 140, f"{bench} training", lambda output: "  fp32 " in output),
     ]
 

@@ -37,7 +37,7 @@ for route in "$@"; do
       "ncls-cli==$(python -c 'import ncls_cli; print(ncls_cli.__version__)')"
 
     kernels=$(ncls --kernels)
-    if command -v $compiler > /dev/null && grep -qsw avx2 /proc/cpuinfo; then
+    if command -v $compiler > /dev/null && grep -qswE 'avx2|asimddp' /proc/cpuinfo; then
       [[ $kernels != torch:* ]]
     else
       [[ $kernels == torch:* ]]

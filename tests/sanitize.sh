@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 python=${1:-python3}
-if [ "$(uname -m)" != x86_64 ]; then echo "the kernels are only for x86-64"; exit; fi
+if [[ ! $(uname -m) =~ ^(x86_64|aarch64)$ ]]; then echo "no kernels for $(uname -m)"; exit; fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 

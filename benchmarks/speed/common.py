@@ -7,14 +7,15 @@ from benchmarks.speed.models import SHAPES, save_base
 from benchmarks.speed.process import CORES, measure
 from ncls_cli.files import open_for_writing
 from ncls_cli.jsonl import Record
-from ncls_cli.model.hardware import choose_device
+from ncls_cli.model.hardware import choose_device, has_bf16
 from ncls_cli.records import write_records
 
 FOLDER = Path("runs/bench")
 ARXIV = Path("data/arxiv")
 DEVICE = choose_device("auto")
 GPU = DEVICE.type == "cuda"
-PRECISIONS = ["auto"] if GPU else ["auto", "int8"]
+FLOATS = "bf16" if has_bf16(DEVICE) else "fp32"
+PRECISIONS = [FLOATS] if GPU else [FLOATS, "int8"]  # the last is the default
 SCALE = 32 if GPU else max(1, CORES // 2)  # of the inputs, so that a run lasts some seconds
 
 

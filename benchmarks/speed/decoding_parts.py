@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.common import (
@@ -18,9 +19,10 @@ from benchmarks.speed.common import (
 from benchmarks.speed.models import BART, SHAPES
 from benchmarks.speed.process import measure
 from benchmarks.speed.race import Race
-from benchmarks.text import EXAMPLES, NCLS, corpus_path, run, timed
+from benchmarks.text import NCLS, ROOT, corpus_path, run, timed
 from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.engines.compiled.library import load
+from ncls_cli.model.folder import open_folder
 from ncls_cli.model.storage import load_model, save_model
 from ncls_cli.records import Source, get_text
 
@@ -57,7 +59,7 @@ def bart(repeats: int) -> None:
 
 def copy_decoding(repeats: int) -> None:
     """Every output has one length, so that the two models do the same work."""
-    model = load_model(STARTER_FOLDER)
+    model = load_model(open_folder(STARTER_FOLDER))
     model.config = replace(model.config, network=replace(model.config.network, copy=False))
     weights = {name: each for name, each in model.network.weights().items() if "copier" not in name}
     save_model(model, plain := FOLDER / "starter-without-copy", weights)
@@ -76,7 +78,7 @@ def copy_decoding(repeats: int) -> None:
 
 def memory(repeats: int) -> None:
     shape = SHAPES["zh2en"]
-    print(f"\npeak memory, with {measure('process')['megabytes']:.0f} MB for torch alone")
+    print(f"\npeak memory in {PRECISIONS[-1]}")
     for count in (64 * SCALE, 640 * SCALE):
         texts = shape.texts(count, shape.source - 1)
         inputs = {"inputs": save_texts("many", texts), "length": shape.output}
@@ -86,7 +88,23 @@ def memory(repeats: int) -> None:
 
 
 def start_up(repeats: int) -> None:
-    one = save(FOLDER / "one.jsonl", [next(Source([EXAMPLES]).read(dict))])
-    commands = [sys.executable, "-c", "import torch"], [*NCLS, "decode", "-m", "starter", str(one)]
-    torch_alone, ours = (timed(run(*command), 2 * repeats + 1)[1] for command in commands)
-    print(f"\none record through starter: {ours:.2f} s, and import torch {torch_alone:.2f} s")
+    """Whole processes, in turns, so that a slow minute falls on all alike."""
+    article = str(ROOT / "examples" / "articles" / "floods.md")
+    record = str(save(FOLDER / "one.jsonl", [{"document": Path(article).read_text("utf-8")}]))
+    commands = {
+        "summarize": ["summarize", "--translator", "starter", article],
+        "translate": ["translate", "-m", "starter", record],
+        "decode": ["decode", "-m", "starter", record],
+    }
+    processes = {name: [*NCLS, *arguments] for name, arguments in commands.items()}
+    processes["torch"] = [sys.executable, "-c", "import torch"]
+    rounds = [
+        {name: timed(run(*process))[1] for name, process in processes.items()}
+        for _ in range(2 * repeats + 1)
+    ]
+    seconds = {name: min(each[name] for each in rounds) for name in processes}
+    print("\none article through starter: time, its share of importing torch, and peak memory")
+    for name, arguments in commands.items():
+        share, peak = seconds[name] / seconds["torch"], measure("command", arguments=arguments)
+        print(f"  {name:12} {seconds[name]:5.2f} s {share:5.2f} {peak['megabytes']:6.0f} MB")
+    print(f"  import torch {seconds['torch']:5.2f} s")

@@ -35,12 +35,13 @@ def save_base(shape: Shape, folder: Path) -> None:
     """Transformer base with random weights, in `ncls` and `transformers` under the folder."""
     import torch
     import transformers
-    from ncls_cli.model.pretrained.weights import convert_network
     from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
     from ncls_cli.model.config import ModelConfig, TaskConfig
     from ncls_cli.model.pretrained.checkpoint import DECODER
-    from ncls_cli.model.storage import Model, save_model
+    from ncls_cli.model.pretrained.layout import ConvertedWeights
+    from ncls_cli.model.storage import Model, load_network, save_model
+    from ncls_cli.model.weights import WeightsFile
     from ncls_cli.text.vocabulary import Vocabulary
 
     stack = {"layers": 6, "attention_heads": 8, "ffn_dim": 2048}
@@ -62,7 +63,9 @@ def save_base(shape: Shape, folder: Path) -> None:
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=splitter, **special)
     tokenizer.save_pretrained(folder / "transformers")
 
-    network, name = convert_network(theirs, []), "vocab.jsonl"
+    file = WeightsFile(folder / "transformers" / "model.safetensors")
+    weights = ConvertedWeights(file, theirs.config.to_dict(), [])
+    network, name = load_network(weights.config, weights), "vocab.jsonl"
     task = TaskConfig("ms", "en", "en", DECODER, name, [BOS], shape.source)
     config = ModelConfig(network.config, name, {"ms": task})
     save_model(Model(config, network, {name: Vocabulary("word", tokens, False)}), folder / "ncls")

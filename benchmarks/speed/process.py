@@ -29,9 +29,3 @@ def answer(function: Callable[..., Record]) -> None:
 def peak_megabytes() -> float:
     """getrusage would count the parent's memory at the time of the fork."""
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-
-
-if __name__ == "__main__":
-    import torch
-
-    answer(lambda: {"torch": torch.__version__})

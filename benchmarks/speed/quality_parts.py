@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.speed.common import ARXIV, FOLDER, GPU, PRECISIONS, save
 from benchmarks.speed.models import BART
 from benchmarks.text import NCLS, corpus_path, run
-from ncls_cli.engines.compiled.library import load
+from ncls_cli.engines.compiled.library import chosen_set, load
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Source, join_segments
 from recipes.starter.held_out import held_out
@@ -33,7 +33,9 @@ def _compare(
 
 def quality(repeats: int) -> None:
     corpora = Path(corpus_path("ntrex")).parent
-    settings = ["fp32", PRECISIONS[-1], *["int8 avx2"] * (not GPU and bool(load("avx2")))]
+    settings = ["fp32", PRECISIONS[-1]]
+    if not GPU and load("avx2") and chosen_set() != "avx2":
+        settings.append("int8 avx2")
     print("\nstarter on the arXiv test split and NTREX's sentences: ROUGE-1, BLEU")
     for corpus, command in (("arxiv", "decode"), ("sentences", "translate")):
         for name in (f"{corpus}-en2zh", f"{corpus}-zh2en"):

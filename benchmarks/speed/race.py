@@ -64,7 +64,7 @@ class Race:
         # In turns, so that a slow minute falls on all alike.
         rounds = [{name: engine() for name, engine in engines.items()} for _ in range(repeats)]
         speeds = {name: max(each[name]["speed"] for each in rounds) for name in engines}
-        title = [self.name, self.ceiling, "one at a time" * self.one_at_a_time]
+        title = [self.name, self.ceiling, "one at a time" if self.one_at_a_time else ""]
         ratios = "".join(f"over {peer.split()[0].strip(',')}, " for peer in peers)
         print(f"\n{', '.join(filter(None, title))}: documents/s, {ratios}start-up, memory")
         for name, speed in speeds.items():

@@ -24,7 +24,7 @@ def training(repeats: int) -> None:
     print(
         "\ntraining Transformer base with Adam: tokens/s of ncls and transformers, and their ratio"
     )
-    for precision in ("bf16", "fp32")[not has_bf16(DEVICE) :]:  # emulated, bf16 is of no use
+    for precision in ["bf16", "fp32"] if has_bf16(DEVICE) else ["fp32"]:
         ours = {"engine": "ncls", "arguments": [*flags, "--precision", precision]}
         theirs = {"engine": "transformers", "model": folder / "transformers", "rows": rows}
         _compare(
