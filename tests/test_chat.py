@@ -13,6 +13,7 @@ from conftest import EN2ZH, KEY, NCLS, ncls, read
 from loopback import Reply, openai_reply
 
 from ncls_cli.backends.instructions import answer_in, messages_for
+from ncls_cli.backends.routing import ANY_TASK, find_route
 from ncls_cli.backends.settings import Job
 from ncls_cli.text.direction import Direction
 
@@ -24,14 +25,14 @@ def assert_writes_as_transformers(name, texts, length):
     network = transformers.AutoModelForCausalLM.from_pretrained(name, dtype="float32")
     expected = []
     for text in texts:
-        job = Job(direction=Direction().of(text))
+        route = find_route(ANY_TASK, Job(direction=Direction().of(text)))
         inputs = tokenizer.apply_chat_template(
-            messages_for(text, job), add_generation_prompt=True, return_tensors="pt"
+            messages_for(text, route), add_generation_prompt=True, return_tensors="pt"
         )
         with torch.no_grad():
             output = network.generate(**inputs, do_sample=False, max_new_tokens=length)
         reply = tokenizer.decode(output[0, inputs["input_ids"].size(1) :], skip_special_tokens=True)
-        expected.append(answer_in(reply, text, job))
+        expected.append(answer_in(reply, text, route))
     assert len(set(expected)) > 1
     for size in (1, len(texts)):
         flags = (
@@ -189,10 +190,10 @@ def test_qwens_limit_by_the_minute_is_waited_out(service):
 )
 def test_a_wild_reply_is_one_line(service, reply, cause):
     service.script.append(reply)
-    (line,) = ask(
-        service, "translate", "--timeout", 0.5, "--retries", 0, status=1
-    ).stderr.splitlines()
-    assert cause in line and "\x1b" not in line
+    stderr = ask(service, "translate", "--timeout", 0.5, "--retries", 0, status=1).stderr
+    line, *rest = stderr.splitlines()
+    assert cause in line and "\x1b" not in stderr
+    assert all(each.startswith("Error: records that failed: 1") for each in rest)
 
 
 def test_a_program_that_never_stops_writing_is_stopped():

@@ -35,7 +35,7 @@ def modules_after(*arguments):
         ["vocab", EN2ZH],
         ["import", "--format", "jsonl", EN2ZH],
         ["translate", "-m", "cmd:cat", EN2ZH],
-        ["rtt-filter", "--help"],
+        ["rtt-filter", "--backward", "cmd:cat", EN2ZH],
         ["split-pairs", "--target-field", "summary", EN2ZH],
         ["rerank", os.devnull],
         ["check", "--field", "target", EN2ZH],
@@ -70,9 +70,7 @@ def test_the_list_of_commands_imports_none_of_them():
     assert not [m for m in modules_after("--help") if re.match(r"ncls_cli\.commands\.[a-z]", m)]
 
 
-@pytest.mark.parametrize(
-    "line", ["score --field target", "report --field target", "rtt-filter --backward cmd:cat"]
-)
+@pytest.mark.parametrize("line", ["score --field target", "report --field target"])
 def test_rouge_needs_no_torch(line):
     modules = modules_after(*line.split(), EN2ZH)
     assert "rouge_score" in modules and "torch" not in modules

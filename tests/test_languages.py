@@ -88,8 +88,8 @@ def test_english_and_chinese_are_never_confused_where_their_scripts_are_not(name
 @pytest.mark.parametrize(
     ("text", "flags", "told"),
     [
-        (FRENCH, "", "French into Simplified Chinese"),
-        (FRENCH, "--target-lang en", "French into English"),
+        (FRENCH, "", "French into English"),
+        (FRENCH, "--target-lang zh", "French into Simplified Chinese"),
         (JAPANESE, "", "Japanese into English"),
         (JAPANESE, "--target-lang zh", "Japanese into Simplified Chinese"),
         ("Merci", "--target-lang en", "its own language into English"),
@@ -106,7 +106,7 @@ def test_a_round_trip_comes_back_to_the_summarys_own_language(service):
     flags = ("--forward", "google", "--backward", "google", "--base-url", service.url)
     ncls("rtt-filter", *flags, stdin=[{"summary": FRENCH}])
     asked = [(call.body.get("source"), call.body["target"]) for call in service.calls]
-    assert asked == [(None, "zh-CN"), ("zh-CN", "fr")]
+    assert asked == [(None, "en"), ("en", "fr")]
 
 
 @pytest.mark.parametrize(
@@ -117,18 +117,21 @@ def test_a_round_trip_comes_back_to_the_summarys_own_language(service):
         "rtt-filter --forward starter --backward starter --field document --keep-all",
     ],
 )
-def test_a_model_says_which_inputs_it_does_not_read(line):
+def test_a_model_is_not_given_a_language_that_it_does_not_read(line):
     records = [{"document": text} for text in (FRENCH, JAPANESE, "It rained.", "下雨了。")]
-    result = ncls(*line.split(), "--beam", 1, stdin=records)
-    assert len(result.records) == 4
-    assert re.findall(r"(\d) of \d inputs do not look like (\w+)", result.stderr) == [
-        ("1", "en"),
-        ("1", "zh"),
-    ]
+    result = ncls(*line.split(), "--beam", 1, stdin=records, status=1)
+    assert [record["document"] for record in result.records] == ["It rained.", "下雨了。"]
+    named = re.findall(r"^Error: stdin, line (\d): the text is in (\w+)", result.stderr, re.M)
+    assert named == [("1", "French"), ("2", "Japanese")]
 
 
-@pytest.mark.parametrize(("family", "warns"), [("bart", 2), ("marian", 2), ("mbart50", 0)])
-def test_a_checkpoint_says_which_inputs_it_does_not_read(checkpoint, family, warns):
+@pytest.mark.parametrize(
+    ("family", "written", "warned"),
+    [("bart", 3, ["2"]), ("marian", 2, ["1"]), ("mbart50", 3, [])],
+)
+def test_a_checkpoint_says_which_inputs_it_does_not_read(checkpoint, family, written, warned):
+    """Only Marian states its language. That BART reads English is a guess."""
     records = [{"document": text} for text in (FRENCH, "下雨了。", "It rained.")]
-    stderr = ncls("decode", "-m", checkpoint(family), stdin=records).stderr
-    assert re.findall(r"(\d) of 3 inputs do not", stderr) == [str(warns)] * bool(warns)
+    result = ncls("decode", "-m", checkpoint(family), stdin=records, status=int(written < 3))
+    assert len(result.records) == written
+    assert re.findall(r"(\d) of \d inputs do not", result.stderr) == warned

@@ -10,8 +10,9 @@ from conftest import EN2ZH, ZH2EN, ncls, read
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from ncls_cli.backends.adapter import AdapterGenerator
-from ncls_cli.backends.generator import Hypothesis, generate_all
+from ncls_cli.backends.generator import Hypothesis
 from ncls_cli.backends.models import Models
+from ncls_cli.backends.routing import find_route
 from ncls_cli.backends.segmenting import LONGEST_SENTENCE, cut_to_fit, rejoin
 from ncls_cli.backends.seq2seq import EngineGenerator
 from ncls_cli.backends.settings import Job, Runtime
@@ -28,18 +29,19 @@ def load(name):
 
 
 def scores(model, texts, outputs, job):
-    return [each.score for each in model.log_probabilities(texts, outputs, job)]
+    route = find_route(model.capabilities, job)
+    return [each.score for each in model.log_probabilities(texts, outputs, route)]
 
 
 def translate(texts, *flags):
     records = [{"document": text} for text in texts]
-    return ncls("translate", "-m", "starter", "--precision", "fp32", *flags, stdin=records)
+    return ncls("translate", "-m", "starter", *flags, stdin=records)
 
 
 def test_translate_lists_each_segment_as_decode_would():
     flags = ("--beam", 2, "--nbest", 5, "--cost")
     (record,) = translate([[*TITLES, "..."]], *flags).records
-    same = ("-m", "starter", "--task", "mt", "--precision", "fp32", *flags)
+    same = ("-m", "starter", "--task", "mt", *flags)
     alone = ncls("decode", *same, stdin=[{"document": title} for title in TITLES]).records
     assert record["output"] == [*(each["output"] for each in alone), "..."]
     assert record["search_cost"] == sum(each["search_cost"] for each in alone) > 0
@@ -69,9 +71,9 @@ def test_no_long_segment_is_truncated(path, comma, space):
     sentence = comma.join(record["summary"] for record in read(path))
     result = translate([sentence, [sentence]], "--nbest", 3)
     assert "truncated" not in result.stderr and "2 of 2 texts had a long segment" in result.stderr
-    model, job = load("starter"), Job("mt", Direction().of(sentence))
-    window = model.window(job)
-    pieces = cut_to_fit(sentence, lambda text: model.count_tokens(text, job) <= window, True)
+    model = load("starter")
+    route = find_route(model.capabilities, Job("mt", Direction().of(sentence)))
+    pieces = cut_to_fit(sentence, lambda text: model.fits(text, route), True)
     parts = translate([pieces], "--nbest", 3).outputs[0]
     assert result.outputs[1] == [result.outputs[0]] and len(parts) > 2
     assert result.outputs[0].replace(" ", space) == space.join(parts).replace(" ", space)
@@ -107,9 +109,11 @@ def test_pieces_rejoin_in_the_best_of_all_ways():
 
 def test_a_texts_probability_is_the_one_that_the_search_found(digits_model):
     model, texts = load(digits_model), ["3 1 2", "9 8 0 4 5"]
-    for text, found in zip(
-        texts, generate_all(model, texts, Job(), SearchOptions(), 4), strict=True
-    ):
+    route = find_route(model.capabilities, Job())
+    for text in texts:
+        (finished,) = model.generate([text], route, SearchOptions(), 4)
+        found = finished[0]
+        assert len(found) > 1
         forced = scores(model, [text] * len(found), [each.text for each in found], Job())
         assert forced == pytest.approx([h.features["log_probability"] for h in found], abs=1e-3)
 

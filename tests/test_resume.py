@@ -36,7 +36,7 @@ def stop_at_update(monkeypatch, count):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_killed_and_resumed_run_equals_an_unbroken_one(mode, monkeypatch):
-    monkeypatch.setattr("ncls_cli.training.updates.count_workers", lambda _: 2)
+    monkeypatch.setattr("ncls_cli.model.hardware.count_workers", lambda _: 2)
     write(Path("valid.jsonl"), digit_records(4, seed=2))
     flags = f"{mode_flags(mode)} {SMALLEST} --set dropout=0.2 --set schedule=trapezoid --steps 14"
     flags += " --valid valid.jsonl --valid-every 4 --save-every 3 --max-target-length 20"

@@ -185,8 +185,8 @@ def test_records_finished_before_a_failure_are_written(service):
     service.script.extend([Reply(), Reply(401)])
     flags = ("--forward", "openai:m", "--backward", "cmd:cat", "--base-url", service.url)
     records = [{"summary": "one thing"}, {"summary": "another"}, TRIP]
-    (written,) = rtt(records, *flags, "--jobs", 1, status=1).records
-    assert written["back_translation"] == "ONE THING"
+    translated, stored = rtt(records, *flags, "--jobs", 1, status=1).records
+    assert translated["back_translation"] == "ONE THING" and stored["id"] == TRIP["id"]
 
 
 def test_rejected_records_are_kept_when_a_later_one_is_bad():

@@ -146,10 +146,10 @@ def test_a_wrong_address_is_shown(service):
 @pytest.mark.parametrize(
     ("model", "body", "message"),
     [
-        ("google", google_reply("A"), "1 translations for 2"),
-        ("google", google_reply("A", "B", "C"), "3 translations for 2"),
-        ("google", google_reply("A", " "), "empty"),
-        ("google", google_reply("A", None), "no translations"),
+        ("google", google_reply(), "0 translations for 1"),
+        ("google", google_reply("A", "B"), "2 translations for 1"),
+        ("google", google_reply(" "), "empty"),
+        ("google", google_reply(None), "no translations"),
         ("google", [], "no translations"),
         ("openai:m", openai_reply(""), "empty"),
         ("openai:m", openai_reply(None), "empty"),
@@ -164,16 +164,22 @@ def test_a_wrong_address_is_shown(service):
 def test_an_unusable_reply_is_an_error_and_is_not_cached(service, model, body, message):
     service.script.append(Reply(body=body))
     flags = ("--cache", "cache.db", "--jobs", 1)
-    failed = translate(service, model, [["a", "b"]], *flags, status=1)
+    failed = translate(service, model, [["a"]], *flags, status=1)
     assert message in failed.stderr and not failed.stdout
-    assert translate(service, model, [["a", "b"]], *flags).outputs == [["A", "B"]]
+    assert translate(service, model, [["a"]], *flags).outputs == [["A"]]
+
+
+def test_a_batch_with_an_unusable_reply_is_asked_for_in_halves(service):
+    service.script.append(Reply(body=google_reply("X")))
+    assert translate(service, "google", [["a", "b"]], "--jobs", 1).outputs == [["A", "B"]]
+    assert [call.texts for call in service.calls] == [["a", "b"], ["a"], ["b"]]
 
 
 def test_skip_invalid_leaves_out_only_the_record_with_the_bad_reply(service):
     service.script.extend([Reply(), Reply(body=openai_reply("B", "length"))])
     result = translate(service, "openai:m", ["a", "b", "c"], "--jobs", 1, "--skip-invalid")
     assert result.records == [{"document": "a", "output": "A"}, {"document": "c", "output": "C"}]
-    assert "1 of 3 records were skipped" in result.stderr
+    assert "skipped stdin, line 2" in result.stderr and "records skipped: 1" in result.stderr
 
 
 def test_a_filtered_text_is_named_and_can_be_skipped(service):

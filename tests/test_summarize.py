@@ -75,15 +75,13 @@ def test_max_length_counts_the_output(most):
     assert ("truncated" in kinds(record)) == (most == 5)
 
 
-def test_a_language_that_no_translator_reads_is_a_warning():
+def test_a_language_that_no_translator_reads_is_an_error():
     french = "Le gouvernement a annoncé hier une nouvelle réforme des retraites pour les salariés."
-    record = summarize(text=french)
-    assert (record["source_lang"], record["target_lang"], kinds(record)) == (
-        "fr",
-        "en",
-        {"language"},
-    )
-    ncls("summarize", "--target-lang", "de", stdin=[{"document": ENGLISH}], status=2)
+    result = ncls("summarize", stdin=[{"document": french}, {"document": ENGLISH}], status=1)
+    assert "line 1: starter has no task from fr into en" in result.stderr
+    assert [record["source_lang"] for record in result.records] == ["en"]
+    result = ncls("summarize", "--target-lang", "de", stdin=[{"document": ENGLISH}], status=1)
+    assert "no task from en into de" in result.stderr and not result.stdout
     ncls("summarize", "--translator", "no-such-model", stdin=[], status=1)
 
 

@@ -84,7 +84,7 @@ def test_the_fused_loss_survives_cudas_autocast_of_softmax(monkeypatch):
 def test_cls_ms_sums_two_losses_from_one_encoder_pass(new_run):
     run = new_run("cls+ms")
     model, (stream,) = run.updater.model, run.updater.streams
-    passes, run.updater.workers = [], Workers(1)
+    passes, run.updater.workers = [], Workers(1, 1)
     model.network.encoder.register_forward_hook(lambda *_: passes.append(1))
     assert set(run.updater.update(run.plan.group(0, 0.0), rate=0.0).losses) == {"cls", "ms"}
     assert len(passes) == 1
@@ -131,7 +131,7 @@ def test_uneven_batches_among_workers_equal_one_large_batch_by_plain_autograd(ne
         for name, (total, _) in task_losses(network, whole, 0.0).items()
     }
     expected = torch.autograd.grad(sum(losses.values()), list(network.parameters()))
-    updater.workers = Workers(workers)
+    updater.workers = Workers(workers, workers)
     found = gradients(
         updater, [Selection(dataset, part, tasks) for part in np.split(rows, [3, 20])]
     )
@@ -210,7 +210,7 @@ def test_a_schedule_fits_itself_to_a_short_time_budget(preset):
 @pytest.mark.parametrize("workers", [2, 3, 4])
 def test_in_bf16_workers_take_whole_batches_and_every_row_once(new_run, workers):
     updater = new_run("tncls").updater
-    updater.workers, updater._dtype = Workers(workers), torch.bfloat16
+    updater.workers, updater._dtype = Workers(workers, workers), torch.bfloat16
     dataset, tasks = updater.streams[0].dataset, updater.model.config.tasks
     batches = [Selection(dataset, part, tasks) for part in np.split(np.arange(30), [5, 20])]
     dealt = [b.rows[rows] for share in range(workers) for b, rows in updater._dealt(batches, share)]
