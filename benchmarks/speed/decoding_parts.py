@@ -1,5 +1,6 @@
 """The parts that time decoding. Each takes the number of runs, of which the fastest counts."""
 
+import compileall
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -89,6 +90,7 @@ def memory(repeats: int) -> None:
 
 def start_up(repeats: int) -> None:
     """Whole processes, in turns, so that a slow minute falls on all alike."""
+    compileall.compile_dir(ROOT / "ncls_cli", quiet=1)  # as an install does, and torch's has
     article = str(ROOT / "examples" / "articles" / "floods.md")
     record = str(save(FOLDER / "one.jsonl", [{"document": Path(article).read_text("utf-8")}]))
     commands = {

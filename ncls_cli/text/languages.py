@@ -38,7 +38,9 @@ def _parse(spelling: str) -> "Language | None":
 def base_language(spelling: str) -> str:
     """The language without its script or region: "zh" for zh-CN, zho_Hant or Chinese."""
     first = re.split("[-_]", spelling.strip().strip("<>_").lower())[0]
-    language = None if len(first) == 2 and first.isascii() else _parse(spelling)
+    if not spelling or (len(first) == 2 and first.isascii()):
+        return first
+    language = _parse(spelling)
     return language.language if language and language.language else first
 
 
