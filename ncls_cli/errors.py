@@ -22,6 +22,13 @@ class NoModel(NclsError):
         )
 
 
+class NoTranslator(NoModel):
+    """No default model translates between two languages."""
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+
 class BadSetting(NclsError):
     """Flags or settings that cannot work: exit status 2."""
 

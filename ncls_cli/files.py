@@ -3,6 +3,7 @@
 import gzip
 import lzma
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -58,8 +59,27 @@ def new_folder(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as scratch:
         (partial := Path(scratch, path.name)).mkdir()
-        yield partial
+        with os_errors(path):
+            yield partial
         partial.rename(path)
+
+
+@contextmanager
+def os_errors(path: Path) -> Iterator[None]:
+    """Raise a failed write as an OSError about `path`.
+
+    safetensors and tokenizers raise exceptions of their own, with the error's number in the text.
+    """
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or path
+        raise
+    except Exception as error:
+        if not (found := re.search(r"os error (\d+)|Os \{ code: (\d+)", str(error))):
+            raise
+        number = int(found[1] or found[2])
+        raise OSError(number, os.strerror(number), str(path)) from None
 
 
 def open_by_suffix(path: Path, mode: str, named_as: Path | None = None) -> IO[bytes]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ncls_cli.backends.generator import nbest_entry
 from ncls_cli.backends.runner import Runner
 from ncls_cli.checking.checker import Checker, Pair, as_field, earlier_warnings
-from ncls_cli.errors import Failure
+from ncls_cli.errors import BadRecord, Failure
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Pipe, join_segments
 from ncls_cli.warnings import Tally
@@ -55,7 +55,12 @@ class ModelStep:
             if self.extras.check:
                 pair = Pair(join_segments(result.output), join_segments(text), result.language)
                 warnings += Checker(self.runner.job.glossary).check([pair])[0]
-                record["warnings"] = as_field(warnings, earlier_warnings(record))
+            if self.extras.check or as_field(warnings):
+                try:
+                    record["warnings"] = as_field(warnings, earlier_warnings(record))
+                except BadRecord as error:
+                    outcomes.append(Failure(error))
+                    continue
             if result.model or warnings:
                 self.tally.add(warnings)
             outcomes.append(record)

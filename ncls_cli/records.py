@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 _WINDOW_BYTES = 4 * 2**20
 _MAX_SKIP_WARNINGS = 10
 _MAX_FIELDS_LISTED = 20
+_CUT_BY_A_MODEL = re.compile("the (?:input|output|summary) was (?:truncated|cut)")
 
 
 def missing_field(record: Record, field: str, flag: str) -> BadRecord:
@@ -76,10 +78,41 @@ class Pipe:
         return get_segments(record, self.field)
 
     def write(self, record: Record, text: Text) -> Record:
-        record[self.to] = text
+        """A new `output` takes away the fields that described the old one."""
         if self.to == "output":
-            record.pop("nbest", None)  # it listed alternatives to the old output
+            record.pop("nbest", None)
+            if "output" in record:
+                self._forget_output(record, text)
+        record[self.to] = text
         return record
+
+    def _forget_output(self, record: Record, text: Text) -> None:
+        is_derived = self.field == "output"
+        if is_derived and _characters(record["output"]) == _characters(text):
+            if record["output"] != text:  # it is only cut up anew, so its lines have moved
+                record.pop("evidence", None)
+            return
+        for field in ("evidence", "models"):
+            record.pop(field, None)
+        if isinstance(record.get("warnings"), list):
+            kept = [each for each in record["warnings"] if _still_holds(each, is_derived)]
+            if kept:
+                record["warnings"] = kept
+            else:
+                del record["warnings"]
+
+
+def _characters(text: Text) -> str:
+    return "".join(join_segments(text).split())
+
+
+def _still_holds(warning: object, is_derived: bool) -> bool:
+    """A reader's warning holds for any output, and an output's loss for one made from it."""
+    if not (isinstance(warning, dict) and "kind" in warning):
+        return True  # the field is the user's own
+    if warning["kind"] == "truncated":
+        return is_derived or not _CUT_BY_A_MODEL.match(str(warning.get("detail")))
+    return warning["kind"] == "ocr"
 
 
 @dataclass

@@ -6,7 +6,9 @@ import os
 import re
 import shutil
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -23,6 +25,22 @@ def file_digest(path: Path) -> str:
     """The SHA-256 of a file, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_digests(paths: Iterable[Path]) -> list[str]:
+    """Of those that are files which can be read. Each is read again only once it has changed."""
+    digests = []
+    for path in paths:
+        with suppress(OSError, ValueError):  # a command's argument may be no valid path at all
+            if path.is_file():
+                status = path.stat()
+                digests.append(_digest_as_of(path.resolve(), status.st_size, status.st_ctime_ns))
+    return digests
+
+
+@lru_cache(256)
+def _digest_as_of(path: Path, _size: int, _changed: int) -> str:
+    return file_digest(path)
 
 
 class Store:

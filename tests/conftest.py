@@ -156,7 +156,8 @@ def checkpoint(tmp_path_factory):
 @pytest.fixture
 def service(monkeypatch):
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("NCLS_API_KEY", KEY)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setattr("ncls_cli.backends.services.http._FIRST_WAIT_SECONDS", 0.001)
     with Service() as server:

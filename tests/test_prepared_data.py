@@ -56,11 +56,11 @@ def test_ids_past_sixteen_bits_survive():
 
 
 def test_later_runs_prepare_nothing_again(monkeypatch):
-    train("--steps 1")
+    train("--steps 1 --data-cache cache")
     train("--steps 2 --data-cache cache --out a")
     for module, name in ((corpus, "_write"), (dataset, "_write"), (scratch, "_learn")):
         monkeypatch.setattr(module, name, lambda *_: pytest.fail("prepared twice"))
-    train(f"--steps 2 {write(Path('moved.jsonl'), DIGITS)}")
+    train(f"--steps 2 --data-cache cache {write(Path('moved.jsonl'), DIGITS)}")
     train("--steps 2 --data-cache cache --out b --seed 2")
     assert_same_weights("a/model.safetensors", "model/model.safetensors")
 
@@ -81,11 +81,11 @@ def test_a_run_resumes_from_a_pipe_a_compressed_file_or_a_damaged_cache():
     threading.Thread(target=write, args=(Path("pipe"), DIGITS), daemon=True).start()
     train("--steps 1 pipe")
     Path("data.jsonl.gz").write_bytes(gzip.compress(jsonl(DIGITS)))
-    train("--steps 2 data.jsonl.gz")
-    assert len(list(Path("model/state/data").glob("texts-*"))) == 1
-    for path in Path("model/state/data").glob("*/*[st]"):
+    train("--steps 2 data.jsonl.gz --data-cache cache")
+    assert len(list(Path("cache").glob("texts-*"))) == 1
+    for path in Path("cache").glob("*/*[st]"):
         path.write_bytes(path.read_bytes()[:-4])
-    train("--steps 4 data.jsonl.gz")
+    train("--steps 4 data.jsonl.gz --data-cache cache")
     assert_same_weights("whole/model.safetensors", "model/model.safetensors")
 
 

@@ -128,7 +128,17 @@ def test_a_sheet_is_blind_and_shuffled():
 
 
 def test_no_cell_of_a_sheet_is_a_formula_or_too_long():
-    outputs = ["=1+1", " \t+1", "\n@SUM(A1)", "-2", "1/2", 'a;"=1', "a; =1", "＝1", "x" * 40_000]
+    outputs = [
+        "=1+1",
+        " \t+B1",
+        "\n@SUM(A1)",
+        "-2+A1",
+        "+A1/2",
+        'a;"=1',
+        "a; =1",
+        "＝1",
+        "x" * 40_000,
+    ]
     records = [{"document": text, "target": "a", "output": text} for text in outputs]
     assert "cell: 2" in ncls("report", "--sheet", "sheet.csv", stdin=records).stderr
     cells = [cell for row in sheet_rows()[1:] for cell in row[2:4]]

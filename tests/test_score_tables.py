@@ -64,7 +64,7 @@ def test_csv_has_the_records_numbers_and_no_formula(files):
     ]
     assert [(row["system"], row["best"]) for row in rows[:2]] == [
         ("cut", ""),
-        (f"'{ODD}", "rouge1 rouge2 rougeL"),
+        (ODD, "rouge1 rouge2 rougeL"),
     ]
 
 

@@ -65,7 +65,7 @@ def test_openai_is_asked_as_its_reference_says(service):
 
 
 def test_only_a_local_endpoint_may_go_without_a_key(service, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.delenv("NCLS_API_KEY")
     monkeypatch.delenv("GOOGLE_API_KEY")
     assert "$GOOGLE_API_KEY" in translate(service, "google", ["a"], status=1).stderr
     assert translate(service, "openai:m", ["a"]).outputs == ["A"]

@@ -11,7 +11,7 @@ from conftest import NCLS, ncls, read, real_data
 from loopback import Reply, openai_reply
 
 import ncls_cli
-from ncls_cli.summarizing.parts import cut_into_parts
+from ncls_cli.backends.parts import cut_into_parts
 from ncls_cli.text.script import detect_script
 from ncls_cli.text.sentences import split_sentences
 
@@ -78,7 +78,7 @@ def test_max_length_counts_the_output(most):
 def test_a_language_that_no_translator_reads_is_an_error():
     french = "Le gouvernement a annoncé hier une nouvelle réforme des retraites pour les salariés."
     result = ncls("summarize", stdin=[{"document": french}, {"document": ENGLISH}], status=1)
-    assert "line 1: starter has no task from fr into en" in result.stderr
+    assert "starter does not translate from French to English" in result.stderr
     assert [record["source_lang"] for record in result.records] == ["en"]
     result = ncls("summarize", "--target-lang", "de", stdin=[{"document": ENGLISH}], status=1)
     assert "no task from en into de" in result.stderr and not result.stdout

@@ -20,6 +20,7 @@ from ncls_cli.backends.pretrained_tasks import pretrained_capabilities, pretrain
 from ncls_cli.backends.routing import Route
 from ncls_cli.engines.memory import bisect_on_oom
 from ncls_cli.model.config import TaskConfig
+from ncls_cli.model.hardware import describe_arithmetic
 from ncls_cli.model.pretrained.checkpoint import Pretrained
 from ncls_cli.model.pretrained.tokenizer import TextEncoder
 from ncls_cli.search.options import SearchOptions
@@ -40,6 +41,7 @@ class AdapterGenerator(LocalGenerator):
             self._tokenizer.unk_token_id,
             batch_size,
         )
+        self.arithmetic = describe_arithmetic(network)
 
     def generate(
         self, texts: Sequence[str], route: Route, options: SearchOptions, count: int = 1

@@ -12,6 +12,7 @@ from ncls_cli.backends.instructions import BadReply, answer_in, messages_for
 from ncls_cli.backends.local import OUTPUT_CUT, batch_by_length, translation_limit, truncate
 from ncls_cli.backends.routing import ANY_TASK, Route
 from ncls_cli.engines.memory import bisect_on_oom
+from ncls_cli.model.hardware import describe_arithmetic
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import without_surrogates
 from ncls_cli.warnings import TextWarning, Warnings
@@ -22,6 +23,7 @@ _REPLY_TOKENS = 512
 _INSTRUCTION_TOKENS = 128  # kept free for the chat template and a few glossary terms
 _LONGEST_WINDOW = 8192  # a model may accept more, but needs more memory and misses more
 _CPU_BATCH, _GPU_BATCH = 16, 128  # of short texts
+_THINK, _END_OF_THINKING = "<think>", "\n</think>\n\n"
 
 
 class ChatGenerator(Generator):
@@ -36,6 +38,12 @@ class ChatGenerator(Generator):
         ends = ends if isinstance(ends, list) else [ends]
         self._ends = {*ends, tokenizer.eos_token_id} - {None}
         self._read = self._written = 0
+        self.arithmetic = describe_arithmetic(network)
+        # Some models open their reasoning themselves, whatever the template says.
+        opening = tokenizer.get_added_vocab().get(_THINK)
+        self._suppressed = list(network.generation_config.suppress_tokens or ())
+        if opening is not None:
+            self._suppressed.append(opening)
 
     def window(self, route: Route) -> int:
         return min(_LONGEST_WINDOW, self._room(route))
@@ -87,9 +95,12 @@ class ChatGenerator(Generator):
             return self._templated([{"role": "user", "content": merged}])
 
     def _templated(self, messages: list[dict[str, str]]) -> list[int]:
-        return self._tokenizer.apply_chat_template(
-            messages, add_generation_prompt=True, enable_thinking=False, return_dict=False
+        prompt = self._tokenizer.apply_chat_template(
+            messages, add_generation_prompt=True, enable_thinking=False, tokenize=False
         )
+        if prompt.rstrip().endswith(_THINK):  # this template cannot turn reasoning off
+            prompt += _END_OF_THINKING
+        return self._tokenizer(prompt, add_special_tokens=False)["input_ids"]
 
     @property
     def _usual_reply(self) -> int:
@@ -121,6 +132,7 @@ class ChatGenerator(Generator):
             max_new_tokens=max(limits),
             eos_token_id=sorted(self._ends),
             pad_token_id=pad,
+            suppress_tokens=self._suppressed or None,
         )
         rows = [row[:limit] for row, limit in zip(output[:, width:].tolist(), limits, strict=True)]
         ends = [next((i for i, t in enumerate(row) if t in self._ends), len(row)) for row in rows]

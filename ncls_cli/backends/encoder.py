@@ -178,7 +178,7 @@ class Encoder:
 
     def _optional(self, file: str) -> Any:
         if file not in self._files:
-            path = find_optional_file(self.name, file)
+            path = find_optional_file(self.name, file, is_standard=False)
             self._files[file] = json.loads(path.read_bytes()) if path else {}
         return self._files[file]
 

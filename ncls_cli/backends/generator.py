@@ -26,6 +26,7 @@ Finished = dict[int, list[Hypothesis] | Failure]  # by the place of the text
 class Generator(Protocol):
     capabilities: Sequence[Capability]
     instructed: bool = False  # it is an LLM, and is told its job and the glossary in words
+    arithmetic: str = ""  # a local model's precision and device, such as "fp32 on cpu"
 
     def window(self, route: Route) -> int:
         """How many tokens of a text it reads."""

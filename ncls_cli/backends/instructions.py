@@ -56,6 +56,10 @@ class BadReply(NclsError):
     """The model or the service works, but gave nothing usable for these texts."""
 
 
+class TooLong(BadReply):
+    """The text does not fit the model's window, so its parts may succeed."""
+
+
 class Unanswered(NclsError):
     """The service was reached, but failed on this request however often it was tried."""
 

@@ -47,9 +47,11 @@ def load_local(place: str, runtime: Runtime) -> Generator:
         def task_for(route: Route) -> TaskConfig:
             return pretrained.in_our_ids(pretrained_task(pretrained, route))
 
-    return EngineGenerator(
+    generator = EngineGenerator(
         model.config, model.vocabularies, capabilities, task_for, engine_for, runtime.batch_size
     )
+    generator.arithmetic = engine_for(1).arithmetic
+    return generator
 
 
 def _engines(model: StoredModel, runtime: Runtime) -> Callable[[int], Engine]:
@@ -84,18 +86,23 @@ def _load_adapter(place: str, runtime: Runtime) -> Generator:
 
 def _load_chat_model(place: str, runtime: Runtime) -> Generator:
     from ncls_cli.backends.chat import ChatGenerator
+    from ncls_cli.model.hardware import choose_dtype
 
     if not (tokenizer := read_tokenizer(place)).chat_template:
         raise NclsError(f"{place} has no chat template; use a model that follows instructions")
     device, dtype = _device_and_dtype(place, runtime)
+    batch_size = runtime.batch_size
+    if device.type == "cuda" and runtime.precision == "auto":
+        # Few GPUs hold a large model in fp32, and in bf16 a reply would depend on its batch.
+        dtype, batch_size = choose_dtype("auto", device), 1
     network = read_network(place, "AutoModelForCausalLM", dtype)
-    return ChatGenerator(network.to(device), tokenizer, runtime.batch_size)
+    return ChatGenerator(network.to(device), tokenizer, batch_size)
 
 
 def _device_and_dtype(place: str, runtime: Runtime) -> tuple[Any, Any]:
-    from ncls_cli.model.hardware import choose_device, choose_dtype
+    from ncls_cli.model.hardware import choose_device, generation_dtype
 
     if runtime.precision == "int8":
         log.warning("%s runs through transformers, which has no int8 here; using floats", place)
     device = choose_device(runtime.device, runtime.precision)
-    return device, choose_dtype(runtime.precision, device)
+    return device, generation_dtype(runtime.precision)

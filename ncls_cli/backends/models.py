@@ -9,13 +9,21 @@ from typing import TYPE_CHECKING
 
 from ncls_cli.backends.generator import Generator
 from ncls_cli.backends.local import LocalGenerator
-from ncls_cli.backends.names import OPUS_MT, STARTER, is_service, locate, version_of
+from ncls_cli.backends.names import (
+    OPUS_MT,
+    STARTER,
+    is_endpoint,
+    is_service,
+    locate,
+    pinned,
+    version_of,
+)
 from ncls_cli.backends.result_cache import Cache
 from ncls_cli.backends.settings import Connection, Runtime
-from ncls_cli.errors import NclsError, require
-from ncls_cli.model.pretrained.hub import is_available
+from ncls_cli.errors import NclsError, NoTranslator, require
+from ncls_cli.model.pretrained.downloads import Presence, presence
 from ncls_cli.text.direction import Direction
-from ncls_cli.text.languages import base_language
+from ncls_cli.text.languages import base_language, language_name
 
 if TYPE_CHECKING:
     from ncls_cli.backends.encoder import Encoder
@@ -35,6 +43,8 @@ class Models:
 
     def __post_init__(self) -> None:
         self.version = cache(version_of)  # it reads all of a model's files
+        self.pinned = cache(pinned)  # once it is open, so that it names the commit that ran
+        self._presence = cache(presence)
         self._translators: dict[str, str] = {}
         self._encoders: dict[tuple[str, int | None], Encoder] = {}
 
@@ -43,6 +53,7 @@ class Models:
             if is_service(name):
                 from ncls_cli.backends.services import open_service
 
+                self._refuse_shared_address(name)
                 self.opened[name] = open_service(name, self.connection, self.runtime.batch_size)
             else:
                 place = locate(name)
@@ -51,13 +62,34 @@ class Models:
                 self.opened[name] = load_local(place, self.runtime)
         return self.opened[name]
 
+    def _refuse_shared_address(self, name: str) -> None:
+        """One of the two services would be sent the other's key."""
+        schemes = {each.partition(":")[0] for each in (name, *self.opened) if is_endpoint(each)}
+        require(
+            len(schemes) < 2 or not (self.connection.base_url or self.connection.api_key),
+            "base_url and api_key can only be used with one service, either google or openai:MODEL",
+        )
+
     def default_translator(self, direction: Direction) -> str:
         """OPUS-MT for the direction. It says which, the first time."""
         source = direction.source
         require(source is not None, "give --source-lang, so that the OPUS-MT model can be chosen")
-        best = f"{OPUS_MT}-{base_language(source or '')}-{base_language(direction.target)}"
+        pair = base_language(source or ""), base_language(direction.target)
+        best = f"{OPUS_MT}-{pair[0]}-{pair[1]}"
         if best not in self._translators:
-            if self.falls_back_on_starter and not is_available(best):
+            is_usual = set(pair) == {"en", "zh"}
+            if not is_usual and self._presence(best) is Presence.ABSENT:
+                raise NoTranslator(
+                    f"OPUS-MT has no model from {language_name(pair[0])} to "
+                    f"{language_name(pair[1])}; name another translator, such as "
+                    "facebook/nllb-200-distilled-600M or openai:MODEL"
+                )
+            if self.falls_back_on_starter and self._presence(best) is not Presence.THERE:
+                if not is_usual:
+                    raise NoTranslator(
+                        f"{best} cannot be downloaded, and starter does not translate from "
+                        f"{language_name(pair[0])} to {language_name(pair[1])}"
+                    )
                 message = "%s cannot be downloaded, so the translator is starter, the bundled model"
                 log.warning(message, best)
                 self._translators[best] = STARTER

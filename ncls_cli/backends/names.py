@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from ncls_cli.errors import NclsError, NoModel
+from ncls_cli.model.pretrained.downloads import snapshot, split_revision
 
 STARTER = "starter"
 STARTER_FOLDER = Path(__file__).parent.parent / STARTER
@@ -13,7 +14,7 @@ OPUS_MT = "Helsinki-NLP/opus-mt"
 
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".spm", ".model")
 _VOCABULARIES = ("vocab.", "merges.")  # other text in the folder may be a log
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(@\w[\w.-]*(/\w[\w.-]*)*)?", re.ASCII)
 
 
 def is_service(name: str) -> bool:
@@ -31,13 +32,22 @@ def locate(name: str) -> str:
         raise NclsError(f'"{name}" is a service, but a local model is needed here')
     if name == STARTER:
         return str(STARTER_FOLDER)
-    # A missing runs/x beside an existing runs/ is a typing error, not a name on the hub.
-    on_hub = _HUB_NAME.fullmatch(name) and (
-        name.startswith(OPUS_MT) or not Path(name).parent.is_dir()
-    )
-    if not (name and Path(name).is_dir()) and not on_hub:
+    if not (name and Path(name).is_dir()) and not _is_on_hub(name):
         raise NoModel(f'there is no model "{name}"')
     return name
+
+
+def _is_on_hub(name: str) -> bool:
+    if is_service(name) or not (found := _HUB_NAME.fullmatch(name)) or Path(name).is_dir():
+        return False
+    # A missing runs/x beside an existing runs/ is a typing error, not a name on the hub.
+    return name.startswith(OPUS_MT) or not Path(found[1]).parent.is_dir()
+
+
+def pinned(name: str) -> str:
+    """A downloaded model of the hub as owner/name@commit. Any other name stays as it is."""
+    folder = snapshot(name) if _is_on_hub(name) else None
+    return f"{split_revision(name)[0]}@{folder.name}" if folder else name
 
 
 def is_our_folder(place: str) -> bool:
@@ -52,9 +62,7 @@ def version_of(name: str) -> str:
     """Changes when a local model's files do, wherever they lie. On the hub it is the commit."""
     place = Path(locate(name))
     if not place.is_dir():
-        from huggingface_hub import try_to_load_from_cache
-
-        return f"{name}@{Path(str(try_to_load_from_cache(name, 'config.json'))).parent.name}"
+        return pinned(name)
     digest = hashlib.sha256()
     for path in sorted([*place.iterdir(), *place.glob("tokenizer.*/*")]):
         if path.is_file() and (path.suffix in _MODEL_FILES or path.name.startswith(_VOCABULARIES)):

@@ -43,6 +43,10 @@ class Cache:
                 )
             elif version > FORMAT_VERSION:
                 raise NclsError(f"{path} is in a newer cache format; upgrade ncls")
+            self._database.execute(
+                "CREATE TABLE IF NOT EXISTS origins (key BLOB PRIMARY KEY, origin TEXT) "
+                "WITHOUT ROWID"
+            )
 
     def get(self, setup: str, texts: Iterable[str]) -> dict[str, str]:
         found = {}
@@ -57,6 +61,14 @@ class Cache:
         rows = [(_key(setup, text), _bytes(output)) for text, output in translations.items()]
         with self._transaction():
             self._database.executemany("INSERT OR IGNORE INTO translations VALUES (?, ?)", rows)
+
+    def set_once(self, name: str, origin: str) -> str:
+        """The origin that the cache knows by this name. If it knows none, this becomes it."""
+        key = _key(name, "")
+        with self._transaction():
+            self._database.execute("INSERT OR IGNORE INTO origins VALUES (?, ?)", [key, origin])
+            query = "SELECT origin FROM origins WHERE key = ?"
+            return self._database.execute(query, [key]).fetchone()[0]
 
     def close(self) -> None:
         self._database.close()
@@ -74,6 +86,11 @@ class Cache:
             yield
         except sqlite3.Error as error:
             raise NclsError(f"the cache {self._path} cannot be used: {error}") from None
+
+
+def digest(text: str) -> str:
+    """Stands for a text that the cache must not hold, such as an address or a prompt."""
+    return hashlib.sha256(_bytes(text)).hexdigest()
 
 
 def _bytes(text: str) -> bytes:

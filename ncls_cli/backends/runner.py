@@ -20,6 +20,7 @@ from ncls_cli.jsonl import Record
 from ncls_cli.records import Text, join_segments
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.direction import Direction
+from ncls_cli.text.languages import base_language
 from ncls_cli.text.layout import Segment, without_code
 from ncls_cli.text.placeholders import PLACEHOLDER
 from ncls_cli.text.words import has_words
@@ -83,8 +84,9 @@ class Runner:
             name = self.models.default_translator(direction) if self.model is None else self.model
             capabilities = self.models.open(name).capabilities
         except NoModel as error:  # OPUS-MT lacks most pairs
-            is_usual = direction.detected in (None, "en", "zh")
-            return Failure(error, fatal=self.model is not None or is_usual)
+            is_usual = {direction.language, base_language(direction.target)} <= {"en", "zh"}
+            is_named = self.model is not None or self.job.direction.source_lang is not None
+            return Failure(error, fatal=is_named or is_usual)
         except NclsError as error:
             return Failure(error, fatal=True)
         if route := find_route(capabilities, job):

@@ -21,6 +21,7 @@ class Job:
     keep_layout: bool = False  # and all that stands between its sentences is kept
     glossary: Glossary | None = None
     length: str = ""  # of a summary, in words that an LLM understands, such as "3 sentences"
+    in_parts: bool = True  # a service may be sent a long text a part at a time
 
     @property
     def translates(self) -> bool:
@@ -54,3 +55,5 @@ class Connection:
     timeout: float | None = None
     request: Mapping[str, object] = field(default_factory=dict)  # more fields for each one's body
     persists: bool = False  # go on even if no reply is ever usable, as --skip-invalid asks
+    context: int | None = None  # an LLM is sent a text of more tokens than this in parts
+    api_key: str | None = field(default=None, repr=False)  # in place of the environment's

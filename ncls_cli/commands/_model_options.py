@@ -43,8 +43,8 @@ precision_option = click.option(
     type=click.Choice(PRECISIONS),
     default="auto",
     show_default=True,
-    help="Number format. For a model that the compiled kernels run (see ncls --kernels), auto is "
-    "int8 on a CPU. Elsewhere it is bf16 if the hardware supports it, else fp32.",
+    help="Number format. auto is int8 for a model that the compiled kernels run on a CPU (see "
+    "ncls --kernels), else fp32. An encoder, or a chat model on a GPU, gets bf16 where it can.",
 )
 batch_size_option = click.option(
     "--batch-size", type=POSITIVE, help="Number of inputs per batch.  [default: automatic]"
@@ -147,7 +147,8 @@ service_options = group(
     click.option(
         "--base-url",
         metavar="URL",
-        help="URL of the API, such as http://localhost:8000/v1 for a local server.",
+        help="URL of the API, such as http://localhost:8000/v1 for a local server. Its key, if it "
+        "needs one, is read from $NCLS_API_KEY.",
     ),
     click.option(
         "--jobs",
@@ -166,7 +167,8 @@ service_options = group(
     click.option(
         "--timeout",
         type=shared.Number(0, 86_400, min_open=True),
-        help="Time limit for each request, in seconds.  [default: 60, and no limit for cmd:]",
+        help="Time limit for each request, in seconds.  "
+        "[default: 600 for openai:MODEL, 60 for google, and no limit for cmd:]",
     ),
 )
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import click
 
 from ncls_cli.backends.models import default_summarizer
@@ -22,6 +24,13 @@ from ncls_cli.search.options import SearchOptions
 )
 @options.task_option
 @options.job_options("Language of the summary.")
+@click.option(
+    "--context",
+    type=click.IntRange(min=16),
+    metavar="TOKENS",
+    help="With openai:MODEL: summarize a text that is longer than this in parts.  "
+    "[default: only a text that the server cannot read whole]",
+)
 @options.service_options
 @options.search_options
 @shared.group(
@@ -39,6 +48,7 @@ def command(
     model: str | None,
     task: str | None,
     asked: options.JobFlags,
+    context: int | None,
     service: options.ServiceFlags,
     search: SearchOptions,
     runtime: Runtime,
@@ -52,6 +62,8 @@ def command(
     source = input_source(files, skip_invalid)
     name = default_summarizer() if model is None else model
     models = open_models([name], runtime, service, skip_invalid)
+    shared.only_with(name.startswith("openai:"), "-m openai:MODEL", "--context")
+    models.connection = replace(models.connection, context=context)
     models.open_summarizer(name)
     runner = Runner(models, name, make_job(asked, task), search, output.nbest)
     runner.check()

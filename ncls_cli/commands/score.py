@@ -95,7 +95,7 @@ def _annotate(source: Source, scorer: "Scorer") -> None:
     def parse(record: Record) -> Any:
         items = scorer.read(record)
         if scorer.realign:
-            Pipe(to=scorer.field).write(record, [item.output for item in items])
+            Pipe(scorer.field, scorer.field).write(record, [item.output for item in items])
         return record, items
 
     whole = any(metric.needs_all_records for metric in scorer.opened.values())

@@ -197,7 +197,8 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option(
     "--data-cache",
     type=_FOLDER,
-    help="Folder for the tokenised data. Runs can share it.  [default: state/data in --out]",
+    help="Keep the tokenised data in this folder, which runs can share.  "
+    "[default: state/data in --out, deleted when the run stops]",
 )
 @click.option(
     "--tensorboard",

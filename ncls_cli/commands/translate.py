@@ -49,7 +49,8 @@ def command(
     translation has one sentence per line, unless --keep-layout is given. URLs, e-mail addresses,
     code and emoji are kept unchanged.
 
-    Services read their API keys from $GOOGLE_API_KEY and $OPENAI_API_KEY.
+    Services read their API keys from $GOOGLE_API_KEY and $OPENAI_API_KEY, or with --base-url from
+    $NCLS_API_KEY.
     """
     if output.cost and is_service(model or ""):
         raise click.UsageError(

@@ -12,6 +12,7 @@ R = TypeVar("R")
 
 class Engine(Protocol):
     workers: Workers
+    arithmetic: str  # its precision and device, such as "fp32 on cpu"
 
     def start(self, sources: Sequence[list[int]], decoder: str) -> Decoding:
         """Encode a batch for one of the network's decoders."""

@@ -35,12 +35,12 @@ def open_torch_engine(
     config: NetworkConfig, weights: Weights, device: str, precision: str
 ) -> Engine:
     from ncls_cli.engines.torch_engine import TorchEngine
-    from ncls_cli.model.hardware import choose_device, choose_dtype
+    from ncls_cli.model.hardware import choose_device, generation_dtype
     from ncls_cli.model.storage import load_network
 
     chosen = choose_device(device, precision)
     network = load_network(config, weights).requires_grad_(False)
-    return TorchEngine(network.to(chosen, choose_dtype(precision, chosen)))
+    return TorchEngine(network.to(chosen, generation_dtype(precision)))
 
 
 def _has_a_gpu() -> bool:

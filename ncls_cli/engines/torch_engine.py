@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ncls_cli.engines.interface import Engine, cpu_batch_size
 from ncls_cli.engines.memory import bisect_on_oom, free_bytes, gpu_batch_size
-from ncls_cli.model.hardware import torch_workers
+from ncls_cli.model.hardware import describe_arithmetic, torch_workers
 from ncls_cli.model.transformer import Transformer, pad
 from ncls_cli.search.decoding import Bans, Decoding, Shortlist
 
@@ -24,6 +24,7 @@ class TorchEngine(Engine):
     def __init__(self, network: Transformer, most_workers: int | None = None) -> None:
         self._network = network
         self.workers = torch_workers(network.device, most_workers)
+        self.arithmetic = describe_arithmetic(network)
 
     def start(self, sources: Sequence[list[int]], decoder: str) -> Decoding:
         return _TorchDecoding(self._network, sources, decoder)

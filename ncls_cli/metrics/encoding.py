@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ncls_cli.backends.models import Models
 from ncls_cli.metrics.metric import Metric, MetricOptions
+from ncls_cli.model.pretrained.downloads import split_revision
 
 if TYPE_CHECKING:
     from ncls_cli.backends.encoder import Encoder
@@ -27,5 +28,5 @@ class EncoderMetric(Metric):
 
 def model_signature(name: str, models: Models) -> str:
     """Name a model with its version: a commit of the hub, or a digest of a folder's files."""
-    shown = Path(name).resolve().name if Path(name).is_dir() else name
+    shown = Path(name).resolve().name if Path(name).is_dir() else split_revision(name)[0]
     return f"{shown}@{models.version(name).rpartition('@')[2][:_REVISION_DIGITS]}"

@@ -58,7 +58,8 @@ class LlmJudge(Metric):
         # A refusal is one more reply that cannot be read, and should not stop the run.
         models.connection = replace(models.connection, persists=True)
         require(models.open(self._name).instructed, "--judge takes a chat model or openai:MODEL")
-        self._runner = Runner(models, self._name, Job("ms", Direction("en", "en"), PROMPT))
+        job = Job("ms", Direction("en", "en"), PROMPT, in_parts=False)
+        self._runner = Runner(models, self._name, job)
 
     def statistics(self, items: Sequence[Item]) -> np.ndarray:
         """Each row: the mean rating, the four ratings in percent, and flags for unread and read."""

@@ -33,6 +33,17 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if bf16 else torch.float32
 
 
+def generation_dtype(precision: str) -> torch.dtype:
+    """bf16 only if it is asked for, because in it an output depends on the rest of its batch."""
+    return torch.bfloat16 if precision == "bf16" else torch.float32
+
+
+def describe_arithmetic(network: torch.nn.Module) -> str:
+    """Its precision and its kind of device, such as "fp32 on cpu"."""
+    weight = next(network.parameters())
+    return f"{'bf16' if weight.dtype == torch.bfloat16 else 'fp32'} on {weight.device.type}"
+
+
 def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)

@@ -8,12 +8,12 @@ from functools import partial
 from ncls_cli.backends.local import LocalGenerator
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_service
+from ncls_cli.backends.parts import cut_into_parts
 from ncls_cli.backends.routing import Route, find_route
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Job
 from ncls_cli.errors import BadSetting
 from ncls_cli.summarizing.draft import CUT, Draft, Length
-from ncls_cli.summarizing.parts import cut_into_parts
 from ncls_cli.summarizing.translating import DraftTranslator
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.extraction import Extractor

@@ -89,7 +89,7 @@ class SummaryStep:
         self.tally.add(warnings)
         record = Pipe().write(dict(record), output)
         record |= {"source_lang": document.language, "target_lang": draft.target}
-        record["models"] = draft.models
+        record["models"] = list(map(self.models.pinned, draft.models))
         record["warnings"] = as_field(warnings, earlier_warnings(record))
         record.pop("evidence", None)
         if draft.evidence is not None:

@@ -1,6 +1,7 @@
 """Everything between the settings and the first update, for a new run or a resumed one."""
 
 import logging
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -74,10 +75,14 @@ def open_run(settings: Settings, plan: Plan, launch: Launch) -> Iterator[Run]:
     ranks = launch.ranks
     if ranks.count > 1:
         _refuse_pipes(plan)
-    store = Store(launch.data_cache or state_path(launch.folder).with_name("data"), ranks.leads)
+    own_data = state_path(launch.folder).with_name("data")
+    store = Store(launch.data_cache or own_data, ranks.leads)
     with ExitStack() as stack:
         if ranks.leads:
             resuming = stack.enter_context(claim_folder(launch.folder, launch.overwrite))
+            if not (launch.data_cache and _is_within(launch.data_cache, own_data)):
+                # People share a model's folder, so however the run ends, its texts and tokens go.
+                stack.callback(shutil.rmtree, own_data, ignore_errors=True)
             run = _prepare(settings, plan, launch, store, resuming)
             if not launch.data_cache:
                 store.prune()
@@ -86,6 +91,10 @@ def open_run(settings: Settings, plan: Plan, launch: Launch) -> Iterator[Run]:
             run = _prepare(settings, plan, launch, store, bool(ranks.highest(False)[0]))
         ranks.copy_from_leader(list(run.updater.model.network.weights().values()))
         yield run
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())
 
 
 def _refuse_pipes(plan: Plan) -> None:

@@ -51,7 +51,9 @@ def _logistic_regression(rows: np.ndarray, labels: np.ndarray, size: int) -> np.
     weights, squares = np.zeros(size), np.full(size, 1.0)
     for _ in range(_ROUNDS):
         errors = 1 / (1 + np.exp(-weights[rows].sum(axis=1))) - labels
-        gradient = np.bincount(rows.ravel(), errors.repeat(rows.shape[1]), size) + _PENALTY * weights
+        gradient = (
+            np.bincount(rows.ravel(), errors.repeat(rows.shape[1]), size) + _PENALTY * weights
+        )
         squares = 0.95 * squares + gradient**2
         weights -= _RATE * gradient / np.sqrt(squares + 1)
     return weights

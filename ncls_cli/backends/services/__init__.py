@@ -14,4 +14,4 @@ def open_service(name: str, connection: Connection, batch_size: int | None) -> G
         program = Program(rest, batch_size, connection.timeout)
         return ServiceGenerator(program, 1, connection.persists)
     service = Google(connection) if scheme == "google" else OpenAI(rest, connection)
-    return ServiceGenerator(service, connection.jobs, connection.persists)
+    return ServiceGenerator(service, connection.jobs, connection.persists, connection.context)

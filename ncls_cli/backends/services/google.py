@@ -2,13 +2,13 @@
 
 from ncls_cli.backends.instructions import BadReply
 from ncls_cli.backends.routing import Route
-from ncls_cli.backends.services.http import Endpoint, Reply, read_key, with_path
+from ncls_cli.backends.services.access import google_access
+from ncls_cli.backends.services.http import Endpoint, Reply
 from ncls_cli.backends.services.pool import Service
 from ncls_cli.backends.settings import Connection
 from ncls_cli.text.languages import base_language, is_traditional
 
-_BASE_URL = "https://translation.googleapis.com"
-_PATH = "/language/translate/v2"
+_TIMEOUT_SECONDS = 60.0
 _MAX_TEXT_BYTES = 90_000  # a request may have 100K
 
 
@@ -18,12 +18,12 @@ class Google(Service):
     max_characters = 5000  # what Google recommends
 
     def __init__(self, connection: Connection) -> None:
-        key = read_key("GOOGLE_API_KEY", required=True)
-        url = with_path(connection.base_url or _BASE_URL, _PATH)
-        # In a header, the key stays out of URLs and so out of logs.
+        access, timeout = google_access(connection), connection.timeout or _TIMEOUT_SECONDS
+        headers = {"x-goog-api-key": access.key}  # there it stays out of URLs, and so out of logs
         self._endpoint = Endpoint(
-            self.name, url, {"x-goog-api-key": key}, key, connection, _may_retry
+            self.name, access, headers, timeout, connection.retries, _may_retry
         )
+        self._more_fields = connection.request
 
     def answer(self, texts: list[str], route: Route) -> list[str]:
         if len(texts[0].encode()) > _MAX_TEXT_BYTES:
@@ -36,7 +36,7 @@ class Google(Service):
         # Google tells other languages apart better than we do.
         if route.source in ("en", "zh") or route.job.direction.source_lang:
             body["source"] = _code(route.source or "")
-        reply = self._endpoint.post(body)
+        reply = self._endpoint.post({**body, **self._more_fields})
         try:
             found = (entry["translatedText"] for entry in reply["data"]["translations"])
             return [self._endpoint.cleaned(text, " ".join(texts)) for text in found]

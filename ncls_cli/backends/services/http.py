@@ -3,7 +3,6 @@
 import json
 import logging
 import math
-import os
 import random
 import re
 import threading
@@ -14,22 +13,28 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple
 
 import httpx
+from socksio import SOCKSError
 
-from ncls_cli.backends.instructions import BadReply, Unanswered
-from ncls_cli.backends.settings import Connection
-from ncls_cli.errors import NclsError, require
+from ncls_cli.backends.instructions import BadReply, TooLong, Unanswered
+from ncls_cli.backends.services.access import Access, open_client
+from ncls_cli.errors import NclsError
 from ncls_cli.lines import without_escapes
 
 log = logging.getLogger(__name__)
 
-_TIMEOUT_SECONDS = 60.0
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 1.0, 60.0
 _LONGEST_RETRY_AFTER_SECONDS = 3600
 _MAX_REPLY_BYTES = 16 * 2**20
+_UNREACHED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError)
 # How OpenAI, DeepSeek, Qwen, llama.cpp and vLLM reject a single text. Others may still succeed.
-_OF_ONE_TEXT = re.compile(
-    "content_filter|context_length_exceeded|content exists risk|data_?inspection_?failed"
-    "|range of input length|exceed_context_size_error|maximum (?:context|model) length",
+_FILTERED = re.compile(
+    "content_filter|content_policy_violation|invalid_prompt|content exists risk"
+    "|data_?inspection_?failed",
+    re.IGNORECASE,
+)
+_TOO_LONG = re.compile(
+    "context_length_exceeded|range of input length|exceed_context_size_error"
+    "|context (?:length|size|window)|maximum (?:input|model) length|prompt is too long",
     re.IGNORECASE,
 )
 
@@ -44,10 +49,19 @@ class Reply(NamedTuple):
         return self.status in (408, 429) or self.status >= 500
 
     @property
+    def says_too_long(self) -> bool:
+        if self.status == 429:  # one request is over OpenAI's limit for a minute, so it never fits
+            return self.message.startswith("Request too large")
+        if self.status in (400, 422):
+            return bool(_TOO_LONG.search(self.text))
+        return self.status == 413
+
+    @property
     def message(self) -> str:
         try:
-            return str(json.loads(self.text)["error"]["message"])
-        except (ValueError, LookupError, TypeError, RecursionError):
+            body = json.loads(self.text)
+            return str(body.get("error", body)["message"])  # older vLLM has no "error"
+        except (AttributeError, ValueError, LookupError, TypeError, RecursionError):
             return self.text or httpx.codes.get_reason_phrase(self.status)
 
 
@@ -57,40 +71,19 @@ class _TransientFault(Exception):
         self.retry_after = retry_after
 
 
-def read_key(variable: str, required: bool) -> str:
-    """Read an API key from the environment, and check that a header can hold it."""
-    key = os.environ.get(variable, "").strip()
-    if required and not key:
-        raise NclsError(f"set ${variable} to your API key")
-    if not re.fullmatch("[!-~]*", key):
-        raise NclsError(
-            f"${variable} contains a space or another character that is not valid in an API key"
-        )
-    return key
-
-
-def with_path(base_url: str, path: str) -> str:
-    """Add the path to an address, which may have it already, and a query, as Azure's does."""
-    address, mark, query = base_url.partition("?")
-    return address.rstrip("/").removesuffix(path) + path + mark + query
-
-
 class Endpoint:
     def __init__(
         self,
         name: str,
-        url: str,
+        access: Access,
         headers: dict[str, str],
-        key: str,
-        connection: Connection,
+        timeout: float,
+        retries: int,
         may_retry: Callable[[Reply], bool],
     ) -> None:
-        require(bool(re.match(r"https?://[^\s/]\S*$", url)), "--base-url must be an http(s) URL")
-        self._name, self._url, self._key = name, url, key
-        self._retries, self._may_retry = connection.retries, may_retry
-        self._timeout = connection.timeout or _TIMEOUT_SECONDS
-        self._more_fields = connection.request
-        self._client = httpx.Client(headers=headers, timeout=self._timeout)
+        self._name, self._url, self._key, self._key_advice = name, *access
+        self._timeout, self._retries, self._may_retry = timeout, retries, may_retry
+        self._client = open_client(self._url, headers, timeout)
         self._not_before = 0.0  # shared, because Retry-After applies to every worker
 
     def post(self, body: dict[str, Any]) -> Any:
@@ -99,11 +92,11 @@ class Endpoint:
             while (wait := self._not_before - time.monotonic()) > 0:
                 time.sleep(wait)
             try:
-                return self._try_once({**body, **self._more_fields})
+                return self._try_once(body)
             except _TransientFault as fault:
                 if attempt == self._retries:
                     message = f"{fault} (tries: {attempt + 1})"
-                    if isinstance(fault.__context__, httpx.ConnectError):
+                    if isinstance(fault.__context__, _UNREACHED):
                         raise NclsError(f"{self._name} {message}") from None
                     raise Unanswered(message) from None
                 self._back_off(fault, attempt)
@@ -119,11 +112,9 @@ class Endpoint:
             reply = self._send(body)
             if reply.status < 300:
                 return json.loads(reply.text)
-        except httpx.InvalidURL:
-            raise NclsError("--base-url is not a valid URL") from None
-        except (httpx.TimeoutException, TimeoutError):
-            raise _TransientFault("timed out") from None
-        except httpx.HTTPError as error:
+        except (httpx.ReadTimeout, httpx.WriteTimeout, TimeoutError):
+            raise _TransientFault(f"timed out after {self._timeout:g} s (see --timeout)") from None
+        except (httpx.HTTPError, SOCKSError) as error:
             fault = f"could not be reached, or dropped the connection ({self._quoted(str(error))})"
             raise _TransientFault(fault) from None
         except (ValueError, RecursionError):
@@ -131,7 +122,11 @@ class Endpoint:
         fault = f"answered {reply.status}: {self._quoted(reply.message)}"
         if reply.status == 404:
             fault += f" (at {self._quoted(httpx.URL(self._url).path)}; is --base-url right?)"
-        if reply.status == 413 or (reply.status == 400 and _OF_ONE_TEXT.search(reply.text)):
+        if reply.status in (401, 403) and self._key_advice:
+            fault += f" ({self._key_advice})"
+        if reply.says_too_long:
+            raise TooLong(fault)
+        if reply.status == 400 and _FILTERED.search(reply.text):
             raise BadReply(fault)
         retry_after = _retry_after(reply.retry_after)
         if not self._may_retry(reply) or (retry_after or 0) > _LONGEST_RETRY_AFTER_SECONDS:

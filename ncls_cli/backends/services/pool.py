@@ -1,7 +1,5 @@
 """Running a service's requests a few at a time, and checking every reply."""
 
-import logging
-import math
 import threading
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -11,12 +9,10 @@ from typing import Protocol
 from ncls_cli.backends.generator import Finished, Generator, Hypothesis
 from ncls_cli.backends.instructions import BadReply, Unanswered
 from ncls_cli.backends.routing import ANY_TASK, ANY_TRANSLATION, Route
+from ncls_cli.backends.services.splitting import Splitter, estimate_tokens
 from ncls_cli.errors import Failure, NclsError
 from ncls_cli.search.options import SearchOptions
 from ncls_cli.text.vocabulary import without_surrogates
-
-log = logging.getLogger(__name__)
-
 
 _USUAL_WINDOW = 8000  # tokens; a guess, because services do not report their limit
 _MOST_FAILURES_IN_A_ROW = 16  # more than it takes to bisect a batch
@@ -33,10 +29,13 @@ class Service(Protocol):
 
 
 class ServiceGenerator(Generator):
-    def __init__(self, service: Service, jobs: int, persists: bool) -> None:
+    def __init__(
+        self, service: Service, jobs: int, persists: bool, context: int | None = None
+    ) -> None:
         self._service = service
         self.instructed = service.instructed
         self.capabilities = ANY_TASK if service.instructed else ANY_TRANSLATION
+        self._splitter = Splitter(service.name, self._answer_one, context)
         self._jobs = jobs
         self._persists = persists
         self._has_worked, self._failures_in_a_row = False, 0
@@ -78,8 +77,7 @@ class ServiceGenerator(Generator):
         return _USUAL_WINDOW
 
     def count_tokens(self, text: str, route: Route) -> int:
-        """An estimate: one for a Chinese character, and one for three Latin letters."""
-        return math.ceil(len(text.encode("utf-8", "replace")) / 3)
+        return estimate_tokens(text)
 
     def usage(self) -> tuple[int, int]:
         return self._service.usage
@@ -99,7 +97,10 @@ class ServiceGenerator(Generator):
         """A batch that fails is bisected, so that one text costs only its own record."""
         sent = lines[places.start : places.stop]
         try:
-            replies = self._answer(sent, route)
+            if self.instructed and route.job.in_parts:
+                replies = [self._splitter.answer(text, route) for text in sent]
+            else:
+                replies = self._answer(sent, route)
         except (BadReply, Unanswered) as error:
             where = "for the text" if len(sent) == 1 else "in the batch that starts with"
             start = " ".join(sent[0][:60].split())
@@ -111,6 +112,9 @@ class ServiceGenerator(Generator):
             return {places.start: Failure(failure)}
         self._has_worked, self._failures_in_a_row = True, 0
         return {place: [Hypothesis(reply)] for place, reply in zip(places, replies, strict=True)}
+
+    def _answer_one(self, text: str, route: Route) -> str:
+        return self._answer([text], route)[0]
 
     def _answer(self, texts: list[str], route: Route) -> list[str]:
         replies = [reply.strip() for reply in self._service.answer(texts, route)]

@@ -3,12 +3,14 @@
 import atexit
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from select import select
 from typing import IO
 
@@ -20,6 +22,14 @@ from ncls_cli.lines import without_escapes
 
 _MOST_GROWTH, _SPARE_BYTES = 20, 2**20  # of the output, over the input
 _NO_LIMIT_SECONDS = 10**8
+
+
+def program_files(name: str) -> list[Path]:
+    """The program of a cmd:, and whatever its arguments may name, such as a script or a model."""
+    program, *arguments = shlex.split(name.removeprefix("cmd:"))
+    values = [each.partition("=")[2] for each in arguments if "=" in each]
+    paths = map(Path, [shutil.which(program) or program, *arguments, *values])
+    return [path for path in paths if path.suffix != ".log"]
 
 
 class Program(Service):

@@ -60,6 +60,8 @@ class _Decoder(Stack):
 
 
 class CompiledEngine(Engine):
+    arithmetic = "int8 on cpu"
+
     def __init__(self, config: NetworkConfig, weights: Weights, library: ctypes.CDLL) -> None:
         reader = LayerReader(config, weights, library)
         self._width = config.width

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
+from ncls_cli.files import os_errors
 from ncls_cli.model.config import ModelConfig
 from ncls_cli.model.folder import CONFIG_FILE, WEIGHTS_FILE, StoredModel
 from ncls_cli.model.pretrained.checkpoint import Pretrained
@@ -68,7 +69,9 @@ def _weights_file(name: str, origin: Path) -> WeightsFile:
 def _write_copy(name: str, folder: Path) -> None:
     from safetensors.torch import save_model
 
-    save_model(read_network(name), str(folder / WEIGHTS_FILE))
+    network = read_network(name)
+    with os_errors(folder):
+        save_model(network, str(folder / WEIGHTS_FILE))
 
 
 def _kept_copy(name: str, origin: Path) -> Path:

@@ -7,13 +7,12 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Thread
 from typing import Any
 
 from ncls_cli.errors import NoModel
+from ncls_cli.model.pretrained import downloads
 
-_PATIENCE = 5  # seconds
+_VOCABULARIES = ("tokenizer.json", "*.model", "*.spm", "vocab.*")
 _TOKENIZERS = {  # by the class that a checkpoint names, or else by its type
     **dict.fromkeys(["MarianTokenizer", "marian"], "MarianTokenizer"),
     **dict.fromkeys(["BartTokenizer", "RobertaTokenizer", "bart"], "RobertaTokenizer"),
@@ -49,18 +48,31 @@ def read_tokenizer(name: str) -> Any:
         if path := find_optional_file(name, file):
             stated |= read_config(path)
     kind = (stated.get("tokenizer_class") or stated.get("model_type") or "").removesuffix("Fast")
+    place, revision = _tokenizer_place(name)
     with _transformers(name) as transformers:
         tokenizer_class = getattr(transformers, _TOKENIZERS.get(kind, "AutoTokenizer"))
-        return tokenizer_class.from_pretrained(name, trust_remote_code=False)
+        return tokenizer_class.from_pretrained(place, revision=revision, trust_remote_code=False)
+
+
+def _tokenizer_place(name: str) -> tuple[str, str]:
+    """A folder wherever there is one, because given a name, transformers always asks the hub."""
+    if _is_folder(name):
+        return name, "main"
+    folder = find_file(name, "config.json").parent
+    has_vocabulary = any(any(folder.glob(pattern)) for pattern in _VOCABULARIES)
+    if has_vocabulary and downloads.is_downloaded(name):
+        return str(folder), "main"
+    return downloads.split_revision(name)[0], folder.name
 
 
 def read_network(
     name: str, kind: str = "AutoModelForSeq2SeqLM", dtype: Any = "float32", **config: Any
 ) -> Any:
     """`kind` is one of transformers' auto classes, and `config` overrides the checkpoint's."""
+    place = name if _is_folder(name) else str(downloads.download_network(name))
     with _transformers(name) as transformers:
         network, report = getattr(transformers, kind).from_pretrained(
-            name, dtype=dtype, trust_remote_code=False, output_loading_info=True, **config
+            place, dtype=dtype, trust_remote_code=False, output_loading_info=True, **config
         )
         # transformers would quietly fill a gap with random numbers.
         optional = (
@@ -76,15 +88,22 @@ def read_network(
 
 def find_file(name: str, file: str) -> Path:
     """A file of a folder, or of a model on the hub, which is downloaded once."""
-    with _transformers(name) as transformers:
-        return Path(transformers.utils.cached_file(name, file))
+    if not _is_folder(name):
+        return downloads.download(name, file)
+    if not (path := Path(name, file)).is_file():
+        raise NoModel(f'cannot load the model "{name}" (it has no {file})')
+    return path
 
 
-def find_optional_file(name: str, file: str) -> Path | None:
-    try:
-        return find_file(name, file)
-    except NoModel:
-        return None
+def find_optional_file(name: str, file: str, is_standard: bool = True) -> Path | None:
+    """`is_standard` is false for a file that transformers itself does not read."""
+    if not _is_folder(name):
+        return downloads.download_optional(name, file, is_standard)
+    return path if (path := Path(name, file)).is_file() else None
+
+
+def _is_folder(name: str) -> bool:
+    return Path(name).is_absolute() or Path(name).is_dir()
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -95,29 +114,8 @@ def read_config(path: Path) -> dict[str, Any]:
 
 def is_decoder_only(name: str) -> bool:
     config = read_config(find_file(name, "config.json"))
-    writes = ("ForCausalLM", "LMHeadModel")
+    writes: tuple[str, ...] = ("ForCausalLM", "LMHeadModel")
+    if "text_config" in config:  # it reads pictures too, as Gemma 3 and Qwen3.5 do
+        writes += ("ForConditionalGeneration",)
     named = any(each.endswith(writes) for each in config.get("architectures") or ())
     return named and not config.get("is_encoder_decoder")
-
-
-def is_available(name: str) -> bool:
-    """Whether a model of the hub is on this machine, or the hub offers it within seconds."""
-    import huggingface_hub as hub
-
-    files = ("model.safetensors", "pytorch_model.bin")
-    if any(isinstance(hub.try_to_load_from_cache(name, file), str) for file in files):
-        return True
-    answers: SimpleQueue[bool] = SimpleQueue()
-
-    def ask() -> None:
-        try:
-            hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=_PATIENCE)
-            answers.put(True)
-        except Exception:  # offline, refused, absent: each version of the client has its own
-            answers.put(False)
-
-    Thread(target=ask, daemon=True).start()  # no time-out reaches the look-up of the host's name
-    try:
-        return answers.get(timeout=_PATIENCE)
-    except Empty:
-        return False

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
+from ncls_cli.files import os_errors
 from ncls_cli.model.pretrained.families import Framing, framing_of, language_tokens
 from ncls_cli.model.pretrained.hub import read_tokenizer
 from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK, without_surrogates
@@ -87,7 +88,7 @@ class PretrainedTokenizer:
         return self.tokenizer.decode(theirs, skip_special_tokens=True).strip()
 
     def files(self, name: str) -> dict[str, bytes]:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, os_errors(Path(folder)):
             self.tokenizer.save_pretrained(folder)
             return {f"{name}/{path.name}": path.read_bytes() for path in Path(folder).iterdir()}
 
