@@ -81,7 +81,7 @@ def test_a_language_that_no_translator_reads_is_an_error():
     assert "starter does not translate from French to English" in result.stderr
     assert [record["source_lang"] for record in result.records] == ["en"]
     result = ncls("summarize", "--target-lang", "de", stdin=[{"document": ENGLISH}], status=1)
-    assert "no task from en into de" in result.stderr and not result.stdout
+    assert "from English to German" in result.stderr and not result.stdout
     ncls("summarize", "--translator", "no-such-model", stdin=[], status=1)
 
 
