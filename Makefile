@@ -19,9 +19,9 @@ SHELL := bash
 .DELETE_ON_ERROR:
 TABLES := table1 table2 table3 table4 table5 table6 reproduce
 .PHONY: demo test test-soak test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
-.PHONY: starter starter-scores starter-adaptation distillation compare keep-rates
+.PHONY: starter starter-scores starter-adaptation distillation keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
-.PHONY: bench-limits bench-metrics test-kernels test-arm gpu-check transcripts test-install
+.PHONY: bench-limits bench-metrics test-kernels test-arm gpu-check transcripts test-install test-servers
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -50,6 +50,18 @@ test-install:
 test-pretrained: $(READY)
 	NCLS_TEST_DOWNLOADS=1 $(BIN)/python -m pytest -q -rs tests/test_real_checkpoints.py \
 	  tests/test_chat.py::test_smollm_writes_as_transformers_at_any_batch_size -k '$(ONLY)'
+
+CONDA ?= $(firstword $(shell command -v micromamba mamba conda) micromamba)
+SERVERS := $(VENV)/servers
+
+test-servers: $(READY) $(SERVERS)/ollama/.ready $(SERVERS)/llama.cpp/.ready
+	NCLS_TEST_DOWNLOADS=1 NCLS_TEST_SERVERS=$(SERVERS) $(BIN)/python -m pytest -q \
+	  tests/test_real_servers.py
+
+$(SERVERS)/%/.ready:
+	$(CONDA) create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
+	  --channel conda-forge '$*=*=cpu*'
+	@touch $@
 
 check: $(READY)
 	$(BIN)/ruff check .
@@ -93,14 +105,6 @@ starter starter-scores starter-adaptation: $(RECORDS) $(READY)
 
 distillation: $(READY)
 	$(MAKE) -f recipes/distillation.mk BIN=$(BIN) CORPORA='$(STARTER_DATA)'
-
-# docs/comparing.md lists the variables.
-compare: $(READY)
-	@$(BIN)/python -m recipes.comparison '$(or $(TEST),$(error give TEST=FILE))' \
-	  $(if $(MODEL),--model '$(MODEL)') $(if $(TRANSLATOR),--translator '$(TRANSLATOR)') \
-	  $(if $(SUMMARIZER),--summarizer '$(SUMMARIZER)') $(if $(LLM),--llm='$(LLM)') \
-	  $(if $(METRIC),--metric '$(METRIC)') $(if $(ENCODER),--encoder '$(ENCODER)') \
-	  $(if $(OUT),--out '$(OUT)')
 
 reranking: $(RECORDS) $(READY)
 	$(MAKE) -f recipes/reranking.mk BIN=$(BIN)
