@@ -15,10 +15,9 @@ from loopback import Reply, openai_reply
 from safetensors.torch import save_file
 
 from ncls_cli import score
-from ncls_cli.backends import models
+from ncls_cli.backends import encoder, models
 from ncls_cli.metrics.judge import CRITERIA, read_ratings
 from ncls_cli.metrics.lase import count_tokens
-from ncls_cli.model.pretrained import encoder
 
 RECORDS = read(EN2ZH)[:6]
 PAIRS = [r | {"output": other["target"]} for r, other in zip(RECORDS, RECORDS[::-1], strict=True)]
