@@ -5,6 +5,8 @@ import io
 import logging
 import os
 import re
+import stat
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +19,16 @@ from ncls_cli.lines import STDIN, display_name, kind_of_binary, opened, peek
 log = logging.getLogger(__name__)
 
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
+# Two bytes of GBK are often valid UTF-8 by chance, but hardly ever one of these.
+_SURELY_UTF8 = re.compile(
+    "[\u0800-\U0010ffff]|[A-Za-z]{2}[\xc0-\u017f]|[\xc0-\u017f][a-z]{2}|[^\0-\x7f]{8}"
+)
+_BIG5 = re.compile("[\ue4c6-\ue765]")  # what GBK makes of Big5's punctuation and common characters
+_BYTE_ORDER_MARKS = (
+    *((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32")),
+    *((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")),
+)
+_PAGE_ENDINGS = ("html", "htm", "shtml", "xhtml")
 _USUAL_ENCODINGS = ("utf-8", "gbk", "big5", "utf-16", "cp1252")
 _MOST_NAMED = 10
 _ESCAPING = "ncls-escape"
@@ -70,14 +82,61 @@ def bare_name(path: str) -> Path:
     return Path(re.sub(r"(?i)\.(gz|xz)$", "", Path(path).name))
 
 
-def _belongs_to_a_page(file: Path, root: Path) -> bool:
+def _files_under(root: Path) -> Iterator[Path]:
+    """A folder's files at any depth, following links. One that cannot be listed is yielded too."""
+    waiting, seen = deque([root]), set[Path]()
+    while waiting:
+        folder = waiting.popleft()
+        if (real := folder.resolve()) in seen:  # a link may lead back up, or to a neighbour
+            continue
+        seen.add(real)
+        try:
+            # In a folder that can be listed but not entered, the names are known but no more.
+            entries = sorted(folder.iterdir(), key=lambda each: (each.is_symlink(), each.name))
+        except OSError:
+            yield folder
+            continue
+        names = {each.name for each in entries}
+        for each in entries:
+            if each.name.startswith((".", "~$")):  # the latter is Office's mark of an open file
+                continue
+            try:
+                mode = each.stat().st_mode
+            except OSError:  # a broken link
+                yield each
+                continue
+            if stat.S_ISDIR(mode) and not _belongs_to_a_page(each.name, names):
+                waiting.append(each)
+            elif stat.S_ISREG(mode) and not is_stdout(each):
+                yield each
+
+
+def _belongs_to_a_page(folder: str, neighbours: set[str]) -> bool:
     """A browser saves a page's pictures and advertisements beside it, in a folder NAME_files."""
-    return any(
-        (root / f"{str(folder).removesuffix('_files')}{suffix}").is_file()
-        for folder in file.parents
-        if folder.name.endswith("_files")
-        for suffix in (".html", ".htm")
-    )
+    name = folder.removesuffix("_files")
+    return name != folder and any(f"{name}.{end}" in neighbours for end in _PAGE_ENDINGS)
+
+
+def cannot_be_read(path: str) -> str | None:
+    """Why a folder cannot be listed or a link followed, if that is so."""
+    try:
+        if Path(path).is_dir():
+            for each in Path(path).iterdir():
+                each.lstat()
+        else:
+            Path(path).stat()
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    return None
+
+
+def _is_utf8(line: str, encoding: str) -> bool | None:
+    """Whether a line that decoded in another encoding is UTF-8. None if it could be either."""
+    try:
+        text = line.replace("€", "\udc80").encode(encoding, "surrogateescape").decode()
+    except UnicodeError:
+        return False
+    return True if _SURELY_UTF8.search(text) else None
 
 
 @dataclass(frozen=True)
@@ -87,21 +146,20 @@ class Files:
     newline: str | None = None  # as open() takes it: by default, any convention
 
     def walk(self, *suffixes: str) -> Iterator[str]:
-        """The paths, with each folder replaced by its files that have one of the suffixes."""
+        """The paths, with each folder replaced by its files that have one of the suffixes.
+
+        A subfolder or a link that cannot be read is among them, so that opening it says why.
+        """
         for path in self.paths:
-            if path == STDIN or not Path(path).is_dir():
+            if path == STDIN or cannot_be_read(path) or not Path(path).is_dir():
                 yield path
                 continue
-            visible = sorted(
-                str(each)
-                for each in Path(path).rglob("*")
-                if not any(part.startswith(".") for part in each.relative_to(path).parts)
-                and each.is_file()
-                and not each.name.startswith("~$")  # Office's mark of an open file
-                and not is_stdout(each)
-                and not _belongs_to_a_page(each.relative_to(path), Path(path))
-            )
-            found = [each for each in visible if bare_name(each).suffix.lower() in suffixes]
+            visible = sorted(map(str, _files_under(Path(path))))
+            found = [
+                each
+                for each in visible
+                if bare_name(each).suffix.lower() in suffixes or cannot_be_read(each)
+            ]
             suffix = " or ".join(suffixes)
             if not found:
                 raise NclsError(f"{path}: the folder has no {suffix} files")
@@ -117,25 +175,35 @@ class Files:
         number, piece = 1, ""
         with opened(path) as stream:
             first_bytes = peek(stream)
+            marked = (name for mark, name in _BYTE_ORDER_MARKS if first_bytes.startswith(mark))
+            encoding = next(marked, self.encoding)
+            may_be_utf8 = not encoding.startswith("utf")
             # Escaping the bytes that do not decode lets the message name their line.
-            text = io.TextIOWrapper(stream, self.encoding, _ESCAPING, self.newline)
+            text = io.TextIOWrapper(stream, encoding, _ESCAPING, self.newline)
             try:
                 while piece := text.readline(size):
                     if number == 1 and (kind := kind_of_binary(first_bytes)):
                         raise FileFault(path, 1, kind)
-                    if _UNDECODED.search(piece):
+                    if may_be_utf8 and not piece.isascii():
+                        if is_utf8 := _is_utf8(piece, encoding):
+                            cause = f"the text is UTF-8, not {encoding.upper()}"
+                            raise WrongEncoding(
+                                path, number, f"{cause}; read it without --encoding"
+                            )
+                        may_be_utf8 = is_utf8 is None
+                    if _UNDECODED.search(piece) or (encoding == "gb18030" and _BIG5.search(piece)):
                         raise UnicodeError
                     yield number, piece.removeprefix("\ufeff")
                     if piece.endswith("\n"):
                         number += 1
             except UnicodeError:
-                tried = self.encoding.replace("gb18030", "gbk")
+                tried = encoding.replace("gb18030", "gbk")
                 others = [name for name in _USUAL_ENCODINGS if name != tried]
                 remedy = f"name its encoding with --encoding (often {' or '.join(others)})"
                 if list(self.paths) != [path]:
                     remedy += ", or convert it with iconv if the other files differ"
                 nul = ", or holds a NUL character" if "\0" in piece else ""
-                cause = f"the text is not {self.encoding.upper()}{nul}; {remedy}"
+                cause = f"the text is not {encoding.upper()}{nul}; {remedy}"
                 raise WrongEncoding(path, number, cause) from None
             finally:
                 if not stream.closed:
@@ -161,6 +229,9 @@ class Files:
             return fault.entry
         except BadRecord as error:
             return Entry(path, 1, error)
+        except NclsError as error:  # it cannot be opened, which says nothing of the other files
+            cause = cannot_be_read(path) or str(error).removeprefix(f"{display_name(path)}: ")
+            return Entry(path, 0, BadRecord(cause))
 
 
 def damaged(kind: str, error: Exception) -> str:

@@ -2,8 +2,10 @@
 
 import io
 import textwrap
+import zipfile
 
 import docx
+from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
@@ -33,7 +35,7 @@ def html(title, paragraphs, charset="utf-8"):
     return (
         f'<!DOCTYPE html><html><head><meta charset="{charset}"><title>{title} - Daily</title>'
         '<script>var menu = "script text";</script></head><body><nav><a href="/">Menu</a></nav>'
-        f'<article><h1>{title}</h1>{body}<pre>print("code block")</pre><img src="http://x.invalid/a">'
+        f'<article><h1>{title}</h1>{body}<img src="http://x.invalid/a">'
         "</article><footer>Copyright footer</footer></body></html>"
     ).encode("gb18030" if charset == "gb2312" else charset)
 
@@ -90,3 +92,40 @@ def pdf(title, paragraphs, password=None, rows=4):
         canvas.showPage()
     canvas.save()
     return stream.getvalue()
+
+
+def word_xml(body, **parts):
+    """A Word file with this XML as its body. Each of `parts`, such as styles, has its content."""
+    spaces = " ".join(f'xmlns:{prefix}="urn:example:{prefix}"' for prefix in ("w", "m", "mc"))
+    relations = "".join(f'<Relationship Type="x/{name}" Target="{name}.xml"/>' for name in parts)
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/_rels/document.xml.rels", f"<all>{relations}</all>")
+        for name, xml in {"document": f"<w:body>{body}</w:body>", **parts}.items():
+            archive.writestr(f"word/{name}.xml", f"<w:{name} {spaces}>{xml}</w:{name}>")
+    return stream.getvalue()
+
+
+def run(text, properties=""):
+    return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def drawn(*pages):
+    """A PDF of 600 by 800 points. Each page is a function that draws on a canvas in size 10."""
+    pdfmetrics.registerFont(UnicodeCIDFont("STSong-Light"))
+    canvas = Canvas(stream := io.BytesIO(), (600, 800))
+    for draw in pages:
+        canvas.setFont("Helvetica", 10)
+        draw(canvas)
+        canvas.showPage()
+    canvas.save()
+    return stream.getvalue()
+
+
+def scan(lines):
+    """A picture of these lines of text, a little askew."""
+    picture = Image.new("RGB", (900, 400), "white")
+    for place, line in enumerate(lines):
+        font = ImageFont.load_default(28)
+        ImageDraw.Draw(picture).text((40, 90 + 40 * place), line, "black", font)
+    return picture.rotate(1.5, Image.Resampling.BICUBIC, fillcolor="white")

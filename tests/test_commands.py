@@ -53,7 +53,7 @@ def test_nothing_slow_is_imported_before_it_is_needed(arguments):
         "nltk",
         "rouge_score",
         "pdfminer",
-        "trafilatura",
+        "selectolax",
         "docx",
     }
 

@@ -68,7 +68,9 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(layout):
     assert imported(layout, f"\n{text}\n\n").records == clean
     for encoding in ("gbk", "utf-16"):
         assert imported(layout, text.encode(encoding), "--encoding", encoding).records == clean
-    assert "--encoding" in imported(layout, text.encode("utf-16"), status=1).stderr
+    assert imported(layout, text.encode("utf-16")).records == clean  # it has a byte order mark
+    assert imported(layout, text.encode("utf-8-sig"), "--encoding", "gbk").records == clean
+    assert "--encoding" in imported(layout, text.encode("utf-16-le"), status=1).stderr
 
 
 @pytest.mark.parametrize("layout", SAMPLES)

@@ -192,7 +192,7 @@ def test_a_pdfs_superscripts_and_page_numbers_join_no_number():
     page.drawString(300, 140, "7")
     page.save()
     (record,) = ncls("import", "--format", "pdf", stdin=file.getvalue()).records
-    assert record["document"] == "It opened in 2019^3 and cost 40."
+    assert record["document"] == "It opened in 2019^3 and cost 40.⁴"
 
 
 @pytest.mark.parametrize(("old", "new"), [("\n", " \n"), (" ", "\xa0")])

@@ -10,7 +10,7 @@ from ncls_cli.commands import _options as shared
 from ncls_cli.commands._console import clear_progress_bar, progress_bar
 from ncls_cli.commands._models import failure_log, make_job, open_models
 from ncls_cli.commands._streams import input_source
-from ncls_cli.documents import SUFFIXES
+from ncls_cli.documents import FORMATS
 from ncls_cli.inputs import Files
 from ncls_cli.jsonl import Record
 from ncls_cli.lines import STDIN
@@ -59,7 +59,7 @@ from ncls_cli.summarizing.reading import InputReader
 @click.option(
     "--format",
     "layout",
-    type=click.Choice(["auto", "jsonl", *sorted(set(SUFFIXES.values()))]),
+    type=click.Choice(["auto", "jsonl", *FORMATS]),
     default="auto",
     help="Input format. With text, all of stdin is one document.  "
     "[default: by each file's extension]",

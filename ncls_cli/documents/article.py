@@ -1,34 +1,73 @@
-"""What the reader of every format returns: a title and paragraphs."""
+"""What the reader of every format returns, and the record that is made of it."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
 from typing import NamedTuple
 
+from ncls_cli.documents.inline import plain_line
+from ncls_cli.documents.roles import Role, role_by_wording
 from ncls_cli.errors import BadRecord
-from ncls_cli.jsonl import Record
-from ncls_cli.text.normalization import normalize
-from ncls_cli.text.script import join_chinese_lines
+from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record
 
 
-class Article(NamedTuple):
+class Paragraph(NamedTuple):
+    text: str
+    role: Role | None = None  # running text has none
+
+
+@dataclass
+class Article:
     title: str
-    paragraphs: list[str]
-    lost: str = ""  # says what part of the file could not be read
+    paragraphs: Sequence[Paragraph]
+    date: str = ""  # in ISO 8601
+    url: str = ""
+    models: list[str] = field(default_factory=list)
+    warnings: list[Record] = field(default_factory=list)
 
-    def as_record(self, name: str) -> Record:
-        """Make a record with this id. The document opens with the title, unless it has it."""
-        title = _one_line(self.title)
-        lines = [line for line in map(_one_line, self.paragraphs) if line]
-        record: Record = {"id": name}
-        if title:
-            record["title"] = title
-            if title not in lines[:3]:
-                lines.insert(0, title)
+    def warn_of_loss(self, detail: str) -> None:
+        """Say in the record that a part of the file could not be read."""
+        self.warnings.append({"kind": "truncated", "detail": detail})
+
+    def as_record(self) -> Record:
+        """Make a record with no id. The document opens with the title, unless it has it."""
+        title = plain_line(self.title)
+        lines, roles = list[str](), dict[str, list[str]]()
+        for paragraph in self.paragraphs:
+            if not (line := plain_line(paragraph.text)):
+                continue
+            lines.append(line)
+            role = paragraph.role or role_by_wording(line)
+            if role and line != title:
+                roles.setdefault(role, []).append(line)
+        if title and title not in lines[:3]:
+            lines.insert(0, title)
         if not lines:
-            raise BadRecord("no text was found in it")
-        record["document"] = "\n".join(lines)
-        if self.lost:
-            record["warnings"] = [{"kind": "truncated", "detail": self.lost}]
-        return record
+            causes = [warning["detail"] for warning in self.warnings]
+            raise BadRecord("; ".join(["no text was found in it", *causes]))
+        if sum(map(len, lines)) > MAX_RECORD_BYTES:
+            raise BadRecord(TOO_LARGE)
+        record = {
+            "title": title,
+            "date": self.date,
+            "url": self.url,
+            "document": "\n".join(lines),
+            "roles": roles,
+            "models": self.models,
+            "warnings": self.warnings,
+        }
+        return {name: value for name, value in record.items() if value}
 
 
-def _one_line(text: str) -> str:
-    return " ".join(join_chinese_lines(normalize(text)).split())
+def read_record(kind: str, content: bytes | str, encoding: str, *more: object) -> Record:
+    """Run the reader of a format, in this process and with no limits."""
+    reader = import_module(f"{__package__}.{kind}")
+    return reader.read_article(content, encoding, *more).as_record()
+
+
+def table_row(cells: Sequence[str]) -> str:
+    """A table's row as one line. An empty cell keeps its place, so that no column shifts."""
+    texts = [plain_line(cell) for cell in cells]
+    while texts and not texts[-1]:
+        texts.pop()
+    return " | ".join(texts)

@@ -9,6 +9,7 @@ from ncls_cli.summarizing.translating import DraftTranslator
 from ncls_cli.text.extraction import Extractor, cut_to_length
 from ncls_cli.text.layout import without_code
 from ncls_cli.text.script import CHARACTERS_A_WORD, Script, script_of, text_length
+from ncls_cli.text.unpunctuated import break_unpunctuated
 
 _SLACK = 1.3  # a translation's length is only guessed, so more is translated than is likely to fit
 
@@ -32,7 +33,7 @@ class ExtractiveSummarizer:
 
     def _choose(self, draft: Draft) -> list[tuple[int, str]]:
         """Sentences with their places, the best first."""
-        text, room = without_code("\n".join(draft.lines)), None
+        text, room = break_unpunctuated(without_code("\n".join(draft.lines))), None
         if self.length.max_length:
             growth = _units_a_word(draft.language) / _units_a_word(draft.target)
             room = 1 + int(_SLACK * self.length.max_length * growth)

@@ -13,6 +13,7 @@ from ncls_cli.records import Pipe, get_text
 from ncls_cli.summarizing.abstractive import AbstractiveSummarizer
 from ncls_cli.summarizing.draft import Draft, Length
 from ncls_cli.summarizing.extractive import ExtractiveSummarizer
+from ncls_cli.summarizing.scanned import reading_models, scanned_figures
 from ncls_cli.summarizing.translating import DraftTranslator
 from ncls_cli.text.layout import without_code
 from ncls_cli.text.words import has_words
@@ -84,12 +85,13 @@ class SummaryStep:
         source = text if draft.evidence is None else "\n".join(draft.evidence)
         (found,) = Checker(self.job.glossary).check([Pair(output, source, draft.target)])
         warnings = draft.warnings + found
+        warnings += scanned_figures(record, draft.lines, draft.evidence or ())
         if not has_words(text):
             warnings += (_NO_TEXT,)
         self.tally.add(warnings)
         record = Pipe().write(dict(record), output)
         record |= {"source_lang": document.language, "target_lang": draft.target}
-        record["models"] = list(map(self.models.pinned, draft.models))
+        record["models"] = reading_models(record) + list(map(self.models.pinned, draft.models))
         record["warnings"] = as_field(warnings, earlier_warnings(record))
         record.pop("evidence", None)
         if draft.evidence is not None:

@@ -11,7 +11,7 @@ from ncls_cli.lines import STDIN, display_name
 from ncls_cli.processing import Unread, Window
 from ncls_cli.records import Located, Source
 from ncls_cli.summarizing.pipeline import SummaryStep
-from ncls_cli.text.unwrapping import looks_wrapped, unwrap
+from ncls_cli.text.unwrapping import unwrap_prose
 
 _FILES_AT_ONCE, _RECORDS_AT_ONCE, _WINDOW_CHARACTERS = 16, 128, 2**20
 
@@ -45,7 +45,7 @@ class InputReader:
             yield window
 
     def _paths(self) -> Iterator[str | Unread]:
-        suffixes = [s for s, kind in documents.SUFFIXES.items() if self.format in ("auto", kind)]
+        suffixes = documents.suffixes_of(self.format)
         for path in self.files.paths:
             try:
                 yield from replace(self.files, paths=[path]).walk(*(suffixes or [".jsonl"]))
@@ -76,8 +76,8 @@ class InputReader:
         if len(format_record(record)) > MAX_RECORD_BYTES:
             return _unread(path, BadRecord(TOO_LARGE))
         text = record.pop("document")
-        if kind == "text" and looks_wrapped(text):
-            text = unwrap(text)
+        if kind == "text":
+            text = unwrap_prose(text)
         return Located(record | {self.step.text_field: text}, entry.place)
 
 

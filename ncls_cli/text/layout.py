@@ -1,14 +1,17 @@
 """Cutting a text into what is to be translated and what is not, so that it can be put together."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import NamedTuple
 
+from ncls_cli.text.rewrapping import LineBreak, rewrap, runs_on, seam
 from ncls_cli.text.script import UNSPACED
 from ncls_cli.text.sentences import sentence_spans, split_sentences
+from ncls_cli.text.unwrapping import looks_like_code
 from ncls_cli.text.verbatim import TIME_LINE
 
 _FENCE = re.compile(r"[ \t>]*+(?:(`{3,}+)[^`]*+|(~{3,}+).*+|(\$\$)\s*+)$")
@@ -31,6 +34,8 @@ _VTT_BLOCK = re.compile(
     rf".*+(?:\n(?!\r?$|{TIME_LINE.pattern}).++)*+|^.++(?=\n{TIME_LINE.pattern})",
     re.MULTILINE,
 )
+_SOFT_BREAK = re.compile(r" ?\r?\n[ \t>]*+")
+_FULL_STOP = re.compile(r"[。！？：]|[.!?:](?!\w)")
 _HIDDEN = "\0"
 _CELL = re.compile(r"(?:\\.|`[^`\n]{1,400}`|[^|])++")
 _LIST_ITEM = re.compile(r"\s*+(?:[-*+]|\d{1,9}[.)])\s")
@@ -74,10 +79,27 @@ def _fenced(lines: Sequence[str]) -> list[bool]:
     for place, line in enumerate(lines):
         bare = line.strip(" \t\r>")
         if opening and bare.startswith(opening) and not bare.strip(" \t\r>" + opening):
-            inside[start : place + 1], opening = [True] * (place + 1 - start), ""
-        elif not opening and (fence := _FENCE.match(line.rstrip("\r"))):
+            if _is_ornament(lines, start, place):
+                opening, start = bare, place
+            else:
+                inside[start : place + 1], opening = [True] * (place + 1 - start), ""
+        elif (fence := _FENCE.match(line.rstrip("\r"))) and (
+            not opening or (fence[1] and _is_ornament(lines, start, place))
+        ):
             opening, start = fence[1] or fence[2] or fence[3], place
     return inside
+
+
+def _is_ornament(lines: Sequence[str], start: int, end: int) -> bool:
+    """Whether a line of tildes underlines a heading or divides the text, as in a plain file."""
+    tildes = lines[start].strip()
+    if tildes.strip("~"):
+        return False
+    above = lines[start - 1].strip() if start else ""
+    underlines = bool(above) and not above.endswith((":", "：")) and len(above) <= len(tildes) + 1
+    return (underlines or len(tildes) > 3) and not looks_like_code(
+        "\n".join(lines[start + 1 : end])
+    )
 
 
 @dataclass(frozen=True)
@@ -86,6 +108,7 @@ class TextLayout:
 
     sentences: list[str]
     gaps: list[str]  # before each sentence, and after the last
+    breaks: list[list[LineBreak]]  # within each sentence
 
     def filled(self, translations: Sequence[str]) -> str:
         """Put the text together again, with a translation in place of each sentence."""
@@ -96,7 +119,9 @@ class TextLayout:
             is_last = place + 1 == len(translations)
             if gap in ("", " ") and not is_last and _is_wide(old) != _is_wide(new):
                 gap = "" if _is_wide(new) else " "
-            pieces += [new.replace("|", r"\|") if "|" in gap and "|" not in old else new, gap]
+            if "|" in gap and "|" not in old:
+                new = new.replace("|", r"\|")
+            pieces += [rewrap(new, old, self.breaks[place]), gap]
         return "".join(pieces)
 
 
@@ -106,15 +131,56 @@ def _is_wide(sentence: str) -> bool:
 
 def layout_of(text: str) -> TextLayout:
     """Find the sentences of a page's prose, and keep all else as the gaps between them."""
-    sentences, gaps, done = [], [], 0
+    sentences, gaps, breaks, done = [], [], [], 0
+    for lines in _wrapped_together(text):
+        joined, starts, seams = "", [], []  # for each line, its start in `joined` and in `text`
+        for (start, end), following in zip_longest(lines, lines[1:]):
+            starts.append((len(joined), start))
+            joined += text[start:end]
+            if following:
+                seams.append(LineBreak(len(joined), text[end : following[0]]))
+                joined += seam(joined, text[following[0]])
+        for first, last in sentence_spans(joined):
+            piece = joined[first:last]
+            first, last = last - len(piece.lstrip()), first + len(piece.rstrip())
+            gaps.append(text[done : _place_in_text(starts, first)])
+            sentences.append(joined[first:last])
+            inside = seams[bisect_right(seams, (first + 1,)) : bisect_right(seams, (last,))]
+            breaks.append([LineBreak(place - first, mark) for place, mark in inside])
+            done = _place_in_text(starts, last - 1) + 1
+    return TextLayout(sentences, [*gaps, text[done:]], breaks)
+
+
+def _place_in_text(starts: list[tuple[int, int]], place: int) -> int:
+    joined_start, text_start = starts[bisect_right(starts, place, key=itemgetter(0)) - 1]
+    return text_start + place - joined_start
+
+
+def _wrapped_together(text: str) -> Iterator[list[tuple[int, int]]]:
+    """The spans of prose, with those together through which a sentence runs on."""
+    in_subtitle = TIME_LINE.search(text) is not None
+    run: list[tuple[int, int]] = []
+
+    def finished() -> list[list[tuple[int, int]]]:
+        # Lines that never come to a full stop are a list, a poem or a transcript.
+        is_closed = run and _FULL_STOP.search(text, *run[-1])
+        is_sentence = is_closed or (in_subtitle and len(run) == 2)
+        return [run] if is_sentence else [[span] for span in run]
+
     for start, end in _prose(text):
-        for first, last in sentence_spans(text[start:end]):
-            piece = text[start + first : start + last]
-            first += start + len(piece) - len(piece.lstrip())
-            gaps.append(text[done:first])
-            sentences.append(piece.strip())
-            done = first + len(sentences[-1])
-    return TextLayout(sentences, [*gaps, text[done:]])
+        piece = text[start:end]
+        start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
+        if start >= end:
+            continue
+        if run:
+            first, last = run[-1]
+            is_heading = "#" in text[max(0, first - 3) : first]
+            is_wrap = not is_heading and _SOFT_BREAK.fullmatch(text, last, start)
+            if not (is_wrap and runs_on(text[first:last], text[start:end], in_subtitle)):
+                yield from finished()
+                run = []
+        run.append((start, end))
+    yield from finished()
 
 
 def _prose(text: str) -> Iterator[tuple[int, int]]:

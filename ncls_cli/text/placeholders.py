@@ -10,15 +10,15 @@ from typing import Literal, NamedTuple
 
 from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import has_han
-from ncls_cli.text.verbatim import ADDRESS, EMOJI, VERBATIM
+from ncls_cli.text.verbatim import ADDRESS, EMOJI, SUBTITLE_CODE, VERBATIM
 
 PLACEHOLDERS = tuple(f"{{{digit}}}" for digit in range(10))
 PLACEHOLDER = re.compile(r"[{｛] ?(\d{1,4}) ?[}｝]")  # as a model may write one
 
-# Inline Markdown, HTML tags and a subtitle's styles.
+# Inline Markdown, HTML tags and a subtitle's line break.
 _MARKUP = re.compile(
     r"!?\[(?=[^][\n]{0,400}\][(\[])|\](?:\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)|\[[^][\n]{0,99}\])"
-    r"|\[\^?\w{1,20}\]|</?[A-Za-z][^<>\n]{0,400}>|\{\\[^{}\n]{1,99}\}|&#?\w{1,10};"
+    r"|\[\^?\w{1,20}\]|</?[A-Za-z][^<>\n]{0,400}>|\\N|&#?\w{1,10};"
     r"|\{#[\w-]{1,99}\}|<!--.{0,400}?-->"
     r"|(?<![\s*])\*{1,3}+|\*{1,3}+(?!\s)|~~|(?<!\w)_{1,3}+(?!\s)|(?<![\s_])_{1,3}+(?!\w)"
 )
@@ -134,6 +134,7 @@ def mask(text: str, terms: Iterable[Span] = (), markup: bool = False) -> Masked:
     """The text in its normal form, with a placeholder for each span that must come through."""
     found = [Span(*m.span(), m[0], "verbatim") for m in VERBATIM.finditer(text)]
     found += [Span(*m.span(), m[0], "verbatim") for m in PLACEHOLDER.finditer(text)]
+    found += [Span(*m.span(), m[0], "markup") for m in SUBTITLE_CODE.finditer(text)]
     if markup:
         found += [Span(*m.span(), m[0], "markup") for m in _MARKUP.finditer(text)]
         found += [Span(*m.span(), m[0], "verbatim") for m in _SYMBOL.finditer(text)]

@@ -47,7 +47,7 @@ _MARKS = re.compile(
     rf"(?P<marks>[.!?。！？｡．{_OTHER_MARKS}]++)(?:[\"'{re.escape(CLOSERS)}]"
     # Footnotes, the end of Markdown's emphasis, and what cannot be seen.
     rf"|\[\^?(?:\d{{1,3}}(?:[-–,] ?\d{{1,3}})*+|[a-z]|(?:note|注) ?\d+|citation needed)\](?!\()"
-    rf"|[*_~]++(?!\w)|[¹²³⁰⁴-⁹{_INVISIBLE}]"
+    rf"|[*_~]++(?!\w)|</[a-z]{{1,6}}>|\{{\\[ibus]0\}}|[¹²³⁰⁴-⁹{_INVISIBLE}]"
     # In tokenised text a closer stands apart from its sentence.
     rf"| (?:''|-rrb-|-RRB-|[{re.escape(CLOSERS)}])(?!\S)| [\"']\s*+$)*+"
 )
@@ -60,7 +60,8 @@ _NEXT = re.compile(
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _ENDS_UNSEEN = re.compile(f"[{_INVISIBLE}]++$")
 _LINE = re.compile(r"[^\n]+")
-_LOOK_BACK = 16
+_EMPHASIS = re.compile(r"\*++|_++|~~")
+_LOOK_BACK, _LONGEST_EMPHASIS = 16, 2000
 
 
 def split_sentences(text: str) -> list[str]:
@@ -109,6 +110,7 @@ def _sentence_ends(line: str) -> Iterator[int]:
             counted = end
             if line[end - 1] == '"' and straight_quotes % 2 and line[end : end + 1].strip():
                 end -= 1
+            end = _past_emphasis(line, match.start(), end)
             ends = _ends_chinese(line, match)
         else:
             ends = _ends_spaced(line, match, caseless)
@@ -116,6 +118,20 @@ def _sentence_ends(line: str) -> Iterator[int]:
             word = _ALPHANUMERIC.search(line, end)
             if word is not None:
                 yield end
+
+
+def _past_emphasis(line: str, start: int, end: int) -> int:
+    """Chinese has no space to tell a closing ** from an opening one, so the count decides."""
+    bare = start + len(line[start:end].rstrip("*_~"))
+    if marks := _EMPHASIS.match(line, bare):
+        earlier = _EMPHASIS.findall(line, max(0, start - _LONGEST_EMPHASIS), bare)
+        if earlier.count(marks[0]) % 2:
+            return marks.end()
+        if marks[0].startswith("**") and earlier.count("**") % 2:  # and the next opens at once
+            return bare + 2
+        if marks.end() < len(line) and not line[marks.end()].isspace():
+            return bare
+    return end
 
 
 def _following(line: str, match: re.Match[str]) -> re.Match[str]:

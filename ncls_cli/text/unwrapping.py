@@ -4,13 +4,35 @@ import re
 from functools import cache
 from typing import Any
 
-from ncls_cli.text.script import tidy_spaces
+from ncls_cli.text.script import has_han, length_in_words, tidy_spaces
 
 _PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)++|\n(?=\u3000)")  # Chinese indents a paragraph
 _LINE_END = r"[^\S\n]*+\n[^\S\n]*+"
 _BROKEN_WORD = re.compile(rf"(?<!\w)(\w++)([-\u2010\u00ad]){_LINE_END}(?=(\w*+))")
 _WORD = re.compile(r"\w++(?:-\w++)*+")
 _WRAPPED_SENTENCE = re.compile(r"[a-z,] *+\n *+[a-z]|[\u4e00-\u9fff，]\n[\u4e00-\u9fff]")
+_CODE_SIGN = re.compile(
+    r"[{}<>=\\|_#]|;$|\w\(|\w\.[a-z]\w|(?<!\S)(?:--?[a-z]|\$ |\.?/\w)", re.MULTILINE
+)
+_SENTENCE_MARK = re.compile(r"[。！？，]|\w[.!?,](?!\S)")
+
+
+def looks_like_prose(text: str) -> bool:
+    """Whether text that is set as code, by an indent or in <pre>, is in fact sentences."""
+    words, signs = length_in_words(text), len(_CODE_SIGN.findall(text))
+    if _SENTENCE_MARK.search(text):
+        return 8 * signs < words
+    return not signs and (words > 5 or has_han(text))
+
+
+def looks_like_code(text: str) -> bool:
+    """Whether text has the signs of a program or a command, and few words between them."""
+    return _CODE_SIGN.search(text) is not None and not looks_like_prose(text)
+
+
+def unwrap_prose(text: str) -> str:
+    """Join the lines of each paragraph only if they were wrapped."""
+    return unwrap(text) if looks_wrapped(text) else text
 
 
 def looks_wrapped(text: str) -> bool:

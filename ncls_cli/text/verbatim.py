@@ -13,10 +13,15 @@ _ADDRESS = (
     r"|(?<![A-Za-z0-9._%+-])[A-Za-z0-9._%+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++"
 )
 # A tokenised text opens a quotation with `` or `, and then a space.
-_CODE = r"(?<!`)(?P<ticks>`{1,3}+)(?![\s`])(?:(?!(?P=ticks)|'')[^\n]){1,400}+(?<!\s)(?P=ticks)(?!`)"
+# A backtick in a word, or in `90s and `em, was typed for an apostrophe.
+_CODE = (
+    r"(?<![`A-Za-z\d])(?P<ticks>`{1,3}+)(?![\s`]|(?:\d0s|em|til|tis|cause)[ ,.])"
+    r"(?:(?!(?P=ticks)|'')[^\n]){1,400}+(?<!\s)(?P=ticks)(?!`)"
+)
 
 ADDRESS = re.compile(_ADDRESS)
 TIME_LINE = re.compile(rf"{_TIME} +--> +{_TIME}(?: +\w+:\S+)*+")
+SUBTITLE_CODE = re.compile(r"\{\\[^{}\n]{1,200}\}")  # such as {\fnArial}
 EMOJI = re.compile(
     rf"(?:[#*0-9]\ufe0f?\u20e3|[\u00a9-\u3299]\ufe0f|[{_EMOJI}][\ufe0f\u200d\U000e0020-\U000e007f]*+)++"
 )
@@ -27,4 +32,6 @@ _SIGNS = re.compile(r"://|www\.|[@`]")
 
 def without_addresses(text: str) -> str:
     """Without URLs, e-mail addresses or code, which would mislead checks of language and facts."""
+    if "{\\" in text:
+        text = SUBTITLE_CODE.sub(" ", text)
     return VERBATIM.sub(" ", text) if _SIGNS.search(text) else text

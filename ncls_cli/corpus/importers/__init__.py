@@ -46,9 +46,12 @@ FORMATS = {
     "outputs": Format("plain.read_outputs", "records, then a text file with each one's output"),
     "markdown": Format("articles.read_articles", "the prose of Markdown pages", ("kind",)),
     "html": Format("articles.read_articles", "the articles of saved web pages", ("kind",)),
-    "pdf": Format("articles.read_articles", "PDF files that contain text (not scans)", ("kind",)),
+    "mhtml": Format("articles.read_articles", "web pages saved as a single file", ("kind",)),
+    "mail": Format("articles.read_articles", "e-mail messages, saved as .eml", ("kind",)),
+    "pdf": Format("articles.read_articles", "PDF files (scans need the extra ocr)", ("kind",)),
     "docx": Format("articles.read_articles", "Word documents", ("kind",)),
+    "image": Format("articles.read_articles", "pictures of pages (needs the extra ocr)", ("kind",)),
     "auto": Format(
-        "articles.read_auto", "markdown, html, pdf, docx, text or jsonl, by each file's extension"
+        "articles.read_auto", "any of the seven above, text or jsonl, by each file's extension"
     ),
 }

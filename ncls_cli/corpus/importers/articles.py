@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 
 from ncls_cli.corpus.importers.plain import read_jsonl
-from ncls_cli.documents import SUFFIXES, format_of, holds_records, read_document, unknown_kind
+from ncls_cli.documents import (
+    SUFFIXES,
+    format_of,
+    holds_records,
+    read_document,
+    suffixes_of,
+    unknown_kind,
+)
 from ncls_cli.inputs import Entry, Files
 
 
 def read_articles(files: Files, kind: str) -> Iterator[Entry]:
     """Read every file as an article of one format."""
-    suffixes = [suffix for suffix in SUFFIXES if SUFFIXES[suffix] == kind]
-    return (read_document(files, path, kind) for path in files.walk(*suffixes))
+    return (read_document(files, path, kind) for path in files.walk(*suffixes_of(kind)))
 
 
 def read_auto(files: Files) -> Iterator[Entry]:
