@@ -5,11 +5,14 @@ import html
 import io
 import shutil
 import subprocess
+from itertools import combinations
 from pathlib import Path
 
 import pytest
-from conftest import EN2ZH, ROOT, ncls, read, shell, write
+from conftest import EN2ZH, ncls, read, write
 from markdown_it import MarkdownIt
+
+from ncls_cli.metrics.bootstrap import holm
 
 RECORDS = [r | {"part": "ab"[place % 2], "n": place} for place, r in enumerate(read(EN2ZH))]
 ODD = r"[=a_b&c%#$^~{x}\input|<i>*--`"
@@ -86,16 +89,6 @@ def test_latex_compiles(files):
     assert "&c%#$" in page["document"]
 
 
-@pytest.mark.soak
-def test_the_comparison_has_a_row_for_each_system(checkpoint, service):
-    write(Path("test.jsonl"), RECORDS[:3])
-    flags = f"--encoder {checkpoint('bert')} --llm 'openai:m --base-url {service.url}'"
-    table = shell(f"PYTHONPATH={ROOT} python -m recipes.comparison test.jsonl {flags}")
-    rows = [line.split(" | ") for line in table.splitlines() if line.startswith("|")]
-    assert [len(row) for row in rows] == [7] * 7 and rows[-1][0] == "| LLM"
-    assert rows[0][4:6] == ["BERTScore", "Warned of"] and len(service.calls) == 3
-
-
 def test_files_in_another_order_are_not_paired_though_no_reference_is_read():
     records = [{"document": text, "n": 1} for text in "ab"]
     files = write(Path("a.jsonl"), records), write(Path("b.jsonl"), records[::-1])
@@ -127,3 +120,49 @@ def test_outputs_that_are_not_one_for_each_record_are_refused(lines, ended):
     files = write(Path("test.jsonl"), RECORDS[:2]), "hyp.txt"
     result = ncls("import", "--format", "outputs", *files, status=1)
     assert f"{ended} has already ended" in result.stderr and not result.stdout
+
+
+def test_holm_steps_down():
+    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert holm([0.6, 0.9]) == [1, 1]
+
+
+def test_all_pairs_are_the_single_tests_with_holms_correction(files):
+    nearly = [r | {"output": r["target"][: 4 + (r["n"] < 3)]} for r in RECORDS]
+    files = [*map(str, files), str(write(Path("nearly.jsonl"), nearly))]
+    pairs = list(combinations(files, 2))
+    alone = [ncls("score", *pair).records[1]["p_value"]["rouge1"] for pair in pairs]
+    found = {
+        (result["file"], test["file"]): test["p_value"]["rouge1"]
+        for result in ncls("score", "--all-pairs", *files).records
+        for test in result["comparisons"]
+    }
+    assert [found[pair] for pair in pairs] == pytest.approx(holm(alone), rel=0.01)
+    assert all(found[a, b] == found[b, a] for a, b in pairs) and len(set(found.values())) > 1
+    assert "**100.00** (a,c)" in ncls("score", "--all-pairs", "--as", "markdown", *files).stdout
+    ncls("report", "--all-pairs", *files)
+    assert "<th>nearly.jsonl and cut.jsonl</th>" in Path("report.html").read_text("utf-8")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
+def test_a_wide_table_stays_on_the_page(files):
+    files = *files, shutil.copy(files[0], "a_system_with_a_very_long_name_" * 3 + ".jsonl")
+    metrics = [f"--metric={name}" for name in ("rouge", "bleu", "chrf", "nist")]
+    table = ncls("score", "--as", "latex", "--all-pairs", "--by", "part", *metrics, *files).stdout
+    Path("page.tex").write_text(
+        rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}"
+    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "page.tex"], capture_output=True)
+    assert done.returncode == 0 and b"Overfull \\hbox" not in done.stdout, done.stdout.decode()
+
+
+def test_the_mean_over_references_pools_their_counts():
+    record = {"output": "red cat sat", "a": "red cat", "b": "big dog sat up now"}
+    flags = "--per-record", "--reference", "a", "--reference", "b"
+    (best,) = ncls("score", *flags, stdin=[record]).records
+    (mean,) = ncls("score", *flags, "--references", "mean", stdin=[record]).records
+    # 3 words match, of 3 + 3 in the output and 2 + 5 in the references. Of pairs, 1 of 4 and 5.
+    assert (best["rouge1"], mean["rouge1"]) == (80, round(100 * 2 * 3 / 13, 2))
+    assert (mean["rouge2"], mean["rougeL"]) == (round(100 * 2 * 1 / 9, 2), mean["rouge1"])
+    scored = ncls("score", *flags[1:], "--references", "mean", stdin=[record])
+    assert "multiref:mean" in scored.records[0]["signature"]

@@ -36,6 +36,7 @@ GROUPS = {
     },
     "Evaluate": {
         "score": "Compute ROUGE, BLEU and other metrics, with significance tests.",
+        "compare": "Run several systems on several test sets, and write the tables.",
         "report": "Compare systems on an HTML page, or collect human ratings.",
     },
     "Text tools (no model needed)": {

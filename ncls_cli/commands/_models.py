@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import click
@@ -16,6 +17,7 @@ from ncls_cli.commands._model_options import JobFlags, OutputFlags, ServiceFlags
 from ncls_cli.commands._options import given_flags, only_with
 from ncls_cli.commands._process import exit_when_told_to, reuse_freed_memory
 from ncls_cli.commands._streams import look_ahead, write_results
+from ncls_cli.comparing.origins import log_models
 from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.files import open_by_suffix
 from ncls_cli.model_step import Extras, ModelStep
@@ -43,6 +45,7 @@ def open_models(
     connection = Connection(service.base_url, *limits, service.request or {}, persists)
     models = Models(runtime, connection, cache)
     context.call_on_close(models.report_usage)  # what a failed run cost is worth knowing too
+    context.call_on_close(partial(log_models, models))
     return models
 
 

@@ -27,6 +27,7 @@ def _encoder(text: str) -> tuple[str, str]:
 class ScoringFlags:
     field: str
     references: tuple[str, ...]
+    multiref: str
     metrics: tuple[str, ...]
     convention: Convention
     language: str | None
@@ -34,6 +35,7 @@ class ScoringFlags:
     realign: bool
     samples: int
     seed: int
+    all_pairs: bool
     score_fields: tuple[str, ...]
     encoders: dict[str, str]
     layer: int | None
@@ -47,6 +49,15 @@ scoring_options = shared.group(
         "--field", metavar="FIELD", default="output", show_default=True, help="Field to score."
     ),
     shared.reference_option,
+    click.option(
+        "--references",
+        "multiref",
+        type=click.Choice(["max", "mean"]),
+        default="max",
+        show_default=True,
+        help="How ROUGE combines several references: the best one's score, or their average, as "
+        "the Perl script has it.",
+    ),
     click.option(
         "--metric",
         "metrics",
@@ -79,6 +90,12 @@ scoring_options = shared.group(
         help="Number of bootstrap resamples, for confidence intervals and p-values.",
     ),
     shared.seed_option,
+    click.option(
+        "--all-pairs",
+        is_flag=True,
+        help="Test every pair of systems, with Holm's correction, instead of each against the "
+        "first.",
+    ),
     click.option(
         "--score-field",
         "score_fields",
@@ -122,6 +139,7 @@ def make_scorer(
         metrics = ()
     encodes = any(metric_class(name).uses_encoder for name in metrics)
     shared.only_with(encodes, "--metric bertscore, lase or support", "--encoder")
+    shared.only_with("rouge" in metrics, "--metric rouge", "--references")
     shared.only_with("bertscore" in metrics, "--metric bertscore", "--layer")
     shared.only_with("judge" in metrics, "--metric judge", "--judge", "--cache")
     shared.only_with(is_endpoint(scoring.judge), "--judge openai:MODEL", "--base-url")
@@ -139,6 +157,7 @@ def make_scorer(
         layer=scoring.layer,
         judge=scoring.judge,
         models=models,
+        multiref=scoring.multiref,
     )
     return Scorer(
         field=scoring.field,
@@ -150,6 +169,7 @@ def make_scorer(
         seed=scoring.seed,
         score_fields=scoring.score_fields,
         by=by,
+        all_pairs=scoring.all_pairs,
     )
 
 

@@ -1,4 +1,3 @@
-import logging
 import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Any
@@ -8,19 +7,19 @@ import click
 from ncls_cli.backends.settings import Runtime
 from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._console import print_table
+from ncls_cli.commands._score_display import print_scores
 from ncls_cli.commands._scoring_options import ScoringFlags, make_scorer, scoring_options
 from ncls_cli.commands._streams import input_source
 from ncls_cli.errors import NclsError
 from ncls_cli.jsonl import Record
-from ncls_cli.metrics.diagnostics import COLUMNS
 from ncls_cli.records import Pipe, Source, write_records
-from ncls_cli.reporting.tables import TABLES, Table
+from ncls_cli.reporting.latex import as_latex
+from ncls_cli.reporting.tables import Table, as_csv, as_markdown
 
 if TYPE_CHECKING:
     from ncls_cli.metrics.scoring import Scorer
 
-log = logging.getLogger(__name__)
+_TABLES = {"latex": as_latex, "markdown": as_markdown, "csv": as_csv}
 
 
 @click.command(
@@ -45,7 +44,7 @@ log = logging.getLogger(__name__)
 @click.option(
     "--as",
     "form",
-    type=click.Choice(["jsonl", *TABLES]),
+    type=click.Choice(["jsonl", *_TABLES]),
     default="jsonl",
     show_default=True,
     help="Output format: JSONL records, or a table with one row per file.",
@@ -65,7 +64,7 @@ def command(
     Each file holds one system's outputs, and gets one record of scores. Every file after the first
     is compared with the first by a paired bootstrap test.
     """
-    shared.not_with(per_record, "--per-record", "--by", "--as")
+    shared.not_with(per_record, "--per-record", "--by", "--as", "--all-pairs")
     source, scorer = input_source(files, skip_invalid), make_scorer(scoring, service, runtime, by)
     if per_record:
         _annotate(source, scorer)
@@ -73,20 +72,10 @@ def command(
     results = scorer.compare(source.by_file())
     table = Table(results, scorer.labels, scorer.by)
     if form != "jsonl":
-        sys.stdout.buffer.write(TABLES[form](table))
+        sys.stdout.buffer.write(_TABLES[form](table))
         return
     write_records(results)
-    rows = [(" ".join([each["file"], *table.group(each)]), each) for each in results]
-    print_table(
-        ["", *scorer.labels.values()],
-        ([name, *(_cell(result, key) for key in scorer.labels)] for name, result in rows),
-    )
-    print_table(
-        ["", *("\n".join(name.split(maxsplit=1)) for name in COLUMNS.values())],
-        ([name, *(str(result[key]) for key in COLUMNS)] for name, result in rows),
-    )
-    for signature in table.signatures:
-        log.info("%s", signature)
+    print_scores(table)
 
 
 def _annotate(source: Source, scorer: "Scorer") -> None:
@@ -110,9 +99,3 @@ def _annotate(source: Source, scorer: "Scorer") -> None:
     if not total:
         raise NclsError(f"{source.name}: there are no records to score")
     warn_of_mismatches(source.name, mismatches, total)
-
-
-def _cell(result: Record, key: str) -> str:
-    low, high = result["ci"][key]
-    significance = f"\np = {result['p_value'][key]:.3f}" if "p_value" in result else ""
-    return f"{result[key]:.2f}\n{low:.2f} to {high:.2f}{significance}"

@@ -45,6 +45,7 @@ class MetricOptions:
     layer: int | None = None
     judge: str | None = None
     models: "Models | None" = None  # where and how the learned metrics run
+    multiref: str = "max"  # or "mean": how ROUGE combines several references
 
 
 class Metric(ABC):

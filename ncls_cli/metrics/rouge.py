@@ -29,6 +29,12 @@ def rouge_n(output: list[str], reference: list[str]) -> tuple[float, float]:
     return scores["rouge1"].fmeasure, scores["rouge2"].fmeasure
 
 
+def _units(text: Sentences) -> np.ndarray:
+    """How many things ROUGE-1, ROUGE-2 and ROUGE-L can each match in a text."""
+    tokens = sum(map(len, text))
+    return np.array([tokens, max(tokens - 1, 0), tokens])
+
+
 class Rouge(Metric):
     labels: ClassVar = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L"}
 
@@ -41,13 +47,16 @@ class Rouge(Metric):
         return for_mean([self.score(item.output, item.references, item.script) for item in items])
 
     def score(self, output: str, references: Sequence[str], script: Script) -> list[float]:
-        """The three scores, from 0 to 1. Each is the best that any one reference gives."""
+        """The three scores, from 0 to 1. Each is the best over the references, or their mean."""
         found = self._tokenize(output, script, is_output=True)
-        scores = [
-            self._against(found, self._tokenize(reference, script, is_output=False))
-            for reference in references
-        ]
-        return [max(column) for column in zip(*scores, strict=True)]
+        given = [self._tokenize(reference, script, is_output=False) for reference in references]
+        scores = np.array([self._against(found, reference) for reference in given])
+        if self.options.multiref == "max":
+            return scores.max(axis=0).tolist()
+        # The Perl script adds up the matches and the lengths over the references before it
+        # divides. That is a mean in which each F1 weighs as much as its own denominator.
+        weights = np.array([_units(found) + _units(reference) for reference in given])
+        return ((scores * weights).sum(axis=0) / weights.sum(axis=0).clip(min=1)).tolist()
 
     def signature(self, items: Sequence[Item]) -> str:
         scripts, convention = sorted({item.script for item in items}), self.options.convention
@@ -56,7 +65,8 @@ class Rouge(Metric):
         stem = stemmer if Script.SPACED in scripts else "no"
         # Only the paper's Chinese rests on neither our tokens nor our sentence splitter.
         rules = "" if (convention, scripts) == ("paper", [Script.HAN]) else f"|tok:{_TOKENIZATION}"
-        return f"convention:{convention}|unit:{units}|stem:{stem}|lcs:union|multiref:max{rules}"
+        counting = f"lcs:union|multiref:{self.options.multiref}"
+        return f"convention:{convention}|unit:{units}|stem:{stem}|{counting}{rules}"
 
     def _against(self, output: Sentences, reference: Sentences) -> list[float]:
         ours, theirs = list(chain(*output)), list(chain(*reference))

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, product
+from itertools import chain, combinations, product
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ncls_cli import __version__
 from ncls_cli.errors import BadSetting, NclsError, require
 from ncls_cli.jsonl import Record
 from ncls_cli.metrics import diagnostics
-from ncls_cli.metrics.bootstrap import interval, p_value, resampled_sums
+from ncls_cli.metrics.bootstrap import holm, interval, p_value, resampled_sums
 from ncls_cli.metrics.given import Given
 from ncls_cli.metrics.metric import Item, Metric, MetricOptions, metric_class
 from ncls_cli.metrics.realignment import recut, reference_segments
@@ -26,6 +26,7 @@ from ncls_cli.text.script import choose_script
 
 log = logging.getLogger(__name__)
 
+_LEVEL = 0.05
 _SECOND_REFERENCE = "target_2"  # as `import --format parallel` names it
 _OWN_KEYS = ("file", "count", "segments", "ci", "p_value", "signature", *diagnostics.LABELS)
 
@@ -48,6 +49,7 @@ class Scorer:
     seed: int = 1
     score_fields: Sequence[str] = ()
     by: Sequence[str] = ()  # records that agree in these fields are scored together
+    all_pairs: bool = False  # every pair of systems is tested, and not each against the first
 
     def __post_init__(self) -> None:
         self._warned = False
@@ -67,6 +69,8 @@ class Scorer:
         names = sorted(dict.fromkeys(self.metrics), key=lambda name: name != "rouge")
         metrics = {name: metric_class(name)(self.options) for name in names}
         taken = [*_OWN_KEYS, *metrics, *(key for each in metrics.values() for key in each.labels)]
+        if self.all_pairs:
+            taken.append("comparisons")
         for name in (*dict.fromkeys(self.score_fields), *dict.fromkeys(self.by)):
             require(
                 name not in taken,
@@ -171,6 +175,10 @@ class Scorer:
         """Compare as `compare` does, from what `read` made of each record of each source."""
         if not all(records):
             raise NclsError(f"{names[records.index([])]}: there are no records to score")
+        pairs = math.comb(len(names), 2)
+        if self.all_pairs and pairs >= _LEVEL * (self.samples + 1):
+            message = "with %d pairs, no p can be under %s unless --resamples is raised to over %d"
+            log.warning(message, pairs, _LEVEL, pairs / _LEVEL)
         groups = [list(map(self._group, each)) for each in records]
         for name, each, own in zip(names, records, groups, strict=True):
             _check_correspondence(names[0], records[0], name, each)
@@ -190,7 +198,7 @@ class Scorer:
 
     def _compare_group(self, names: Sequence[str], records: list[list[list[Item]]]) -> list[Record]:
         results = []
-        baseline: dict[str, Estimate] = {}
+        estimated: list[dict[str, Estimate]] = []
         for name, each in zip(names, records, strict=True):
             items = list(chain.from_iterable(each))
             estimates, counts, signature = self._estimate(name, items)
@@ -203,12 +211,15 @@ class Scorer:
                 key: [round(end, own.digits) for end in interval(own.resampled)]
                 for key, own in estimates.items()
             }
-            if baseline:
+            if estimated:
                 result["p_value"] = {
-                    key: _significance(baseline[key], own) for key, own in estimates.items()
+                    key: _rounded(_significance(estimated[0][key], own))
+                    for key, own in estimates.items()
                 }
-            baseline = baseline or estimates
+            estimated.append(estimates)
             results.append({**result, **_diagnose(name, items), "signature": signature})
+        if self.all_pairs:
+            _test_all_pairs(results, estimated)
         return results
 
     def _estimate(
@@ -231,13 +242,36 @@ class Scorer:
         parts += [f"lang:{language}", f"nrefs:{len(items[0].references)}"]
         if self.realign:
             parts.append("realign:yes")
+        if self.all_pairs:
+            parts.append("pairs:all|correction:holm")
         parts += [f"bootstrap:{self.samples}", f"seed:{self.seed}", f"version:{__version__}"]
         return estimates, counts, "|".join(parts)
 
 
 def _significance(baseline: Estimate, other: Estimate) -> float:
-    chance = p_value(other.value - baseline.value, other.resampled - baseline.resampled)
+    return p_value(other.value - baseline.value, other.resampled - baseline.resampled)
+
+
+def _rounded(chance: float) -> float:
     return float(f"{chance:.3g}")
+
+
+def _test_all_pairs(results: list[Record], estimated: list[dict[str, Estimate]]) -> None:
+    """Give each result its tests against all the others. Each score's tests are one family."""
+    pairs = list(combinations(range(len(results)), 2))
+    tested: dict[tuple[int, int], dict[str, float]] = defaultdict(dict)
+    for key in estimated[0]:
+        chances = holm([_significance(estimated[a][key], estimated[b][key]) for a, b in pairs])
+        for (one, other), chance in zip(pairs, chances, strict=True):
+            tested[one, other][key] = tested[other, one][key] = _rounded(chance)
+    for place, result in enumerate(results):
+        if place:
+            result["p_value"] = tested[place, 0]
+        result["comparisons"] = [
+            {"file": other["file"], "p_value": tested[place, other_place]}
+            for other_place, other in enumerate(results)
+            if other_place != place
+        ]
 
 
 def _diagnose(name: str, items: Sequence[Item]) -> dict[str, float]:

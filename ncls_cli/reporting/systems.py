@@ -32,14 +32,25 @@ class Comparison:
         """The highest score that any system has under this key."""
         return max(result[key] for result in self.results)
 
+    def pairs(self) -> list[tuple[str, str, dict[str, float]]]:
+        """With --all-pairs, the names and the p-values of each pair of systems."""
+        return [
+            (self.names[place], self.names[earlier], test["p_value"])
+            for place, result in enumerate(self.results)
+            for earlier, test in enumerate(result.get("comparisons", [])[:place])
+        ]
+
     def sample(self, size: int, seed: int) -> list[Example]:
         """Draw examples at random, and return them in the order of the files."""
         drawn = random.Random(seed).sample(self.examples, min(size, len(self.examples)))
         return sorted(drawn)
 
 
-def compare(sources: Sequence[Source], scorer: Scorer) -> Comparison:
-    """Score each file, and collect the examples. Documents and references are the first file's."""
+def compare(sources: Sequence[Source], scorer: Scorer, names: Sequence[str] = ()) -> Comparison:
+    """Score each file, and collect the examples. Documents and references are the first file's.
+
+    Without `names`, the systems are called by their files.
+    """
     examples: list[Example] = []
     outputs: list[list[str]] = []
 
@@ -56,10 +67,10 @@ def compare(sources: Sequence[Source], scorer: Scorer) -> Comparison:
     for source in sources:
         outputs.append([])
         records.append(list(source.read(parse)))
-    results = scorer.compare_read([source.name for source in sources], records)
+    results = scorer.compare_read(names or [source.name for source in sources], records)
     for example, own in zip(examples, zip(*outputs, strict=True), strict=True):
         example.outputs.extend(own)
-    return Comparison(short_names(sources), results, examples, scorer.labels)
+    return Comparison(list(names) or short_names(sources), results, examples, scorer.labels)
 
 
 def short_names(sources: Sequence[Source]) -> list[str]:

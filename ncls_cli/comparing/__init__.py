@@ -1,0 +1,1 @@
+"""Experiments: named systems on named test sets, from a file to the tables of a paper."""
