@@ -218,3 +218,17 @@ def test_wrong_flags_exit_2(flags):
 @pytest.mark.parametrize("value", [5, {}, {"sentences": [{"summary": 1}]}])
 def test_anothers_rtt_field_is_not_overwritten(value):
     assert '"rtt" is not' in rtt([{**TRIP, "rtt": value}], status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("summary", "target", "is_kept"),
+    [
+        ("The ferry is back in service today.", "The ferry is back in service 今天。", False),
+        ("渡轮今天恢复运营。", "渡轮今天恢复运营 today", False),
+        ("The ferry is back in service today.", "渡轮今天恢复运营。", True),
+        ("Apple sells the iPhone 15 Pro Max.", "Apple销售iPhone 15 Pro Max。", True),
+    ],
+)
+def test_a_translation_that_is_nearly_a_copy_is_rejected(summary, target, is_kept):
+    record = {"document": "text", "summary": summary, "target": target}
+    assert bool(rtt([record | {"back_translation": summary}]).records) == is_kept

@@ -9,15 +9,17 @@ from itertools import pairwise
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Text, get_segments, in_shape_of, join_segments
-from ncls_cli.text.script import Script, choose_script, has_han
+from ncls_cli.text.script import HAN_CHARACTER, Script, choose_script
 from ncls_cli.text.sentences import as_segments
 from ncls_cli.text.verbatim import without_addresses
-from ncls_cli.text.words import has_words, plain_tokens
+from ncls_cli.text.words import has_words, plain_spans, plain_tokens
 
 PARTS = ("summary", "target", "back_translation")
 T1 = {Script.SPACED: 0.45, Script.HAN: 0.6}
 T2 = 0.2
 
+# A target that still has this share of the summary's ordinary words is nearly a copy.
+_COPIED_SHARE, _FEWEST_COPIED = 0.75, 3
 _SLACK = 1e-9  # a score equal to its threshold passes, however it was rounded
 
 
@@ -83,10 +85,18 @@ def _bare(text: Text) -> str:
 
 def _is_copy(summary: str, target: str) -> bool:
     """A bare name or address, such as "iPhone 15", is rightly the same in both languages."""
-    if summary.replace(" ", "").rstrip(".。") != target.replace(" ", "").rstrip(".。"):
-        return False
     words = [word.strip(".,!?") for word in without_addresses(summary).split()]
-    return has_han(summary) or len(words) > 3 or any(w.isalpha() and w.islower() for w in words)
+    ordinary = HAN_CHARACTER.findall(summary) or [w for w in words if w.isalpha() and w.islower()]
+    kept = _tokens_as_written(target)
+    if "".join(_tokens_as_written(summary)) == "".join(kept):
+        return bool(ordinary) or len(words) > 3
+    if len(ordinary) < _FEWEST_COPIED:
+        return False
+    return (Counter(ordinary) & Counter(kept)).total() >= _COPIED_SHARE * len(ordinary)
+
+
+def _tokens_as_written(text: str) -> list[str]:
+    return [text[start:end] for start, end in plain_spans(text)]
 
 
 def overlap(original: str, returned: str) -> tuple[float, float | None]:
