@@ -70,6 +70,9 @@ def test_sentences(marked):
         ("punct-len", 6, "a b c d ,| e , f g h i j"),  # a tie goes to the earlier
         ("punct-len", 6, "a b . d e f| g h . j k"),  # marks at LEN/2 and 3 LEN/2 are outside
         ("punct-len", 6, "a b c d e f g h"),
+        ("fixed", 3, "it cost |$3.5 million |in all"),  # a number keeps its sign and unit
+        ("fixed", 1, "at |-12 °C |today"),
+        ("fixed", 2, "上涨了|3.5%|以后"),
         ("fixed", 2, "he 's| not here ."),
         ("fixed", 2, "今天我们|学习中文"),
         ("fixed", 2, "今天我们 学 |习 中 |文 吧"),  # its own spaces divide tokenised Chinese

@@ -5,11 +5,15 @@ Lengths are in words, punctuation included. A cut is given as the number of word
 
 import re
 from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, get_args
 
 from ncls_cli.records import Text, join_segments
+from ncls_cli.text.measures import unit_beside
+from ncls_cli.text.rare_numerals import find_all_numerals
 from ncls_cli.text.script import has_han
 from ncls_cli.text.sentences import CLOSERS, split_sentences
 from ncls_cli.text.words import word_spans
@@ -24,6 +28,8 @@ _MARKS = {
     **dict.fromkeys(",;:-–—，；：、－،؛", WEAK),
 }
 _CLOSING_WORDS = {*CLOSERS, "''", "-rrb-", "-RRB-"}
+_SIGN = re.compile("(?:(?<![A-Za-z0-9])[-−+±]|负|零下)$")
+_COUNTER = re.compile("°|[月日号点时度折成倍]")  # units that have no size of their own
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 
 
@@ -41,10 +47,8 @@ def segment(
     if criterion == "strong-punct":
         return words.cut(_strong_punct(words.marks))
     assert length is not None and length > 0
-    if criterion == "fixed":
-        return words.cut(range(length, len(words.marks), length))
-    find_cuts = _punct_len if criterion == "punct-len" else _punct_max
-    return words.cut(find_cuts(words.marks, length))
+    find_cuts = {"fixed": _fixed, "punct-len": _punct_len, "punct-max": _punct_max}[criterion]
+    return words.cut(find_cuts(words, length))
 
 
 class Words:
@@ -88,6 +92,29 @@ class Words:
         unspaced = has_han(around) or not self._text[start].isascii()
         return self._is_gap(end) or unspaced or self._text[start:end] == "--"
 
+    def outside_amounts(self, cut: int, previous: int) -> int:
+        """Move a cut that would part a number from its sign or unit: back, if there is room."""
+        before = after = cut
+        while before in self._inside_amounts:
+            before -= 1
+        while after in self._inside_amounts:
+            after += 1
+        return before if before > previous else after
+
+    @cached_property
+    def _inside_amounts(self) -> set[int]:
+        text, cuts = self._text, set[int]()
+        for numeral in find_all_numerals(text):
+            start, end = numeral.start, numeral.end
+            if marked := unit_beside(text, start, end):
+                start, end = marked.start, marked.end
+            if sign := _SIGN.search(text, max(0, start - 2), start):
+                start = sign.start()
+            if counter := _COUNTER.match(text, end):
+                end = counter.end()
+            cuts.update(range(bisect_right(self.starts, start), bisect_left(self.starts, end)))
+        return cuts
+
     def cut(self, cuts: Iterable[int]) -> list[str]:
         """Cut the text after these numbers of words. Punctuation alone joins its neighbour."""
         text, count = self._text, len(self.starts)
@@ -103,23 +130,32 @@ def _strong_punct(marks: bytearray) -> Iterator[int]:
     return (cut for cut, mark in enumerate(marks) if mark == STRONG)
 
 
-def _punct_len(marks: bytearray, length: int) -> Iterator[int]:
+def _fixed(words: Words, length: int) -> Iterator[int]:
+    start = 0
+    while start + length < len(words.marks):
+        start = words.outside_amounts(start + length, start)
+        yield start
+
+
+def _punct_len(words: Words, length: int) -> Iterator[int]:
+    marks = words.marks
     start, count = 0, len(marks) - 1
     reach = (length - 1) // 2  # lengths lie strictly between LEN/2 and 3 LEN/2
     while 2 * (count - start) >= 3 * length:
         centre = start + length
         window = range(centre - reach, centre + reach + 1)
         # The strongest mark, then the nearest to the centre, then the earlier.
-        *_, start = min((-marks[cut], abs(cut - centre), cut) for cut in window)
+        *_, best = min((-marks[cut], abs(cut - centre), cut) for cut in window)
+        start = words.outside_amounts(best, start)
         yield start
 
 
-def _punct_max(marks: bytearray, length: int) -> Iterator[int]:
-    start = 0
+def _punct_max(words: Words, length: int) -> Iterator[int]:
+    marks, start = words.marks, 0
     for end in (*_strong_punct(marks), len(marks) - 1):
         while end - start > length:
             weak = marks.rfind(WEAK, start + 1, start + length + 1)
-            start = weak if weak > 0 else start + length
+            start = min(end, words.outside_amounts(weak if weak > 0 else start + length, start))
             yield start
         start = end
         yield end
