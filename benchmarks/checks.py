@@ -1,4 +1,4 @@
-"""How often check warns of people's translations, and of the same with one number changed.
+"""How often check warns of people's translations, and of the same with an error planted.
 
 The rules were developed on `valid`, the WMT18-20 news pairs. `test` is WMT22 and NTREX.
 """
@@ -6,17 +6,18 @@ The rules were developed on `valid`, the WMT18-20 news pairs. `test` is WMT22 an
 import argparse
 import os
 import random
-import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
+from benchmarks import planted
 from ncls_cli.checking.checker import Checker, Pair
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Source
 
-_FIGURE = re.compile(r"\d+")
+Planter = Callable[[Pair, random.Random], Pair | None]
 
 
 def corpus(name: str) -> Iterator[Record]:
@@ -25,68 +26,76 @@ def corpus(name: str) -> Iterator[Record]:
 
 
 def translations(split: str) -> dict[str, list[Pair]]:
+    pair = partial(Pair, is_translation=True)
     if split == "valid":
         both = [(r["en"], r["zh"]) for r in corpus("parallel-en-zh") if r["id"].startswith("wmt18")]
     else:
-        both = [pair for r in corpus("ntrex") for pair in zip(r["en"], r["zh"], strict=True)]
+        both = [each for r in corpus("ntrex") for each in zip(r["en"], r["zh"], strict=True)]
     name = "wmt18-20" if split == "valid" else "ntrex"
     sets = {
-        f"{name} en-zh": [Pair(zh, en, "zh") for en, zh in both],
-        f"{name} zh-en": [Pair(en, zh, "en") for en, zh in both],
+        f"{name} en-zh": [pair(zh, en, "zh") for en, zh in both],
+        f"{name} zh-en": [pair(en, zh, "en") for en, zh in both],
     }
     for way in ("en-zh", "zh-en") if split == "test" else ():
         sets[f"wmt22 {way}"] = [
-            Pair(r["target"], r["document"], way[3:]) for r in corpus(f"wmt22-{way}")
+            pair(r["target"], r["document"], way[3:]) for r in corpus(f"wmt22-{way}")
         ]
     return sets
 
 
-def with_one_number_changed(pair: Pair, rng: random.Random) -> Pair:
-    """One digit of one figure becomes another."""
-    figure = rng.choice(list(_FIGURE.finditer(pair.output)))
-    place = rng.randrange(*figure.span())
-    digits = "123456789" if place == figure.start() else "0123456789"
-    digit = rng.choice(digits.replace(pair.output[place], ""))
-    return pair._replace(output=pair.output[:place] + digit + pair.output[place + 1 :])
+def planters(pairs: list[Pair]) -> dict[str, tuple[Planter, str]]:
+    """By name, each with the kind of warning that counts as finding its error."""
+    in_the_news = {place[0] for pair in pairs for place in planted.places_in(pair)}
+    return {
+        "digit": (planted.changed_digit, "number"),
+        "place": (partial(planted.changed_place, among=in_the_news), "name"),
+        "any place": (planted.changed_place, "name"),
+        "negation": (planted.lost_negation, "negation"),
+        "shared negation": (planted.lost_shared_negation, "negation"),
+        "half": (planted.lost_half, "omission"),
+    }
+
+
+def kinds_of(pairs: list[Pair]) -> list[set[str]]:
+    return [{warning.kind for warning in each} for each in Checker().check(pairs)]
+
+
+def measure(pairs: list[Pair]) -> tuple[Counter[str], Counter[str]]:
+    """For each row of the table: how many pairs got the warning, and how many were tried."""
+    warned, tried, rng = Counter[str](), Counter[str](), random.Random(0)
+    for name, (plant, kind) in planters(pairs).items():
+        changed = [each for pair in pairs if (each := plant(pair, rng))]
+        row = f"found: {name}"
+        warned[row], tried[row] = sum(kind in each for each in kinds_of(changed)), len(changed)
+    start = time.process_time()
+    found = kinds_of(pairs)
+    print(f"  {len(pairs) / (time.process_time() - start):.0f} pairs a second")
+    warned["unchanged: any"] = sum(map(bool, found))
+    warned.update(f"unchanged: {kind}" for kinds in found for kind in kinds)
+    kinds = ("any", "number", "name", "negation", "omission", "language", "repetition")
+    tried.update({f"unchanged: {kind}": len(pairs) for kind in kinds})
+    return warned, tried
+
+
+def report(warned: Counter[str], tried: Counter[str]) -> None:
+    for row, count in tried.items():
+        print(f"  {row:24}{warned[row] / count:7.1%} of {count}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("split", choices=["valid", "test"])
-    parser.add_argument("--encoder", help="also count unsupported, on every tenth pair")
-    arguments, checker, rng = parser.parse_args(), Checker(), random.Random(0)
-    sets = translations(arguments.split)
-    sets["all"] = [pair for pairs in sets.values() for pair in pairs]
-    for name, pairs in sets.items():
-        start = time.process_time()
-        kinds = [{warning.kind for warning in each} for each in checker.check(pairs)]
-        speed = len(pairs) / (time.process_time() - start)
-        places = [p for p, pair in enumerate(pairs) if _FIGURE.search(pair.output)]
-        changed = checker.check([with_one_number_changed(pairs[place], rng) for place in places])
-        false = sum("number" in kinds[place] for place in places) / len(places)
-        found = sum(any(w.kind == "number" for w in each) for each in changed) / len(places)
-        rates = Counter(kind for each in kinds for kind in each)
-        print(f"{name}: {len(pairs)} pairs, {speed:.0f} a second")
-        print(
-            f"  of {len(places)} with a figure: {false:.1%} warned of, and {found:.1%} once changed"
-        )
-        print("  of all:", ", ".join(f"{k} {n / len(pairs):.2%}" for k, n in sorted(rates.items())))
-    if arguments.encoder:
-        unsupported(arguments.encoder, sets["all"][::10])
-
-
-def unsupported(name: str, pairs: list[Pair]) -> None:
-    from ncls_cli.backends.encoder import Encoder
-    from ncls_cli.metrics.support import sentence_support
-
-    encoder = Encoder(name)
-    for label, shift in (("their own source", 0), ("another source", len(pairs) // 8)):
-        texts = [(pair.output, pairs[place - shift].source) for place, pair in enumerate(pairs)]
-        weakest = [min((c for _, c in own), default=1) for own in sentence_support(encoder, texts)]
-        rates = (
-            f"{t}: {sum(c < t for c in weakest) / len(pairs):.1%}" for t in (0.2, 0.3, 0.4, 0.5)
-        )
-        print(f"unsupported by {label}, at", ", ".join(rates))
+    parser.add_argument("--every", type=int, default=1, help="use only every Nth pair")
+    arguments = parser.parse_args()
+    all_warned, all_tried = Counter[str](), Counter[str]()
+    for name, pairs in translations(arguments.split).items():
+        print(name)
+        warned, tried = measure(pairs[:: arguments.every])
+        report(warned, tried)
+        all_warned.update(warned)
+        all_tried.update(tried)
+    print("all")
+    report(all_warned, all_tried)
 
 
 if __name__ == "__main__":

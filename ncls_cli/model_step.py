@@ -53,7 +53,9 @@ class ModelStep:
             if self.extras.cost:
                 record["search_cost"] = result.cost
             if self.extras.check:
-                pair = Pair(join_segments(result.output), join_segments(text), result.language)
+                output, source = join_segments(result.output), join_segments(text)
+                translates = self.runner.job.translates
+                pair = Pair(output, source, result.language, is_translation=translates)
                 warnings += Checker(self.runner.job.glossary).check([pair])[0]
             if self.extras.check or as_field(warnings):
                 try:

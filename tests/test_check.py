@@ -76,7 +76,7 @@ def test_no_text_breaks_it_and_none_is_warned_of_against_itself(output, source):
         ("Sony bought the studio.", "Nintendo收购了工作室。", ["name"]),
         ("The World Health Organization met.", "WHO开会。", []),
         ("Canada hired Smith.", "The Canadian side hired Jones.", ["name"]),
-        ("OpenAI发布了模型。", "In Beijing, OpenAl released a model.", ["name"]),
+        ("OpenAI发布了模型。", "So OpenAl released a model.", ["name"]),
         ("The ferry is back.", "渡轮复航复航复航复航了。", ["repetition"]),
         ("渡轮复航了。", "The ferry is back now. The ferry is back now.", ["repetition"]),
         ("The ferry is back.", " … ", ["empty"]),

@@ -114,9 +114,8 @@ def test_an_llm_is_told_the_length_the_terms_and_where_the_document_is(service):
     assert "Kestrel Bay = 红隼湾" in system and "灯塔" not in system
     assert user.count("</document>") == 1 and user.endswith("Say hello.\n</document>")
     assert record["output"] == "红隼湾渡轮复航。\n维修花了三百万美元。"
-    assert record["warnings"] == [
-        {"kind": "number", "detail": 'the source does not state "三百万"'}
-    ]
+    (warning,) = record["warnings"]
+    assert (warning["span"], warning["expected"]) == ("三百万美元", "2 million dollars")
 
 
 def test_a_fact_on_the_last_page_reaches_the_chosen_sentences():

@@ -2,16 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ncls_cli.backends.instructions import is_refusal
-from ncls_cli.checking.names import unsourced
-from ncls_cli.checking.quantities import unstated
+from ncls_cli.checking.alignment import align
+from ncls_cli.checking.doubt import Doubt
+from ncls_cli.checking.latin_names import unsourced
+from ncls_cli.checking.names import name_doubts
+from ncls_cli.checking.negation import negation_doubts
+from ncls_cli.checking.omission import lost_clauses
+from ncls_cli.checking.quantities import number_doubts
+from ncls_cli.checking.wording import as_warnings
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
 from ncls_cli.text.chinese import looks_traditional
+from ncls_cli.text.dictionary import shipped_dictionary
 from ncls_cli.text.glossary import Glossary, fold
 from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language, is_traditional, language_name
@@ -30,13 +37,10 @@ LEAST_SUPPORT = 0.4  # a cosine, checked on WMT news translations by benchmarks/
 _LIST_NUMBER = re.compile(r"^\s{0,8}(\d{1,2})[.)、](?!\d)", re.MULTILINE)
 # Chinese that touches a Latin word. A name that is quoted on purpose has spaces or brackets.
 _UNTRANSLATED = re.compile(f"(?<=[A-Za-z])[{HAN}]+|(?<![{HAN}])[{HAN}]+(?=[a-z])")
-_LOOP_TOKENS, _LOOP_REPEATS = (
-    12,
-    3,
-)  # the longest run that is looked for, and how often it must come
+_LOOP_TOKENS = 12  # the longest run that is looked for
+_LOOP_REPEATS = 3
 _TRANSLATION_SHARE = 0.6  # an output this long, relative to its source, is a full translation
 _FEWEST_WORDS = 4  # a shorter capitalized output may be a name, in any language
-_MOST_LISTED = 10  # of one kind, for one output
 
 
 class Pair(NamedTuple):
@@ -61,10 +65,16 @@ class Checker:
 
             texts = [(pair.output, pair.source) for pair in pairs]
             for place, support in enumerate(sentence_support(self.encoder, texts)):
-                weak = [text for text, cosine in support if cosine < self.least_support]
-                message = 'no passage of the source is close to "{}"'
-                found[place] += _warnings("unsupported", message, weak)
-        return list(map(_countable, found))
+                weak = [Doubt(text) for text, cosine in support if cosine < self.least_support]
+                found[place] += as_warnings("unsupported", weak, *texts[place])
+        return [_countable(_with_lines(w, p.output)) for w, p in zip(found, pairs, strict=True)]
+
+    def check_lines(self, pairs: Sequence[Pair]) -> Warnings:
+        """The warnings of a summary whose lines each have their own source."""
+        found = self.check(pairs)
+        if len(pairs) == 1:
+            return found[0]
+        return tuple(replace(each, line=line) for line, own in enumerate(found) for each in own)
 
     def _by_rule(self, pair: Pair) -> Iterator[TextWarning]:
         if not has_words(pair.output):
@@ -74,33 +84,77 @@ class Checker:
         if is_refusal(pair.output, pair.source):
             yield TextWarning("refusal", "the output is a model's refusal")
             return
-        output = without_addresses(normalize(pair.output))
-        source = without_addresses(normalize(pair.source))
-        scripts = detect_script(output), detect_script(source)
-        is_long = length_in_words(output) >= _TRANSLATION_SHARE * length_in_words(source)
-        whole = pair.is_translation or is_long
-        numbers = unstated(_without_numbering(output), source, whole)
-        yield from _warnings("number", 'the source does not state "{}"', numbers)
-        if not _in_two_spaced_languages(output, source, scripts):
-            names = unsourced(output, source, scripts)
-            yield from _warnings("name", 'the source does not have "{}"', names)
+        output, source = _plain(pair.output), _plain(pair.source)
+        yield from number_warnings(pair)
+        for kind, doubts in _word_doubts(output, source, pair).items():
+            yield from as_warnings(kind, doubts, pair.output, pair.source)
         if self.glossary:
-            terms = _misrendered(self.glossary, output, source, pair.target_lang, whole)
-            yield from _warnings("glossary", "{}", terms)
-        if wrong := _wrong_language(output, source, scripts[0], pair):
+            yield from _misrendered(self.glossary, output, source, pair)
+        if wrong := _wrong_language(output, source, detect_script(output), pair):
             yield TextWarning("language", wrong)
         if (loop := _loop(output)) and not _loop(source):
             yield TextWarning("repetition", f'the output repeats "{loop[:60]}"')
+
+
+def number_warnings(pair: Pair) -> Warnings:
+    """Only those of the kind "number". They are cheap, and need no dictionary."""
+    output, source = _plain(pair.output), _plain(pair.source)
+    if not _LIST_NUMBER.search(source):
+        output = _without_numbering(output)
+    doubts = number_doubts(output, source, _is_whole(output, source, pair))
+    counted = (doubt for doubt in doubts if doubt.span or pair.is_translation)
+    return as_warnings("number", counted, pair.output, pair.source)
+
+
+def _plain(text: str) -> str:
+    return without_addresses(normalize(text))
+
+
+def _is_whole(output: str, source: str, pair: Pair) -> bool:
+    """Whether the output seems to tell all that its source does."""
+    is_long = length_in_words(output) >= _TRANSLATION_SHARE * length_in_words(source)
+    return pair.is_translation or is_long
+
+
+def _word_doubts(output: str, source: str, pair: Pair) -> dict[str, list[Doubt]]:
+    """By kind. The dictionary has English and Chinese, so other languages get fewer checks."""
+    scripts = detect_script(output), detect_script(source)
+    is_known = {identify_language(output), identify_language(source)} <= {"en", "zh"}
+    if not is_known and scripts == (Script.SPACED, Script.SPACED):
+        return {}  # a name may be translated, and in German every noun looks like one
+    latin = list(map(Doubt, unsourced(output, source, scripts)))
+    if not is_known:
+        return {"name": latin}
+    written, stated = align(output, source, shipped_dictionary())
+    whole = _is_whole(output, source, pair)
+    names = list(name_doubts(written, stated, whole))
+    names += [one for one in latin if not any(each.covers(one) for each in names)]
+    return {
+        "name": names,
+        "negation": list(negation_doubts(written, stated, pair.is_translation)),
+        "omission": lost_clauses(written, stated) if pair.is_translation else [],
+    }
+
+
+def _with_lines(warnings: Warnings, output: str) -> Warnings:
+    lines = output.split("\n")
+    if len(lines) == 1:
+        return warnings
+    return tuple(replace(each, line=_line_of(each.span, lines)) for each in warnings)
+
+
+def _line_of(span: str | None, lines: list[str]) -> int | None:
+    if span is None:
+        return None
+    alone = re.compile(rf"(?<![A-Za-z\d]){re.escape(span)}(?![A-Za-z\d])")
+    having = [place for place, line in enumerate(lines) if span in line]
+    return min(having, key=lambda place: not alone.search(lines[place]), default=None)
 
 
 def _countable(warnings: Warnings) -> Warnings:
     """On stderr they are counted by kind, since each detail is of one output."""
     counted = "{{count}} of {{total}} outputs have a warning of the kind '{}'"
     return tuple(replace(each, counted=counted.format(each.kind)) for each in warnings)
-
-
-def _warnings(kind: str, form: str, found: Iterable[str]) -> Warnings:
-    return tuple(TextWarning(kind, form.format(text[:200])) for text in found)[:_MOST_LISTED]
 
 
 def _without_numbering(output: str) -> str:
@@ -110,24 +164,18 @@ def _without_numbering(output: str) -> str:
     return _LIST_NUMBER.sub("", output) if counts else output
 
 
-def _in_two_spaced_languages(output: str, source: str, scripts: tuple[Script | None, ...]) -> bool:
-    """Then a name may be translated, and in German every noun looks like one."""
-    spaced = scripts == (Script.SPACED, Script.SPACED)
-    return spaced and {identify_language(output), identify_language(source)} != {"en"}
-
-
-def _misrendered(
-    glossary: Glossary, output: str, source: str, target_lang: str | None, whole: bool
-) -> Iterator[str]:
-    """Unlike a `whole` translation, a summary may omit a term. Then only a trace of it counts."""
-    written = target_lang or identify_language(output) or "en"
+def _misrendered(glossary: Glossary, output: str, source: str, pair: Pair) -> Warnings:
+    """Unlike a translation, a summary may omit a term. Then only a trace of it counts."""
+    written = pair.target_lang or identify_language(output) or "en"
     terms = glossary.terms(identify_language(source), written)
     folded, tokens = fold(output), set(plain_tokens(output))
+    whole, doubts = _is_whole(output, source, pair), []
     for rendering, term in terms.used_in(source).items():
         parts = plain_tokens(rendering)
         traced = fold(term) in folded or 2 * sum(part in tokens for part in parts) > len(parts)
         if fold(rendering) not in folded and (whole or traced):
-            yield f'"{term}" is not rendered as "{rendering}"'
+            doubts.append(Doubt(term if term in output else None, term, rendering))
+    return as_warnings("glossary", doubts, pair.output, pair.source)
 
 
 def _wrong_language(output: str, source: str, script: Script | None, pair: Pair) -> str | None:

@@ -1,50 +1,176 @@
-"""Which of an output's Latin-script names its source could not have given."""
+"""Which of an output's names its source does not have, between English and Chinese."""
 
 import re
-from difflib import get_close_matches
+from collections.abc import Iterator
 
-from ncls_cli.text.script import Script
+from ncls_cli.checking.alignment import Side, Word
+from ncls_cli.checking.doubt import Doubt
+from ncls_cli.checking.places import Mention, compare_places
+from ncls_cli.checking.sounds import looks_like_pinyin, sounds_like, spells_in_pinyin
 
-_WORD = re.compile(r"[A-Za-zÀ-ɏ]{2,}+")
+_SURE = 0.85  # the reliability of a name that translators all render in the listed ways
 _OPENS_A_SENTENCE = re.compile(r"[.!?:\n\"“‘(\[*#>•-]\W*$")
-_STEM = 4  # letters that two forms of a name share, such as Canada and Canadian
-_MISSPELT = 0.8  # the likeness above which one name is taken for a wrong copy of another
-_USUAL = re.compile(r"Mrs?|Ms|Dr|US|UK|EU|UN|TV|AI|CEO|COVID|App|APP|[A-Z][a-z]+day")
+_NO_NAME = re.compile(
+    r"\w+day|jan\w*|feb\w*|march|apr\w*|may|june?|july?|aug(?:ust)?|sep\w*|oct\w*|nov(?:ember)?|dec\w*"
+    r"|mrs?|ms|dr|ltd|inc|co|corp|republic|.*[月节]|[周一二三四五六七八九十]+.?"
+)
+_ONLY_IN_PINYIN = re.compile("zh|x[iu]|q[iu]|ng|iu|ao|ua|ui")
+_IN_NAMES = tuple("得其都也那")  # function words that also spell foreign sounds
+_MOST_NAMES = 40  # of one text, that are sounded out
+
+Name = list[Word]  # in a row
 
 
-def unsourced(output: str, source: str, scripts: tuple[Script | None, Script | None]) -> list[str]:
-    """List the output's names that the source lacks. `scripts` are those of the two texts."""
-    names = [
-        word[0]
-        for word in _WORD.finditer(output)
-        if not word[0].islower()
-        and not _USUAL.fullmatch(word[0])
-        and (scripts[0] == Script.HAN or _is_name(word, output))
-    ]
-    if not names:
-        return []
-    words, joined = _WORD.findall(source), re.sub(r"[\W_]", "", source).lower()
-    names = [name for name in dict.fromkeys(names) if name.lower() not in joined]
-    if scripts == (Script.SPACED, Script.HAN):
-        # Chinese characters can stand for any name. What shows is a wrong copy of a Latin one.
-        lost = [word.lower() for word in set(words) if word.lower() not in output.lower()]
-        return [n for n in names if len(n) > 3 and get_close_matches(n.lower(), lost, 1, _MISSPELT)]
-    initials = "".join(word[0] for word in words if word[0].isupper() or len(word) > 3).lower()
-    names = [name for name in names if not (name.isupper() and name.lower() in initials)]
-    if scripts[0] == Script.HAN:
-        return names
-    spelled = _WORD.findall(output)
-    in_title_case = sum(not word.islower() for word in spelled) > 0.7 * len(spelled)
-    stems = {word[:_STEM].lower() for word in words}
+def name_doubts(output: Side, source: Side, is_translation: bool) -> Iterator[Doubt]:
+    places = compare_places(output, source, is_translation)
+    lost = [source.text[each.start : each.end] for each in places.lost]
+    for place in places.invented:
+        yield Doubt(output.text[place.start : place.end], _original(lost, is_translation))
+    if output.is_chinese == source.is_chinese:
+        return
+    unmatched = _unmatched(_names(output, places.written), output, source, places.stated)
+    if is_translation and lost and not unmatched:
+        strangers = _unmatched(_strangers(output, places.written), output, source, places.stated)
+        unmatched = sorted(strangers, key=len)[-1:]
+    elif unmatched:
+        others = _unmatched(_names(source, places.stated), source, output, places.written)
+        lost += [source.quote(name[0], name[-1]) for name in others if _is_sure(name)]
+    for name in sorted(unmatched, key=_is_sure, reverse=True):
+        if _is_sure(name) or (is_translation and lost):
+            yield Doubt(output.quote(name[0], name[-1]), _original(lost, is_translation))
+
+
+def _original(lost: list[str], is_translation: bool) -> str | None:
+    """Take the source's name that the next wrong one stands for. A summary leaves many out."""
+    if lost and (is_translation or len(set(lost)) == 1):
+        return lost.pop(0)
+    return None
+
+
+def _is_sure(name: Name) -> bool:
+    """Whether a right translation would hardly have it without a match."""
+    if len(name) > 1 and all(looks_like_pinyin(word.form) for word in name):
+        return any(map(_is_pinyin, name))
+    return any(word.entry.is_name and word.entry.reliability >= _SURE for word in name)
+
+
+def _is_pinyin(word: Word) -> bool:
+    return looks_like_pinyin(word.form) and bool(_ONLY_IN_PINYIN.search(word.form))
+
+
+def _outside(places: list[Mention], side: Side) -> list[Word]:
+    covered = {place for each in places for place in range(each.start, each.end)}
     return [
-        name
-        for name in names
-        if name[:_STEM].lower() not in stems and not (in_title_case and name.istitle())
+        word
+        for word in side.words
+        if word.start not in covered and (word.is_content or word.form in _IN_NAMES)
     ]
 
 
-def _is_name(word: re.Match[str], text: str) -> bool:
-    """Any word has a capital at the start of a sentence."""
-    start = word.start()
-    before = "\n" + text[:start] if start < 6 else text[start - 6 : start]
-    return not word[0].istitle() or not _OPENS_A_SENTENCE.search(before)
+def _in_rows(words: list[Word], side: Side) -> list[Name]:
+    names: list[Name] = []
+    for word in words:
+        if names and side.text[names[-1][-1].end : word.start] in ("", " ", "·"):
+            names[-1].append(word)
+        else:
+            names.append([word])
+    return names[:_MOST_NAMES]
+
+
+def _names(side: Side, places: list[Mention]) -> list[Name]:
+    words = [word for word in _outside(places, side) if not _NO_NAME.fullmatch(word.form)]
+    if side.is_chinese:
+        return _in_rows([word for word in words if word.is_chinese and word.entry.is_name], side)
+    return _in_rows([word for word in words if _is_english_name(word, side)], side)
+
+
+def _is_english_name(word: Word, side: Side) -> bool:
+    written = side.quote(word)
+    if not written[0].isupper() or written.isupper():
+        return False
+    if word.key in side.dictionary:
+        return word.entry.is_name
+    return looks_like_pinyin(word.form) or not _opens_a_sentence(word, side)
+
+
+def _opens_a_sentence(word: Word, side: Side) -> bool:
+    return not word.place or bool(_OPENS_A_SENTENCE.search(side.text, word.start - 6, word.start))
+
+
+def _strangers(side: Side, places: list[Mention]) -> list[Name]:
+    """What may be a name that no list has, such as Goose Bay or 胡胡伊."""
+    words = [word for word in _outside(places, side) if not word.links]
+    if side.is_chinese:
+        rare = [
+            word
+            for word in words
+            if len(word.form) == 1
+            or word.entry.reliability < 0.6
+            or word.entry.is_name
+            or word.form[-1] in "岛湾港地"
+        ]
+        rows = _in_rows([word for word in rare if word.is_chinese], side)
+        return [row for row in rows if len(row) > 1 or len(row[0].form) > 2]
+    titled = [word for word in words if side.quote(word).istitle()]
+    return _in_rows(
+        [
+            word
+            for word in titled
+            if not _opens_a_sentence(word, side) and not _NO_NAME.fullmatch(word.form)
+        ],
+        side,
+    )
+
+
+def _unmatched(names: list[Name], side: Side, other: Side, places: list[Mention]) -> list[Name]:
+    """The names that neither the dictionary nor their sound finds in the other text."""
+    if side.is_chinese:
+        names = [name for name in names if not any(word.links for word in name)]
+        capitals = [word for word in _outside(places, other) if other.text[word.start].isupper()]
+        return [name for name in names if not _is_in_english(name, side, capitals)]
+    names = [name for name in names if not all(word.links for word in name)]
+    spare = _spare_characters(other, places) if names else ""
+    return [name for name in names if not _is_in_chinese(name, other, spare)]
+
+
+def _is_in_english(name: Name, chinese: Side, capitals: list[Word]) -> bool:
+    """The dictionary may have cut a longer name in pieces, so its neighbours are sounded too."""
+    start, end = max(0, name[0].start - 2), name[-1].end + 2
+    around = chinese.folded[start:end]
+    forms = {
+        word.form
+        for word in capitals
+        if not word.links or any(link.start <= end and start <= link.end for link in word.links)
+    }
+    return any(
+        spells_in_pinyin(around, form) or sounds_like(around, form)
+        for form in forms
+        if len(form) > 1
+    )
+
+
+def _is_in_chinese(name: Name, chinese: Side, spare: str) -> bool:
+    """Part of a foreign name is enough, since a translator may add a given name."""
+    found = [
+        bool(word.links)
+        or word.form.partition("'")[0] in chinese.folded
+        or spells_in_pinyin(chinese.folded, word.form)
+        or (not _is_pinyin(word) and sounds_like(spare, word.form))
+        for word in name
+    ]
+    if len(name) == 2 and all(looks_like_pinyin(word.form) for word in name):
+        return all(found)
+    return any(found)
+
+
+def _spare_characters(side: Side, places: list[Mention]) -> str:
+    """The text, without its places and the words that have their translation."""
+    pieces, end = [], 0
+    for word in _outside(places, side):
+        if word.links and len(word.form) > 1 and not word.entry.is_name:
+            continue
+        if word.start > end:
+            pieces.append(" ")
+        pieces.append(word.form)
+        end = word.end
+    return "".join(pieces)

@@ -1,4 +1,4 @@
-"""Which of an output's quantities, dates and percentages its source does not state.
+"""Which of an output's quantities, dates and percentages differ from its source's.
 
 The output is read narrowly, for what it surely claims. The source is read widely, for all that a
 translator might fairly make of it.
@@ -7,16 +7,16 @@ translator might fairly make of it.
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
 
-from ncls_cli.text.numerals import CARDINALS, ORDINALS, Numeral, find_numerals
+from ncls_cli.checking.conflicts import conflict, misdated
+from ncls_cli.checking.doubt import Doubt
+from ncls_cli.checking.figures import Quantity, read_quantities
+from ncls_cli.text.measures import conversions, units_of
+from ncls_cli.text.numerals import find_numerals
 
-_MONTHS = "january february march april may june july august september october november december"
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_MONTH = re.compile(
-    rf"\b(?:{_MONTHS.replace(' ', '|')}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b", re.I
-)
-_MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
 _WEEKDAY = re.compile(
     rf"\b(?:{_DAYS.replace(' ', '|')})|(?:[周週]|星期|礼拜)([一二三四五六日])(?![次天个些直起度])"
     "|星期天",
@@ -25,29 +25,15 @@ _WEEKDAY = re.compile(
 _WEEKDAY_NUMBERS = {name: number for number, name in enumerate(_DAYS.split())}
 _WEEKDAY_NUMBERS |= {name: number for number, name in enumerate("一二三四五六日")} | {"星期天": 6}
 
-_PERCENT = re.compile(r" ?(?:%|％|-?per ?-?cent|pct\b|pc\b|个?百分点)", re.I)
-_RANGE = re.compile(r"[\s%％]{0,2}(?:[-–—~～、至到和或]{1,2}|to|and|or|,)\s?\D{0,3}$|美?元[至到]$")
-_HEDGE_BEFORE = re.compile(
-    r"(?i)(?:about|around|roughly|nearly|almost|over|than|some|under|approximately|least|up to"
-    r"|close to|estimated|[约近逾超]|超过|将近|不到|至少|高达)\W{0,2}(?:US)?[$£€¥]?$"
-)
-_HEDGE_AFTER = re.compile(r"\D{0,3}(?:[多余]|左右|以上|上下)|\+|-plus| or (?:so|more)")
-_COUNTED = re.compile(
-    r"[多余]?(?:[人名位年天月次岁个家起项件例辆架艘倍亿万日周号所座种条场枚]"
-    "|小时|分钟|美元|元|公里|米)"
-)
-_CLOCK = re.compile(r"(?i)[:：.]\d\d|\s?[ap]\.?m\b| o'clock|\s?[点點时時]")
-_WHOLE_CLOCK = re.compile(r"\d\d?\.\d\d")
 # Words that are spelled with a numeral, and count nothing.
 _IDIOM = re.compile(
     "(?<![一二三四五六七八九十百千万零第])(?:一[些起直定样般切旦致再边面下点系律向行]|十[分足](?![钟之]))"
     "|(?<=[统唯同这那进])一"
 )
-_AFTER_CLOCK = re.compile(r"\d[:：.]$")
 _FRACTION = re.compile(
     r"(?i)\b(?:a|one|two|three|four|nine|\d)[ -](?:(?:third|quarter|fifth|tenth)s?"
     r"|(?:in|out of) (?:three|four|five|ten|10))\b"
-    r"|[三四五十]分之[一二三四九]|[一二三四五六七八九\d.]{1,3}折"
+    r"|[三四五十]分之[一二三四九]"
 )
 _ONE = r"\b(?:an?|single|once|only|last|past|next|annual|daily|per)\b|首|每|单[一个]|元[旦月]|冠军"
 _TWO = r"\b(?:both|pair|couple|twice|doubl\w+|twins?|duo|dual|bi\w+ly|again)\b|[双俩倍]|亚军|翻番"
@@ -66,149 +52,175 @@ _IMPLIED = {
     r"coronavirus|covid|新冠|冠状病毒|疫情": (19, 2019),
 }
 _IMPLIED_PATTERNS = [(re.compile(pattern, re.I), values) for pattern, values in _IMPLIED.items()]
-_FIGURE = re.compile(r"\d")
 _MOST_PAIRED = 30  # in a text with more numbers, some are always repeated and some left out
 _UNHEDGED_ERROR, _HEDGED_ERROR = 0.05, 0.2
+_CONVERSION_ERROR = 0.06
+_WIDE_POINT = re.compile(r"(?<=\d)．(?=\d)")
+_IN_A_NAME = re.compile("[A-Za-z]-?$")  # as in COVID-19, which Chinese names without a number
 
 
-@dataclass
-class Quantity:
-    text: str
-    values: set[float]  # its readings
-    percent: bool = False
-    is_claim: bool = True  # false for a figure of speech
-    hedged: bool = False
-    exact: bool = False  # it cannot be the rounding of another
+class _Text:
+    """A text's quantities, and what they may support."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        literal = _IDIOM.sub(lambda idiom: " " * len(idiom[0]), text)
+        self.quantities = read_quantities(_WIDE_POINT.sub(".", literal))
+        self.claims = [each for each in self.quantities if each.is_claim]
+
+    def quote(self, quantity: Quantity) -> str:
+        return self.text[quantity.start : quantity.end]
+
+    def supports(self, claim: Quantity) -> bool:
+        if _is_supported(claim, self._stated[claim.percent]):
+            return True
+        # That seldom fails, so the slower readings wait until here.
+        if _is_supported(claim, self._implied[claim.percent], may_round=False):
+            return True
+        return self.converts_to(claim)
+
+    def partners(self, claim: Quantity) -> list[Quantity]:
+        """Those that have the claim's value."""
+        same = [each for value in claim.values for each in self._by_value.get(value, ())]
+        if same or len(self.quantities) > _MOST_PAIRED:
+            return same
+        return [each for each in self.quantities if _is_supported(claim, sorted(each.values))]
+
+    def converts_to(self, claim: Quantity) -> bool:
+        return any(_is_converted(claim, each) for each in self._with_units)
+
+    @cached_property
+    def _with_units(self) -> list[Quantity]:
+        return list({(q.value, q.unit): q for q in self.quantities if q.unit}.values())
+
+    @cached_property
+    def _by_value(self) -> dict[float, list[Quantity]]:
+        found: dict[float, list[Quantity]] = {}
+        for quantity in self.quantities:
+            for value in quantity.values:
+                found.setdefault(value, []).append(quantity)
+        return found
+
+    @cached_property
+    def _stated(self) -> dict[bool, list[float]]:
+        """For a claim that is a percentage, and for one that is not."""
+        shares = _shares(self.text, self.quantities)
+        return {True: sorted(shares), False: sorted(shares.union(self._by_value))}
+
+    @cached_property
+    def _implied(self) -> dict[bool, list[float]]:
+        implied = {
+            v for pattern, own in _IMPLIED_PATTERNS if pattern.search(self.text) for v in own
+        }
+        return {True: sorted(implied & {25, 50}), False: sorted(implied | _derived(self.text))}
 
 
 def unstated(output: str, source: str, is_translation: bool = False) -> list[str]:
     """The output's numbers and weekdays that the source does not give, as the output has them."""
-    missing = []
-    written = list(_quantities(output))
-    if claims := [each for each in written if each.is_claim]:
-        stated = list(_quantities(_IDIOM.sub(" ", source)))
-        shares = _shares(source, stated)
-        plain = shares.union(*(each.values for each in stated))
-        known = {True: sorted(shares), False: sorted(plain)}
-        doubted = [claim for claim in claims if not _is_supported(claim, known[claim.percent])]
-        if doubted:  # seldom, so the slower readings wait until here
-            implied = {
-                v for pattern, own in _IMPLIED_PATTERNS if pattern.search(source) for v in own
-            }
-            known = {True: sorted(implied & {25, 50}), False: sorted(implied | _derived(source))}
-            missing = [c.text for c in doubted if not _is_supported(c, known[c.percent], False)]
-        if is_translation and not missing:
-            missing = _in_place_of_another(written, stated)
-    if days := _weekdays(output):
-        given = _weekdays(source)
-        missing += [text for day, text in days.items() if day not in given]
-    return list(dict.fromkeys(missing))
+    doubts = number_doubts(output, source, is_translation)
+    return list(dict.fromkeys(doubt.span for doubt in doubts if doubt.span))
 
 
-def _in_place_of_another(written: list[Quantity], stated: list[Quantity]) -> list[str]:
+def number_doubts(output: str, source: str, is_translation: bool = False) -> list[Doubt]:
+    """With `is_translation`, a number that the output lacks is a doubt too, with no span."""
+    written, stated = _Text(output), _Text(source)
+    if not written.claims and not is_translation:
+        return list(_wrong_weekdays(output, source))
+    wrong = [claim for claim in written.claims if not stated.supports(claim)]
+    doubts = list(misdated(output, source))
+    if is_translation and not wrong and not doubts:
+        wrong = _in_place_of_another(written, stated)
+    lost = _lost(written, stated, wrong) if wrong or is_translation else []
+    for claim in written.claims:
+        if claim in wrong:
+            original = _original(claim, lost, is_translation)
+            expected = stated.quote(original) if original else None
+            lost = [each for each in lost if each is not original]
+            doubts.append(Doubt(written.quote(claim), expected))
+        elif partners := stated.partners(claim):
+            differs = all(conflict(claim, each, output, source) for each in partners)
+            if differs and not stated.converts_to(claim):
+                doubts.append(Doubt(written.quote(claim), stated.quote(partners[0])))
+    if is_translation:
+        doubts += [Doubt(None, stated.quote(each)) for each in lost if _must_be_kept(each, source)]
+    return _without_parts([*doubts, *_wrong_weekdays(output, source)])
+
+
+def _without_parts(doubts: list[Doubt]) -> list[Doubt]:
+    """The month of a date that is in doubt needs no warning of its own."""
+    distinct = list(dict.fromkeys(doubts))
+    dates = [doubt for doubt in distinct if doubt.reason == "date"]
+
+    def is_part(doubt: Doubt, date: Doubt) -> bool:
+        if doubt.span:
+            return doubt is not date and doubt.span in (date.span or "")
+        return (doubt.expected or "") in (date.expected or "")
+
+    return [doubt for doubt in distinct if not any(is_part(doubt, date) for date in dates)]
+
+
+def _lost(written: _Text, stated: _Text, wrong: list[Quantity]) -> list[Quantity]:
+    """The source's numbers that nothing in the output stands for."""
+    kept = {
+        partner
+        for claim in written.claims
+        if claim not in wrong
+        for partner in stated.partners(claim)
+    }
+    return [each for each in stated.claims if each not in kept and not written.supports(each)]
+
+
+def _must_be_kept(quantity: Quantity, source: str) -> bool:
+    """A translator may fairly drop a small count, as when "the three men" become 他们."""
+    if quantity.in_words and not (quantity.unit or quantity.is_month or quantity.percent):
+        return quantity.value > 20
+    return not _IN_A_NAME.search(source, max(0, quantity.start - 2), quantity.start)
+
+
+def _original(claim: Quantity, lost: list[Quantity], is_translation: bool) -> Quantity | None:
+    """The number that a wrong one most likely stands for. A summary's must be beyond doubt."""
+
+    def is_alike(other: Quantity) -> bool:
+        same_unit = bool(units_of(claim.unit) & units_of(other.unit)) or claim.unit == other.unit
+        return same_unit and claim.percent == other.percent
+
+    def likeness(other: Quantity) -> float:
+        return SequenceMatcher(None, f"{claim.value:.0f}", f"{other.value:.0f}").ratio()
+
+    alike = list(filter(is_alike, lost))
+    if is_translation:
+        return max((alike or lost)[:_MOST_PAIRED], key=likeness, default=None)
+    return alike[0] if len(alike) == 1 and (claim.unit or len(lost) == 1) else None
+
+
+def _in_place_of_another(written: _Text, stated: _Text) -> list[Quantity]:
     """A translation that lacks one of its source's figures, and has another once too often."""
-    if len(stated) > _MOST_PAIRED:
+    if len(stated.quantities) > _MOST_PAIRED:
         return []
-    spare, surplus = sorted(stated, key=lambda each: not each.is_claim), []
-    for each in sorted(written, key=lambda each: (not each.is_claim, len(each.values))):
+    spare, surplus = sorted(stated.quantities, key=lambda each: not each.is_claim), []
+    for each in sorted(written.quantities, key=lambda each: (not each.is_claim, len(each.values))):
         close = [one for one in spare if _is_supported(each, sorted(one.values))]
         exact = [one for one in close if one.values & each.values]
         partner = next(iter(exact or close), None)
         if partner:
             spare.remove(partner)
-        if each.is_claim and not (partner and partner.is_claim) and _FIGURE.search(each.text):
-            surplus.append(each.text)
-    used = set[float]().union(*(each.values for each in written))
-    lacking = any(each.is_claim and not each.values & used for each in spare)
+        if each.is_claim and not (partner and partner.is_claim) and not each.in_words:
+            surplus.append(each)
+    used = set[float]().union(*(each.values for each in written.quantities))
+    lacking = any(
+        each.is_claim and not each.values & used and not written.converts_to(each) for each in spare
+    )
     return surplus if lacking else []
 
 
-def _quantities(text: str) -> Iterator[Quantity]:
-    following: tuple[Numeral, Quantity] | None = None
-    found = []
-    for numeral in reversed(list(find_numerals(text))):
-        quantity = _read(numeral, text)
-        # In "7 to 8 billion" and "3至5%", the first takes its scale or its unit from the second.
-        if (
-            following
-            and following[0].start - numeral.end < 9
-            and _RANGE.match(text[numeral.end : following[0].start])
-        ):
-            quantity.values |= {numeral.value * following[0].scale}
-            quantity.percent |= following[1].percent
-            if 1900 < numeral.value < 2100 and following[0].value < 100:  # 2017-18
-                following[1].values |= {numeral.value // 100 * 100 + following[0].value}
-        found.append(quantity)
-        following = numeral, quantity
-    yield from reversed(found)
-    for month in _MONTH.finditer(text):
-        name = month[0]
-        dated = bool(_FIGURE.search(text[max(0, month.start() - 5) : month.end() + 3]))
-        sure = name.istitle() and (dated or (len(name) > 3 and name != "March"))
-        yield Quantity(name, {_MONTH_NUMBERS[name[:3].lower()]}, is_claim=sure, exact=True)
-
-
-def _read(numeral: Numeral, text: str) -> Quantity:
-    written, value = text[numeral.start : numeral.end], numeral.value
-    before = text[max(0, numeral.start - 20) : numeral.start]
-    after = text[numeral.end : numeral.end + 12]
-    unit = _PERCENT.match(after)
-    percent = bool(unit) or before.endswith("百分之")
-    quantity = Quantity(written + (unit[0] if unit else ""), {value, *numeral.others}, percent)
-    quantity.hedged = bool(
-        _HEDGE_BEFORE.search(before) or _HEDGE_AFTER.match(after) or "多" in written
-    )
-    is_year = written.isdigit() and 1500 <= value <= 2100
-    previous = before.removesuffix("-")[-1:]
-    in_name = previous.isascii() and previous.isalpha()  # as in COVID-19
-    quantity.exact = (is_year and not quantity.hedged) or in_name
-    if after[:1] == "成" and value <= 10 and after[1:2] not in tuple("员本为功立年人长果绩不"):
-        return Quantity(f"{written}成", {10 * value}, percent=True, hedged=quantity.hedged)
-    if value <= 24 and _CLOCK.match(after):
-        quantity.values |= {value + 12, abs(value - 12)}
-        if _WHOLE_CLOCK.fullmatch(written):  # 7.50 am
-            hour = float(written.partition(".")[0])
-            quantity.values |= {hour, hour + 12}
-    if after.startswith((" decade", "-decade")):
-        quantity.values.add(10 * value)
-    if before.lower().endswith("half a "):
-        quantity.values.add(value / 2)
-    if is_year and after[:1] == "s":  # the 1990s are 20世纪90年代
-        quantity.values |= {value % 100, value // 100 + 1}
-    elif value < 100 and (after.startswith(("年代", "s")) or before.endswith(("'", "’"))):
-        quantity.values |= {1900 + value, 2000 + value}
-    if numeral.in_words:
-        quantity.is_claim = percent or _is_claim_in_words(written, value, before, after)
-    if value == 0 and _AFTER_CLOCK.search(before):
-        quantity.is_claim = False
-    return quantity
-
-
-def _is_claim_in_words(written: str, value: float, before: str, after: str) -> bool:
-    """Not "one of them", "thousands", 十分 or 万一."""
-    if written.isascii():
-        words = re.split("[ -]", written.lower())
-        return value > 1 and words[0] in CARDINALS and words[-1].removesuffix("s") not in ORDINALS
-    vague = (
-        written[0] in "百千万萬亿億"
-        or written == "一一"
-        or before.endswith(tuple("数几上第周期"))
-        or after.startswith(("几", "分之"))
-    )
-    return not vague and (value > 10 or (value > 2 and bool(_COUNTED.match(after))))
-
-
 def _shares(source: str, stated: list[Quantity]) -> set[float]:
-    """Percentages, and the fractions and discounts that may be told as one."""
+    """Percentages, and the fractions that may be told as one."""
     shares = {value for each in stated if each.percent for value in each.values}
     for match in _FRACTION.finditer(source):
         numbers = [
             numeral.value for numeral in find_numerals(match[0].replace("quarter", "fourth"))
         ]
-        if match[0].endswith("折") and numbers:
-            paid = numbers[0] * (10 if numbers[0] < 10 else 1)
-            shares |= {paid, 100 - paid}
-        elif any(numbers):
+        if any(numbers):
             shares.add(100 * (min(numbers) if len(numbers) > 1 else 1) / max(numbers))
     return shares
 
@@ -260,6 +272,23 @@ def _last_place(value: float) -> float:
     """Of its last digit that is not zero: 100 for 4,300."""
     mantissa, _, exponent = f"{value:.11e}".partition("e")
     return 10.0 ** (int(exponent) - len(mantissa.rstrip("0").partition(".")[2]))
+
+
+def _is_converted(claim: Quantity, other: Quantity) -> bool:
+    """30 miles may be told as 48 km."""
+    if not claim.unit:
+        return False
+    values = conversions(other.value, other.unit, claim.unit)
+    return any(abs(value - claim.value) <= _CONVERSION_ERROR * abs(value) for value in values)
+
+
+def _wrong_weekdays(output: str, source: str) -> Iterator[Doubt]:
+    if written := _weekdays(output):
+        given = _weekdays(source)
+        lost = [text for day, text in given.items() if day not in written]
+        for day, text in written.items():
+            if day not in given:
+                yield Doubt(text, lost[0] if len(lost) == 1 else None)
 
 
 def _weekdays(text: str) -> dict[int, str]:

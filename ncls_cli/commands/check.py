@@ -38,6 +38,11 @@ _IN_SOURCE_LANGUAGE = ("document", "summary", "back_translation")  # whatever ta
     "--target-lang",
     help="Language that the output should be in.  [default: the record's target_lang]",
 )
+@click.option(
+    "--translation",
+    is_flag=True,
+    help="The output translates the whole source, so also flag numbers and clauses that it lacks.",
+)
 @options.glossary_option
 @click.option(
     "--encoder",
@@ -60,6 +65,7 @@ def command(
     field: str,
     source_field: str,
     target_lang: str | None,
+    translation: bool,
     encoder: str | None,
     min_support: float,
     drop: bool,
@@ -68,8 +74,9 @@ def command(
 ) -> None:
     """Compare each output with its source, and list likely errors in the "warnings" field.
 
-    It looks for numbers and names that are not in the source, mistranslated glossary terms, the
-    wrong language, repetition, empty outputs and refusals. It cannot tell whether a claim is true.
+    It looks for numbers, units and names that are not the source's, lost or added negations,
+    mistranslated glossary terms, the wrong language, repetition, empty outputs and refusals. It
+    cannot tell whether a claim is true.
     """
     shared.only_with(encoder, "--encoder", "--min-support", "--device", "--precision")
     source, tally, dropped = input_source(files, skip_invalid), Tally(), 0
@@ -80,7 +87,7 @@ def command(
         earlier_warnings(record)
         texts = get_text(record, field), get_text(record, source_field, "--source-field")
         own = None if field in _IN_SOURCE_LANGUAGE else language_in(record, "target_lang")
-        return record, Pair(*texts, target_lang or own, crosses=field == "target")
+        return record, Pair(*texts, target_lang or own, field == "target", translation)
 
     def checked(window: list[tuple[Record, Pair]]) -> Iterator[Record]:
         nonlocal dropped

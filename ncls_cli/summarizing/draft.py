@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ncls_cli.backends.runner import Result
+from ncls_cli.checking.checker import Checker, Pair
 from ncls_cli.errors import Failure
 from ncls_cli.text.extraction import DEFAULT_SENTENCES
 from ncls_cli.text.script import Script, script_of, tidy_spaces
@@ -35,6 +36,17 @@ class Draft:
             self.warnings = merged([self.warnings, result.warnings])
             if result.model and result.model not in self.models:
                 self.models.append(result.model)
+
+    def checked(self, checker: Checker, document: str) -> Warnings:
+        """A line that translates one of the document's sentences is compared with that alone."""
+        if not self.evidence:
+            return checker.check([Pair("\n".join(self.lines).strip(), document, self.target)])[0]
+        is_whole = CUT not in self.warnings
+        pairs = [
+            Pair(line, sentence, self.target, is_translation=is_whole)
+            for line, sentence in zip(self.lines, self.evidence, strict=True)
+        ]
+        return checker.check_lines(pairs)
 
 
 @dataclass(frozen=True)

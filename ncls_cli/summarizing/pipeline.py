@@ -6,7 +6,7 @@ from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_service, locate
 from ncls_cli.backends.runner import Runner
 from ncls_cli.backends.settings import Job
-from ncls_cli.checking.checker import Checker, Pair, as_field, earlier_warnings
+from ncls_cli.checking.checker import Checker, as_field, earlier_warnings
 from ncls_cli.errors import Failure
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Pipe, get_text
@@ -82,9 +82,7 @@ class SummaryStep:
 
     def _summarized(self, record: Record, document: Draft, draft: Draft) -> Record:
         (text,), output = document.lines, "\n".join(draft.lines).strip()
-        source = text if draft.evidence is None else "\n".join(draft.evidence)
-        (found,) = Checker(self.job.glossary).check([Pair(output, source, draft.target)])
-        warnings = draft.warnings + found
+        warnings = draft.warnings + draft.checked(Checker(self.job.glossary), text)
         warnings += scanned_figures(record, draft.lines, draft.evidence or ())
         if not has_words(text):
             warnings += (_NO_TEXT,)

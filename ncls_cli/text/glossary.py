@@ -9,13 +9,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ncls_cli.text.chinese import to_script_of, to_simplified
+from ncls_cli.text.dictionary import LONGEST_WORD, shipped_dictionary
 from ncls_cli.text.languages import base_language, is_traditional
 from ncls_cli.text.normalization import normalize
 from ncls_cli.text.placeholders import Span, replace_spans
-from ncls_cli.text.script import HAN, has_han
+from ncls_cli.text.script import HAN, HAN_RUN, has_han
 
 _PLACE = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]++|\S")  # where a term may start
 _IN_WORD = re.compile(rf"[^\W{HAN}\u3041-\u30ff]")
+# A numeral ends before its unit, though a dictionary lists 万元 as a word.
+_HAN_BEFORE = re.compile(f"[{HAN}]+(?<![一二两三四五六七八九十百千万亿])$")
 _PLURAL = re.compile(r"e?s\b")
 _ENDS_IN_Y = re.compile("[b-df-hj-np-tv-z]y$")
 _ALIKE = str.maketrans("’‘‐‑\u00a0\n", "''--  ")
@@ -64,6 +67,18 @@ def fold(text: str) -> str:
     return (simplified if len(simplified) == len(lower) else lower).translate(_ALIKE)
 
 
+def _is_inside_chinese_words(text: str, start: int, end: int) -> bool:
+    """As 元 is in 美元, and 和服 in 产品和服务."""
+    if not HAN_RUN.fullmatch(text, start, end):
+        return False
+    before = _HAN_BEFORE.search(text, max(0, start - LONGEST_WORD), start)
+    after = HAN_RUN.match(text, end, end + LONGEST_WORD)
+    if not before and not after:
+        return False
+    around = (before[0] if before else "", after[0] if after else "")
+    return not shipped_dictionary().stands_alone(text[start:end], *around)
+
+
 class Terms:
     """Finds the longest term at each place, in time that does not grow with their number."""
 
@@ -104,6 +119,8 @@ class Terms:
                 if not (plural := _PLURAL.match(folded, end)):
                     continue
                 end = plural.end()
+            elif _is_inside_chinese_words(folded, start, end):
+                continue
             return Span(start, end, rendering, "term")
         return None
 

@@ -1,0 +1,1 @@
+"""Building the dictionary that `ncls check` compares words with."""

@@ -1,0 +1,173 @@
+"""What check finds by units, names, negations and lost clauses, and where it points."""
+
+import pytest
+from conftest import ncls
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ncls_cli.checking.checker import Checker, Pair, number_warnings
+from ncls_cli.text.glossary import Terms
+from ncls_cli.text.rare_numerals import find_all_numerals
+
+
+def found(source, output, is_translation=True):
+    (warnings,) = Checker().check([Pair(output, source, is_translation=is_translation)])
+    return [(each.kind, each.span, each.expected) for each in warnings]
+
+
+@pytest.mark.parametrize("is_translation", [False, True])
+@pytest.mark.parametrize(
+    ("source", "form", "right", "wrong", "expected"),
+    [
+        ("出口额为3000亿美元。", "Exports were {}.", "$300 billion", "$30 billion", "3000亿美元"),
+        (
+            "The fine was 5 million euros.",
+            "罚款为{}。",
+            "500万欧元",
+            "500万美元",
+            "5 million euros",
+        ),
+        ("The road is 30 miles long.", "这条路长{}。", "48公里", "30公里", "30 miles"),
+        ("It was -12 degrees at night.", "夜间气温为{}度。", "零下12", "12", "-12"),
+        ("增速为-3.5%。", "The growth rate was {}.", "-3.5%", "3.5%", "-3.5%"),
+        ("门票打八折。", "Tickets are {}.", "20% off", "80% off", "八折"),
+        ("The shop closes at 9 p.m.", "商店{}关门。", "晚上9点", "上午9点", "9 p.m."),
+        ("会议于3月5日举行。", "The meeting is on {}.", "5 March", "May 3", "3月5日"),
+        ("会议于12月9日举行。", "The meeting is on {}.", "December 9", "September 9", "12月9日"),
+        ("押金为伍万捌仟元整。", "The deposit is {}.", "58,000 yuan", "50,800 yuan", "伍万捌仟元"),
+        ("共有廿三人。", "There are {} people.", "23", "32", "廿三"),
+        ("It has 23 rooms.", "有{}个房间。", "２３", "３２", "23"),
+    ],
+)
+def test_a_wrong_number_is_given_with_the_sources_words(
+    source, form, right, wrong, expected, is_translation
+):
+    assert found(source, form.format(right), is_translation) == []
+    assert found(source, form.format(wrong), is_translation) == [("number", wrong, expected)]
+
+
+@pytest.mark.parametrize(
+    ("source", "form", "right", "wrong", "expected"),
+    [
+        ("The minister flew to France.", "部长飞往{}。", "法国", "德国", "France"),
+        ("部长飞往巴黎。", "The minister flew to {}.", "Paris", "Berlin", "巴黎"),
+        ("美国提高了关税。", "{} raised tariffs.", "The U.S.", "Canada", "美国"),
+        ("張偉飛往英國。", "Zhang Wei flew to {}.", "Britain", "Spain", "英國"),
+        ("Obama gave a speech.", "{}发表了演讲。", "奥巴马", "普京", "Obama"),
+        ("微软发布了新产品。", "Today {} released a new product.", "Microsoft", "Google", "微软"),
+    ],
+)
+def test_a_wrong_name_is_found_in_either_script(source, form, right, wrong, expected):
+    assert found(source, form.format(right)) == []
+    assert found(source, form.format(wrong)) == [("name", wrong, expected)]
+
+
+def test_a_name_is_checked_by_its_pinyin():
+    source = "教练张晓强对此很满意。"
+    assert found(source, "The coach, Zhang Xiaoqiang, is pleased with it.") == []
+    (warning,) = found(source, "The coach, Zhao Xinghua, is pleased with it.")
+    assert warning[:2] == ("name", "Zhao Xinghua")
+
+
+@pytest.mark.parametrize("is_translation", [False, True])
+@pytest.mark.parametrize(
+    ("negative", "its_translation", "positive"),
+    [
+        ("The court did not approve the plan.", "法院没有批准该计划。", "法院批准了该计划。"),
+        ("公司不会提高价格。", "The firm won't raise prices.", "The firm will raise prices."),
+    ],
+)
+def test_a_lost_or_added_negation(negative, its_translation, positive, is_translation):
+    assert found(negative, its_translation, is_translation) == []
+    ((kind, span, expected),) = found(negative, positive, is_translation)
+    assert kind == "negation" and span in positive and expected in negative
+    assert found(positive, negative, is_translation) == [("negation", expected, span)]
+
+
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [
+        ("The firm failed to pay its workers.", "公司未能支付工人工资。"),
+        ("他们不得不离开。", "They had to leave."),
+        ("It is not only cheap but also fast.", "它既便宜又快。"),
+        ("这是不可能的。", "This is impossible."),
+    ],
+)
+def test_a_negation_may_be_put_in_other_words(source, output):
+    assert found(source, output) == []
+
+
+def test_only_a_translation_must_keep_every_clause_and_number():
+    source = "The bridge was closed after the storm, and the police asked 300 drivers to stay home."
+    records = [{"document": source, "output": "暴风雨过后，大桥被关闭。"}]
+    assert ncls("check", stdin=records).records[0]["warnings"] == []
+    number, clause = ncls("check", "--translation", stdin=records).records[0]["warnings"]
+    assert number == {"kind": "number", "detail": 'the output leaves out "300"', "expected": "300"}
+    assert clause["kind"] == "omission" and "span" not in clause
+    assert clause["expected"] == "police asked 300 drivers to stay home"
+
+
+def test_translate_checks_its_output_as_a_translation():
+    flags = "translate", "-m", "cmd:sed s/.*/有很多房间。/", "--check"
+    (record,) = ncls(*flags, stdin=[{"document": "It has 23 rooms."}]).records
+    assert [warning["expected"] for warning in record["warnings"]] == ["23"]
+
+
+def test_summarize_checks_each_line_against_its_own_sentence():
+    text = "The old hotel has 23 rooms. The new hotel has 45 rooms."
+    program = "cmd:sed -e s/.*old.*/旧酒店有23个房间。/ -e s/.*new.*/新酒店有23个房间。/"
+    (record,) = ncls("summarize", "--translator", program, stdin=[{"document": text}]).records
+    (warning,) = record["warnings"]
+    assert (warning["line"], warning["span"], warning["expected"]) == (1, "23", "45")
+
+
+def test_a_warning_names_its_line_in_an_output_of_several():
+    pair = Pair("有150个房间。\n有15名员工。", "It has 150 rooms and a staff of 60.")
+    assert [(each.span, each.line) for each in Checker().check([pair])[0]] == [("15", 1)]
+
+
+_PIECES = "not no 不 没有 法国 France 美 US Zhang 张 3 ３ 万 $ 元 - % 月 May 点 pm ， ."
+_PIECES += " the 人 \u200b é http://a.b"
+_TEXTS = st.lists(st.sampled_from([*_PIECES.split(" "), " ", " ", "\n"]), max_size=12).map("".join)
+
+
+@settings(derandomize=True, deadline=None)
+@given(_TEXTS, _TEXTS, st.booleans())
+def test_a_span_is_in_the_output_and_what_was_expected_is_in_the_source(output, source, whole):
+    pair = Pair(output, source, is_translation=whole)
+    for warning in (*Checker().check([pair])[0], *number_warnings(pair)):
+        assert (warning.span or "") in output and (warning.expected or "") in source
+    assert found(source, source, whole) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("伍万捌仟元整", [58_000]),
+        ("伍万", [50_000]),
+        ("壹佰贰拾叁万", [1_230_000]),
+        ("廿三日和卅天", [23, 30]),
+        ("大陆元素与队伍", []),
+    ],
+)
+def test_rare_numerals(text, values):
+    assert [numeral.value for numeral in find_all_numerals(text)] == values
+
+
+@pytest.mark.parametrize(
+    ("term", "text", "matches"),
+    [
+        ("元", "价格是5美元", False),
+        ("元", "第三单元的考试", False),
+        ("元", "价格是5元", True),
+        ("元", "价格是五万元左右", True),
+        ("和服", "我们的产品和服务", False),
+        ("和服", "她穿着和服参加婚礼", True),
+        ("中国", "发展中国家的经济", False),
+        ("苹果", "苹果公司发布了新产品", True),
+        ("红隼湾", "开往红隼湾区域的渡轮", True),
+        ("人工智能", "人工智能技术的发展", True),
+    ],
+)
+def test_a_chinese_term_matches_at_word_boundaries(term, text, matches):
+    assert bool(list(Terms([(term, "x")]).find(text))) == matches
