@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
 from ncls_cli.errors import Failure, NclsError
@@ -27,12 +27,15 @@ class FailureLog:
     stream: IO[bytes] | None = None  # gets each with its `error`, ready to be run again
     count: int = 0
     first: str = ""
+    listeners: list[Callable[[Located[Record], Failure], None]] = field(default_factory=list)
 
     def add(self, item: Located[Record], failure: Failure) -> None:
         if self.stream:
             write_records([_with_error(item.value, failure)], self.stream)
         if failure.fatal:  # it is told once, when the run stops
             return
+        for listener in self.listeners:
+            listener(item, failure)
         name = item.place
         if "id" in item.value and str(item.value["id"]) != name:
             name += f" (id {str(item.value['id'])[:200]})"
@@ -89,9 +92,14 @@ def _with_error(record: Record, failure: Failure) -> Record:
     return {**record, **theirs, "error": f"{_OURS}{failure.error}"}
 
 
-def _without_error(record: Record) -> Record:
+def cause_of_failure(record: Record) -> str | None:
+    """Why we could not do this record, if we have marked it as failed."""
     error = record.get("error")
-    if not (isinstance(error, str) and error.startswith(_OURS)):
+    return error.removeprefix(_OURS) if isinstance(error, str) and error.startswith(_OURS) else None
+
+
+def _without_error(record: Record) -> Record:
+    if cause_of_failure(record) is None:
         return record
     record = {key: value for key, value in record.items() if key != "error"}
     if _THEIRS in record:

@@ -1,5 +1,6 @@
 """Messages, tables and progress bars, all on stderr. rich is imported only when one is due."""
 
+import errno
 import io
 import logging
 import os
@@ -83,6 +84,18 @@ def buffer_stdout() -> None:
         raise NclsError("stdout is closed")
     if isinstance(sys.stdout.buffer, io.RawIOBase):
         sys.stdout = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
+
+
+def sync_stdout() -> None:
+    """Wait until what was written to it would outlive a power cut, if it is a file."""
+    sys.stdout.flush()
+    try:
+        os.fsync(sys.stdout.fileno())
+    except io.UnsupportedOperation:
+        pass  # it is in memory
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as a pipe or a terminal answers
+            raise
 
 
 def discard_stdout() -> None:

@@ -1,5 +1,4 @@
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -7,15 +6,13 @@ import click
 from ncls_cli.backends.settings import Runtime
 from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
-from ncls_cli.commands._console import clear_progress_bar, progress_bar
+from ncls_cli.commands._digest import SiftingFlags, sifting_options, write_digest
 from ncls_cli.commands._models import failure_log, make_job, open_models
 from ncls_cli.commands._streams import input_source
+from ncls_cli.digest.forms import FORMS
 from ncls_cli.documents import FORMATS
 from ncls_cli.inputs import Files
-from ncls_cli.jsonl import Record
 from ncls_cli.lines import STDIN
-from ncls_cli.processing import process
-from ncls_cli.summarizing import digest
 from ncls_cli.summarizing.draft import Length
 from ncls_cli.summarizing.pipeline import Method, SummaryStep
 from ncls_cli.summarizing.reading import InputReader
@@ -53,9 +50,11 @@ from ncls_cli.summarizing.reading import InputReader
 @click.option(
     "--as",
     "form",
-    type=click.Choice(digest.FORMS),
-    help="Output format.  [default: text on a terminal, else jsonl]",
+    type=click.Choice([*FORMS, "html"]),
+    help="Output format. html is one page that shows each line beside its source.  "
+    "[default: text on a terminal, else jsonl]",
 )
+@sifting_options
 @click.option(
     "--format",
     "layout",
@@ -82,6 +81,7 @@ def command(
     length: Length,
     asked: options.JobFlags,
     form: str | None,
+    sifting: SiftingFlags,
     layout: str,
     encoding: str,
     field: str,
@@ -100,22 +100,8 @@ def command(
     names = [method.translator] if method.model is None else [method.translator, method.model]
     models = open_models(names, runtime, service, skip_invalid)
     step = SummaryStep(models, method, make_job(asked), length, field)
-    windows = InputReader(step, inputs, layout, skip_invalid).windows()
+    reader = InputReader(step, inputs, layout, skip_invalid)
     form = form or ("text" if sys.stdout.isatty() else "jsonl")
     with failure_log(failed, skip_invalid) as failures:
-        _write_digest(process(windows, step, failures), form)
+        write_digest(reader, failures, sifting, form, asked.target_lang)
         step.tally.report()
-
-
-def _write_digest(windows: Iterable[list[Record]], form: str) -> None:
-    count = 0
-    sys.stdout.buffer.write(digest.heading(form))
-    with progress_bar() as show:
-        show("summarizing", None)
-        for window in windows:
-            clear_progress_bar()
-            for record in window:
-                count += 1
-                sys.stdout.buffer.write(digest.entry(record, count, form))
-            sys.stdout.buffer.flush()
-            show(f"{count:,} done", None)

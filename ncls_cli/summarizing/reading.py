@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ncls_cli import documents
 from ncls_cli.errors import BadRecord, Failure, NclsError
@@ -27,7 +28,7 @@ class InputReader:
         """A file that cannot be read takes its place in them with its failure."""
         window: list[Located[Record] | Unread] = []
         characters = 0
-        for path in self._paths():
+        for path in self._paths:
             holds_records = isinstance(path, str) and self._holds_records(path)
             is_full = len(window) >= _FILES_AT_ONCE or characters > _WINDOW_CHARACTERS
             if window and (holds_records or is_full):
@@ -44,7 +45,16 @@ class InputReader:
         if window:
             yield window
 
-    def _paths(self) -> Iterator[str | Unread]:
+    def count_documents(self) -> int | None:
+        """How many there are, unless some are records, which only reading them would count."""
+        paths = (path for path in self._paths if isinstance(path, str))
+        return None if any(map(self._holds_records, paths)) else len(self._paths)
+
+    @cached_property
+    def _paths(self) -> list[str | Unread]:
+        return list(self._walk())
+
+    def _walk(self) -> Iterator[str | Unread]:
         suffixes = documents.suffixes_of(self.format)
         for path in self.files.paths:
             try:
