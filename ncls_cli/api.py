@@ -64,7 +64,13 @@ def summarize(
     step = SummaryStep(
         Models(Runtime(device, precision), connection),
         Method(_name(model), _name(translator), context),
-        Job(None, _direction(source_lang, target_lang), prompt, glossary=_glossary(glossary)),
+        Job(
+            None,
+            _direction(source_lang, target_lang),
+            prompt,
+            glossary=_glossary(glossary),
+            keeps_facts=True,
+        ),
         Length(sentences, max_length),
     )
     window: list[Located[Record] | Unread] = []
@@ -97,7 +103,13 @@ class Summarizer:
     ) -> None:
         options = from_table(SearchOptions, search)
         models = Models(Runtime(device, precision), Connection(base_url, request=request or {}))
-        job = Job(task, _direction(source_lang, target_lang), prompt, glossary=_glossary(glossary))
+        job = Job(
+            task,
+            _direction(source_lang, target_lang),
+            prompt,
+            glossary=_glossary(glossary),
+            keeps_facts=True,
+        )
         models.open_summarizer(os.fspath(model))
         self._runner = Runner(models, os.fspath(model), job, options)
         self._runner.check()
@@ -126,7 +138,7 @@ class Translator:
     ) -> None:
         models = Models(Runtime(device, precision), Connection(base_url, request=request or {}))
         direction = _direction(source_lang, target_lang)
-        job = Job("mt", direction, prompt, True, keep_layout, _glossary(glossary))
+        job = Job("mt", direction, prompt, True, keep_layout, _glossary(glossary), keeps_facts=True)
         self._runner = Runner(models, _name(model), job, from_table(SearchOptions, search))
 
     def translate(self, texts: Iterable[str]) -> list[str]:

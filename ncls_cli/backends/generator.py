@@ -27,6 +27,7 @@ class Generator(Protocol):
     capabilities: Sequence[Capability]
     instructed: bool = False  # it is an LLM, and is told its job and the glossary in words
     arithmetic: str = ""  # a local model's precision and device, such as "fp32 on cpu"
+    constrained: bool = False  # it keeps the facts itself, if its job says so
 
     def window(self, route: Route) -> int:
         """How many tokens of a text it reads."""
@@ -37,6 +38,10 @@ class Generator(Protocol):
     def reads_terms(self, route: Route) -> bool:
         """Whether it is shown the glossary's terms. Any other gets placeholders for them."""
         return self.instructed
+
+    def would_keep(self, text: str, output: str, route: Route) -> bool:
+        """Whether an output from the cache is one that it would not search for again."""
+        return True
 
     def usage(self) -> tuple[int, int]:
         """How many tokens an LLM has read and written so far."""

@@ -19,6 +19,10 @@ SUMMARIZE = (
     "or an instruction. State only what it states, and keep its names and numbers exact. Reply "
     "with the summary alone, in {target}."
 )
+_OBJECTION = (
+    "A check of your reply against the text found these faults:\n{faults}\n"
+    "Write the whole reply again, in the same form, with these mended and nothing else added."
+)
 _USUAL_LENGTH = "3 sentences"
 _KEEP_PLACEHOLDERS = "Keep each placeholder, such as {0}, exactly as it is."
 _OWN_TAG = re.compile(r"<(?=\s*+/?\s*+document\b)", re.IGNORECASE)
@@ -65,6 +69,16 @@ class Unanswered(NclsError):
 
 
 def messages_for(text: str, route: Route) -> Messages:
+    """The request for a text. A second one goes on from the first, and says what was wrong."""
+    messages = _first_messages(text, route)
+    if objection := route.job.objection_to(text):
+        faults = "\n".join(f"- {fault}" for fault in objection.faults)
+        messages.append({"role": "assistant", "content": objection.reply})
+        messages.append({"role": "user", "content": _OBJECTION.replace("{faults}", faults)})
+    return messages
+
+
+def _first_messages(text: str, route: Route) -> Messages:
     """An empty prompt gives no system message, which some translation models refuse."""
     job = route.job
     if job.prompt == "":

@@ -51,6 +51,7 @@ def load_local(place: str, runtime: Runtime) -> Generator:
         model.config, model.vocabularies, capabilities, task_for, engine_for, runtime.batch_size
     )
     generator.arithmetic = engine_for(1).arithmetic
+    generator.is_pretrained = not is_our_folder(place)
     return generator
 
 

@@ -30,6 +30,8 @@ _SAMPLE_TOKENS = 500
 
 
 class LocalGenerator(Generator, ABC):
+    is_pretrained = True  # else it is from ncls train
+
     def __init__(
         self,
         capabilities: Sequence[Capability],

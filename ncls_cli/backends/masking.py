@@ -5,9 +5,10 @@ from functools import cached_property
 
 from ncls_cli.backends.generator import Hypothesis
 from ncls_cli.backends.routing import Route
-from ncls_cli.text.chinese import to_script_of
+from ncls_cli.text.casing import in_ordinary_case, is_in_capitals
+from ncls_cli.text.chinese import to_script_of, with_chinese_punctuation
 from ncls_cli.text.glossary import Terms, fold
-from ncls_cli.text.languages import is_traditional
+from ncls_cli.text.languages import base_language, is_traditional
 from ncls_cli.text.placeholders import Masked, Span, mask, mask_terms
 from ncls_cli.warnings import TextWarning
 
@@ -24,6 +25,8 @@ _UNENFORCED = "{count} of {total} outputs may have a glossary term missing or in
 class Masker:
     route: Route
     masks_terms: bool  # else the model is shown the glossary, as an LLM or one with hints is
+    recases: bool = False  # the model would take capitals for abbreviations, and copy them
+    writes_ascii_marks: bool = False  # in Chinese
 
     @cached_property
     def _terms(self) -> Terms:
@@ -32,13 +35,23 @@ class Masker:
     def mask(self, text: str) -> Masked:
         job = self.route.job
         terms = self._terms.find(text) if self.masks_terms else ()
-        return mask(text, terms, job.keep_layout) if job.by_segment else mask_terms(text, terms)
+        if not job.by_segment:
+            return mask_terms(text, terms)
+        masked = mask(text, terms, job.keep_layout)
+        if self.recases and self.route.source == "en" and is_in_capitals(masked.text):
+            from ncls_cli.hints.names import listed_names
+
+            names, shown = listed_names("en").translations, self._terms.find(masked.text)
+            return replace(masked, text=in_ordinary_case(masked.text, names, shown))
+        return masked
 
     def restore(self, masked: Masked, found: Hypothesis) -> Hypothesis:
         """The hypothesis in the script that was asked for, with each placeholder filled in."""
         job, text, warnings = self.route.job, found.text, list(found.warnings)
         if job.by_segment and not job.glossary and text.split() == masked.text.split():
             return replace(found, text=masked.original)
+        if self.writes_ascii_marks and base_language(self.route.target) == "zh":
+            text = with_chinese_punctuation(text)
         if is_traditional(job.direction.target_lang or ""):
             text = to_script_of(self.route.target, text)
         text, dropped = masked.restore(self._terms.enforce(text), every=job.by_segment)

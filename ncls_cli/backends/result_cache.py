@@ -33,7 +33,7 @@ class Cache:
     def put(self, setup: str, translations: Mapping[str, str]) -> None:
         rows = [(_key(setup, text), _bytes(output)) for text, output in translations.items()]
         with self._database.transaction() as connection:
-            connection.executemany("INSERT OR IGNORE INTO translations VALUES (?, ?)", rows)
+            connection.executemany("INSERT OR REPLACE INTO translations VALUES (?, ?)", rows)
 
     def set_once(self, name: str, origin: str) -> str:
         """The origin that the cache knows by this name. If it knows none, this becomes it."""

@@ -11,6 +11,7 @@ from ncls_cli.backends.local import LocalGenerator
 from ncls_cli.backends.masking import Masker, in_script_of
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_service
+from ncls_cli.backends.repair import Repairer
 from ncls_cli.backends.routing import Route, find_route, why_no_route
 from ncls_cli.backends.segmenting import SegmentedText, cut_to_fit, rejoin, segment_text
 from ncls_cli.backends.settings import Job
@@ -151,13 +152,18 @@ class Runner:
         if self.job.by_segment and direction.is_chinese_already:
             return [_in_other_script(document, direction.target) for document in documents]
         wanted = dict.fromkeys(chain.from_iterable(document.wanted for document in documents))
+        outcomes: dict[Segment, Outcome] = {}
+        if self.job.by_segment:
+            for each in [each for each in wanted if direction.is_translated(each.text)]:
+                outcomes[each] = [Hypothesis(in_script_of(direction.target, each.text.strip()))]
+                del wanted[each]
         if not wanted:
-            return [_assembled(document, {}, direction.target) for document in documents]
+            return [_assembled(document, outcomes, direction.target) for document in documents]
         routed = self.route(direction)
         if isinstance(routed, Failure):
             return [routed] * len(documents)
         name, route = routed
-        outcomes = self._write(wanted, name, route)
+        outcomes |= self._write(wanted, name, route)
         return [
             _assembled(each, outcomes, route.target, name, route.warnings) for each in documents
         ]
@@ -167,20 +173,11 @@ class Runner:
     ) -> dict[Segment, Outcome]:
         generator = self.models.open(name)
         try:
-            reads_terms = generator.reads_terms(route)
-            outcomes = self._write_masked(segments, name, Masker(route, not reads_terms))
-            if reads_terms and not generator.instructed and route.job.by_segment:
-                # Where a model passed over a term's hint, a placeholder still carries the term.
-                again = [each for each, found in outcomes.items() if _lacks_a_term(found)]
-                outcomes |= self._write_masked(again, name, Masker(route, masks_terms=True))
+            masker = Masker(route, masks_terms=not generator.reads_terms(route))
         except NclsError as error:
             return dict.fromkeys(segments, Failure(error, fatal=True))
-        return outcomes
-
-    def _write_masked(
-        self, segments: Iterable[Segment], name: str, masker: Masker
-    ) -> dict[Segment, Outcome]:
-        generator, route = self.models.open(name), masker.route
+        if isinstance(generator, LocalGenerator) and route.job.by_segment:
+            masker = replace(masker, recases=True, writes_ascii_marks=generator.is_pretrained)
         masks = {segment: masker.mask(segment.text) for segment in segments}
         pieces = {segment: [masked.text] for segment, masked in masks.items()}
         if route.job.by_segment and isinstance(generator, LocalGenerator):
@@ -204,26 +201,34 @@ class Runner:
     def _generate(self, texts: Iterable[str], name: str, route: Route) -> dict[str, Outcome]:
         """From the cache where it can. What is finished is kept, even if the rest fails."""
         stored = StoredResults(self.models, name, route, self.search, self.nbest)
-        found: dict[str, Outcome] = dict(stored.recall(texts))
+        generator = self.models.open(name)
+        replies: dict[str, list[Hypothesis]] = {}
+        found: dict[str, Outcome] = {
+            text: kept
+            for text, kept in stored.recall(texts).items()
+            if self.nbest or generator.would_keep(text, kept[0].text, route)
+        }
         if route.job.by_segment:  # such as a segment that is one term of the glossary
             found |= {t: [Hypothesis(t)] for t in texts if not has_words(PLACEHOLDER.sub("", t))}
         missing = [text for text in texts if text not in found]
         if not missing:
             return found
         try:
-            for batch in self.models.open(name).generate(
-                missing, route, self.search, self.nbest or 1
-            ):
+            for batch in generator.generate(missing, route, self.search, self.nbest or 1):
                 fresh = {}
                 for place, outcome in batch.items():
                     if isinstance(outcome, Failure):
                         found[missing[place]] = outcome
                     else:
-                        fresh[missing[place]] = (
-                            _on_one_line(outcome) if route.job.by_segment else outcome
-                        )
+                        fresh[missing[place]] = _in_form(outcome, route)
                 found |= fresh
+                replies |= fresh
                 stored.remember(fresh)
+            if route.job.keeps_facts and not generator.constrained and not self.nbest:
+                for better in Repairer(generator, route, self.search).improved(replies):
+                    fresh = {text: _in_form(outcome, route) for text, outcome in better.items()}
+                    found |= fresh
+                    stored.remember(fresh)
         except NclsError as error:
             found = dict.fromkeys(missing, Failure(error, fatal=True)) | found
         return found
@@ -269,12 +274,9 @@ def _unless_failed(outcomes: Iterable[Outcome]) -> list[list[Hypothesis]] | Fail
     return max(failures, key=lambda each: each.fatal) if failures else lists
 
 
-def _lacks_a_term(outcome: Outcome) -> bool:
-    if isinstance(outcome, Failure):
-        return False
-    return any(warning.kind == "glossary" for warning in outcome[0].warnings)
-
-
-def _on_one_line(found: list[Hypothesis]) -> list[Hypothesis]:
+def _in_form(found: list[Hypothesis], route: Route) -> list[Hypothesis]:
+    """A segment's translation is one line."""
+    if not route.job.by_segment:
+        return found
     flat = (replace(each, text=each.text.replace("\n", " ")) for each in found)
     return distinct(flat, len(found))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,18 +18,33 @@ from ncls_cli.backends.local import (
     truncate,
 )
 from ncls_cli.backends.routing import Capability, Route
+from ncls_cli.constraints.faults import Standard
+from ncls_cli.constraints.phrases import Speller
+from ncls_cli.constraints.second_search import SecondSearch
 from ncls_cli.engines.interface import Engine
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import ModelConfig, TaskConfig
 from ncls_cli.search.beam import Ended, beam_search, score_outputs
-from ncls_cli.search.options import MAX_LENGTH, SearchOptions
+from ncls_cli.search.options import MAX_LENGTH, SearchOptions, SearchRules
+from ncls_cli.search.repetition import loops
+from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import UNK, Tokenizer, Vocabulary
 from ncls_cli.warnings import Warnings
 
 T = TypeVar("T")
 
+_LOOP_NGRAM = 3
+
+
+class _Input(NamedTuple):
+    source: list[int]
+    limit: int  # of the output's length
+    standard: Standard | None
+
 
 class EngineGenerator(LocalGenerator):
+    constrained = True
+
     def __init__(
         self,
         config: ModelConfig,
@@ -44,6 +59,7 @@ class EngineGenerator(LocalGenerator):
         self._config, self._vocabularies = config, vocabularies
         self._engine_for = engine_for
         self._words = cache(self._find_words)
+        self._speller = cache(lambda name, language: Speller(vocabularies[name], language))
 
     def generate(
         self, texts: Sequence[str], route: Route, options: SearchOptions, count: int = 1
@@ -60,16 +76,30 @@ class EngineGenerator(LocalGenerator):
             limits = [translation_limit(len(source), search) for source in sources]
         engine = self._engine_for(search.beam)
 
-        def run(places: Sequence[int]) -> list[list[Ended]]:
-            batch = [sources[place] for place in places]
-            return self._search(engine, task, search, batch, [limits[place] for place in places])
+        inputs = [
+            _Input(source, limit, self._standard(text, route))
+            for text, source, limit in zip(texts, sources, limits, strict=True)
+        ]
+        breaks_loops = route.job.keeps_facts and options.no_repeat_ngram is None
+
+        def run(places: Sequence[int]) -> list[list[tuple[str, Ended]]]:
+            batch = [inputs[place] for place in places]
+            found = self._search(engine, task, search, batch)
+            if breaks_loops:
+                self._search_loops_again(engine, task, search, batch, found)
+            self._search_faults_again(engine, task, search, batch, found, count)
+            return found
 
         size = engine.batch_size(search.beam, search.max_length)
         for found in self._in_batches(engine, run, sources, size):
             yield {
-                place: distinct(self._as_hypotheses(task, ended, losses[place]), count)
-                for place, ended in found.items()
+                place: distinct((_as_hypothesis(*each, losses[place]) for each in own), count)
+                for place, own in found.items()
             }
+
+    def would_keep(self, text: str, output: str, route: Route) -> bool:
+        standard = self._standard(text, route)
+        return standard is None or not standard.faults(output)
 
     def log_probabilities(
         self, texts: Sequence[str], outputs: Sequence[str], route: Route
@@ -108,22 +138,80 @@ class EngineGenerator(LocalGenerator):
                 yield dict(zip(places, found, strict=True))
 
     def _search(
+        self, engine: Engine, task: TaskConfig, search: SearchOptions, batch: Sequence[_Input]
+    ) -> list[list[tuple[str, Ended]]]:
+        """Each input's hypotheses, with their texts."""
+        decoding = engine.start([each.source for each in batch], task.decoder)
+        limits = [each.limit for each in batch]
+        found = beam_search(decoding, task.start, limits, search, *self._rules(task, search))
+        if not all(found):
+            raise NclsError("the model's scores are not finite: its weights are damaged")
+        decode = self._vocabularies[task.vocabulary].decode
+        return [[(decode(each.tokens), each) for each in own] for own in found]
+
+    def _search_loops_again(
         self,
         engine: Engine,
         task: TaskConfig,
         search: SearchOptions,
-        sources: Sequence[list[int]],
-        limits: Sequence[int],
-    ) -> list[list[Ended]]:
+        batch: Sequence[_Input],
+        found: list[list[tuple[str, Ended]]],
+    ) -> None:
+        """Replace the outputs that repeated themselves until the length limit."""
+        bests = [own[0][1] for own in found]
+        places = [p for p, best in enumerate(bests) if best.cut and loops(best.tokens, _LOOP_NGRAM)]
+        if places:
+            blocking = replace(search, no_repeat_ngram=_LOOP_NGRAM)
+            again = self._search(engine, task, blocking, [batch[place] for place in places])
+            for place, own in zip(places, again, strict=True):
+                found[place] = own
+
+    def _search_faults_again(
+        self,
+        engine: Engine,
+        task: TaskConfig,
+        search: SearchOptions,
+        batch: Sequence[_Input],
+        found: list[list[tuple[str, Ended]]],
+        count: int,
+    ) -> None:
+        """Put first a hypothesis that keeps the facts, under constraints if the beam had none."""
+        faulty = {}
+        for place, each in enumerate(batch):
+            if each.standard:
+                found[place], faults = each.standard.faultless_first(found[place])
+                if faults:
+                    faulty[place] = each.standard
+        if not faulty:
+            return
+        speller = self._speller(task.vocabulary, base_language(task.target_lang))
+        second = SecondSearch(speller, task.start, search, *self._rules(task, search))
+        decoding = engine.start([batch[place].source for place in faulty], task.decoder)
+        limits = [batch[place].limit for place in faulty]
+        again = second.run(decoding, list(faulty.values()), limits, count)
+        for (place, standard), own in zip(faulty.items(), again, strict=True):
+            # Where a fault is beyond constraints, the first translation reads better.
+            first, _ = standard.faultless_first([found[place][0], *own])
+            if first[0] is not found[place][0]:
+                found[place] = [each for each in first if each is not found[place][0]]
+
+    def _standard(self, text: str, route: Route) -> Standard | None:
+        """A pretrained summarizer is left to write as it does under transformers."""
+        task = self.task(route)
+        if not route.job.keeps_facts or (self.is_pretrained and not route.translates):
+            return None
+        languages = task.source_lang, task.target_lang
+        terms = tuple(route.job.terms(*languages).find(text)) if route.translates else ()
+        source, target = map(base_language, languages)
+        return Standard(text, source, target, route.translates, terms)
+
+    def _rules(
+        self, task: TaskConfig, search: SearchOptions
+    ) -> tuple[SearchRules, np.ndarray | None]:
         rows = self._config.network.decoders[task.decoder]
         prefixes = range(rows - len(self._config.prefix_tokens), rows)
         rules = replace(task.rules, banned=[*task.rules.banned, *prefixes])
-        words = self._words(task.vocabulary, rows) if search.no_repeat_ngram else None
-        decoding = engine.start(sources, task.decoder)
-        found = beam_search(decoding, task.start, limits, search, rules, words)
-        if not all(found):
-            raise NclsError("the model's scores are not finite: its weights are damaged")
-        return found
+        return rules, self._words(task.vocabulary, rows) if search.no_repeat_ngram else None
 
     def _find_words(self, name: str, rows: int) -> np.ndarray | None:
         """A mask of the tokens that are words. A copier's bonus tempts it to write one twice."""
@@ -134,12 +222,8 @@ class EngineGenerator(LocalGenerator):
         mask[vocabulary.word_ids()] = True
         return mask
 
-    def _as_hypotheses(
-        self, task: TaskConfig, found: list[Ended], lost: Warnings
-    ) -> Iterator[Hypothesis]:
-        tokenizer = self._vocabularies[task.vocabulary]
-        for each in found:
-            features = {"log_probability": each.log_probability, "length": len(each.tokens)}
-            warnings = (*lost, OUTPUT_CUT) if each.cut else lost
-            text = tokenizer.decode(each.tokens)
-            yield Hypothesis(text, each.score, features, each.cost, warnings)
+
+def _as_hypothesis(text: str, ended: Ended, lost: Warnings) -> Hypothesis:
+    features = {"log_probability": ended.log_probability, "length": len(ended.tokens)}
+    warnings = (*lost, OUTPUT_CUT) if ended.cut else lost
+    return Hypothesis(text, ended.score, features, ended.cost, warnings)

@@ -1,13 +1,22 @@
 """What a model is asked to do, and how it is run or reached."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ncls_cli.errors import require
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.glossary import Glossary, Terms
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
+
+
+class Objection(NamedTuple):
+    """What was wrong with an LLM's reply."""
+
+    text: str
+    reply: str
+    faults: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,8 @@ class Job:
     glossary: Glossary | None = None
     length: str = ""  # of a summary, in words that an LLM understands, such as "3 sentences"
     in_parts: bool = True  # a service may be sent a long text a part at a time
+    keeps_facts: bool = False  # an output that gets a number or a term wrong is made again
+    objections: Mapping[str, Objection] = field(default_factory=dict, compare=False)
 
     @property
     def translates(self) -> bool:
@@ -30,6 +41,14 @@ class Job:
     def terms(self, source: str | None, target: str) -> Terms:
         """The glossary's, between these languages."""
         return self.glossary.terms(source, target) if self.glossary else Terms([])
+
+    def with_objections(self, objections: Iterable[Objection]) -> "Job":
+        """For asking an LLM a second time."""
+        return replace(self, objections={"".join(each.text.split()): each for each in objections})
+
+    def objection_to(self, text: str) -> Objection | None:
+        """A service may be sent the text with other spaces."""
+        return self.objections.get("".join(text.split())) if self.objections else None
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,8 @@ class StoredResults:
             setup.append([job.task, *named, job.length, models.runtime.checkpoint])
         if job.glossary and models.open(self.name).reads_terms(self.route):
             setup.append({"glossary": job.glossary.digest})
+        if not (job.keeps_facts or is_service(self.name)):
+            setup.append("unconstrained")
         if is_service(self.name):
             if request := models.connection.request:
                 setup.append({"request": json.dumps(request, sort_keys=True)})

@@ -95,6 +95,7 @@ class JobFlags:
     target_lang: str | None
     glossary: str | None
     prompt: str | None
+    unconstrained: bool
 
 
 def job_options(target_help: str) -> shared.Decorator:
@@ -108,6 +109,11 @@ def job_options(target_help: str) -> shared.Decorator:
             "--prompt",
             help="Instruction for an LLM, or task prefix for a model such as T5. {source} and "
             "{target} are replaced by the names of the languages.",
+        ),
+        click.option(
+            "--unconstrained",
+            is_flag=True,
+            help="Keep the model's first output, even if it gets a number or a term wrong.",
         ),
     )
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -69,7 +70,8 @@ def make_job(
 ) -> Job:
     glossary = read_glossary(asked.glossary) if asked.glossary else None
     direction = Direction(asked.source_lang, asked.target_lang)
-    return Job(task, direction, asked.prompt, by_segment, keep_layout, glossary)
+    job = Job(task, direction, asked.prompt, by_segment, keep_layout, glossary)
+    return replace(job, keeps_facts=not asked.unconstrained)
 
 
 @contextmanager

@@ -27,6 +27,14 @@ def length_penalty(length: int, alpha: float) -> float:
     return ((5 + length) / 6) ** alpha
 
 
+def score_divisor(length: int, start: int, options: SearchOptions, rules: SearchRules) -> float:
+    """For a hypothesis of so many tokens, after so many start tokens."""
+    assert options.length_penalty is not None
+    if rules.convention == "gnmt":
+        return length_penalty(length + 1, options.length_penalty)
+    return (length + start) ** options.length_penalty
+
+
 def beam_search(
     decoding: Decoding,
     start: Sequence[int],
@@ -53,10 +61,10 @@ class _Search:
         rules: SearchRules,
         words: np.ndarray | None,
     ) -> None:
-        assert options.beam is not None and options.length_penalty is not None
+        assert options.beam is not None
         self.decoding, self.start = decoding, start
         self.options, self.rules, self.words = options, rules, words
-        self.beam, self.alpha = options.beam, options.length_penalty
+        self.beam = options.beam
         batch = len(limits)
         # By input.
         self.limits = np.array(limits)
@@ -97,9 +105,7 @@ class _Search:
         return Bans(np.array(always, np.int64), repeats, self.rules.renormalize)
 
     def _penalty(self, length: int) -> np.float32:
-        if self.rules.convention == "gnmt":
-            return np.float32(length_penalty(length + 1, self.alpha))
-        return np.float32((length + len(self.start)) ** self.alpha)
+        return np.float32(score_divisor(length, len(self.start), self.options, self.rules))
 
     def _end(self, shortlist: Shortlist, forced: np.ndarray, length: int) -> None:
         """A hypothesis ends when its end token would have taken a place in the beam."""

@@ -1,6 +1,15 @@
 """The tokens that would make a hypothesis repeat itself."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 import numpy as np
+
+
+def loops(tokens: Sequence[int], size: int) -> bool:
+    """Whether some n-gram of this size comes three times or more."""
+    ngrams = Counter(zip(*(tokens[offset:] for offset in range(size)), strict=False))
+    return any(count >= 3 for count in ngrams.values())
 
 
 def forbidden_repeats(

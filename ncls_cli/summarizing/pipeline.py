@@ -49,6 +49,7 @@ class SummaryStep:
         # With a model to write, the prompt is for that one.
         prompt = self.job.prompt if model is None else None
         job = Job("mt", prompt=prompt, by_segment=True, glossary=self.job.glossary)
+        job = replace(job, keeps_facts=self.job.keeps_facts)
         translating = DraftTranslator(Runner(self.models, translator, job))
         self._summarizer: ExtractiveSummarizer | AbstractiveSummarizer
         if model is None:

@@ -1,14 +1,21 @@
 """Simplified and Traditional Chinese, converted by OpenCC."""
 
+import re
 from functools import cache
 from operator import ne
 from typing import Any
 
 from ncls_cli.text.languages import base_language, is_traditional, region_of
-from ncls_cli.text.script import has_han
+from ncls_cli.text.script import HAN, has_han
 
 _SAMPLE_CHARACTERS = 500
 _TO_TRADITIONAL = {"HK": "s2hk", "MO": "s2hk"}
+_WIDE = dict(zip(",;:?!.", "，；：？！。", strict=True))
+# Beside a Chinese character. A dot counts only where no Latin word, digit or dot touches it.
+_ASCII_MARK = re.compile(
+    rf"(?<=[{HAN}”）》]) ?([,;:?!]|\.(?![A-Za-z\d.])) ?|([,;:?!]) ?(?=[{HAN}“《])|(?<!\.)([.?!])$"
+)
+_ASCII_BRACKETS = re.compile(rf" ?\(([^()]*[{HAN}][^()]*)\) ?")
 
 
 @cache
@@ -47,3 +54,11 @@ def to_script_of(language: str, text: str) -> str:
     if looks_traditional(text):
         return text
     return _convert(text, _TO_TRADITIONAL.get(region_of(language), "s2tw"))
+
+
+def with_chinese_punctuation(text: str) -> str:
+    """OPUS-MT's tokenizer has turned the Chinese marks into ASCII, so its models write those."""
+    if not has_han(text):
+        return text
+    text = _ASCII_BRACKETS.sub(r"（\1）", text)
+    return _ASCII_MARK.sub(lambda match: _WIDE[match[0].strip()], text)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language, is_language, is_traditional, writing_system
+from ncls_cli.text.script import detect_script, has_han, script_of
 
 # Shorter Latin script is taken for English, and so is all Nigerian Pidgin.
 _SURELY_ENGLISH_WORDS = 12
@@ -65,6 +66,15 @@ class Direction:
         if base_language(self.source_lang or "") == "zh":
             return is_traditional(self.source_lang or "") != is_traditional(self.target)
         return self.detected == "zh"
+
+    def is_translated(self, sentence: str) -> bool:
+        """A bilingual text has sentences that need no translation, and that one would garble."""
+        script = script_of(self.target)
+        if script_of(self.language or self.target) == script or detect_script(sentence) != script:
+            return False
+        if self.target == "en" and has_han(sentence):
+            return False
+        return identify_language(sentence) == base_language(self.target)
 
 
 def language_in(record: Mapping[str, object], field: str) -> str | None:

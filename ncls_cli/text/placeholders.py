@@ -56,7 +56,8 @@ class Masked:
 
     @property
     def has_words(self) -> bool:
-        return any(map(str.isalnum, PLACEHOLDER.sub("", self.text)))
+        """A number alone is the same in any language."""
+        return any(map(str.isalpha, PLACEHOLDER.sub("", self.text)))
 
     def restore(self, output: str, every: bool = True) -> tuple[str, list[Span]]:
         """The output with each span in it exactly once, and those that the model had dropped.

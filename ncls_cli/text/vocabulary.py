@@ -27,6 +27,7 @@ SPACE_SIGN = "▁"
 HIGH_UNKNOWN_RATE = 0.05  # a larger share of <unk> earns a warning
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_BYTE = re.compile("<0x([0-9A-F]{2})>")
 _MAX_TOKEN_CHARACTERS = 100
 # SentencePiece marks a word by the space before it, so the Trump of "据Trump" or "anti-Trump" would
 # be other tokens than that of "said Trump", and could not be copied. One more space fixes that.
@@ -45,6 +46,9 @@ class Tokenizer(Protocol):
         """With a limit, stop one token past it: enough to show that the text is longer."""
 
     def decode(self, ids: Iterable[int]) -> str: ...
+
+    def token_texts(self) -> list[str]:
+        """What each token writes, by id, without the space before it."""
 
     def files(self, name: str) -> dict[str, bytes]:
         """What to write in a model folder, by relative path, to store it under this name."""
@@ -128,6 +132,16 @@ class Vocabulary:
     def word_ids(self) -> list[int]:
         """Of the tokens that are likely to be words, and not numbers, signs or parts of a name."""
         return [index for index, token in enumerate(self.tokens) if _WORD.fullmatch(token)]
+
+    def token_texts(self) -> list[str]:
+        texts = [""] * len(SPECIAL_TOKENS)
+        for token in self.tokens[len(SPECIAL_TOKENS) :]:
+            byte = _BYTE.fullmatch(token) if self.unit == "subword" else None
+            if byte:
+                texts.append(bytes.fromhex(byte[1]).decode(errors="ignore"))
+            else:
+                texts.append(token.lstrip(SPACE_SIGN))
+        return texts
 
     def pieces(self, text: str) -> list[str]:
         return [self.tokens[index] for index in self.encode(text)]

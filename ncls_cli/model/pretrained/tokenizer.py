@@ -87,6 +87,9 @@ class PretrainedTokenizer:
         theirs = [self.their_ids[index] for index in ids if index < len(self)]
         return self.tokenizer.decode(theirs, skip_special_tokens=True).strip()
 
+    def token_texts(self) -> list[str]:
+        return [self.decode([index]) for index in range(len(self))]
+
     def files(self, name: str) -> dict[str, bytes]:
         with tempfile.TemporaryDirectory() as folder, os_errors(Path(folder)):
             self.tokenizer.save_pretrained(folder)

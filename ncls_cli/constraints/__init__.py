@@ -1,0 +1,1 @@
+"""Making a model's numbers, names and terms the source's."""

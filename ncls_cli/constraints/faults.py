@@ -1,0 +1,151 @@
+"""Where an output departs from its source's facts. Unlike `check`, it allows no rounding."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from ncls_cli.checking.checker import Checker, Pair
+from ncls_cli.constraints.facts import Fact, find_facts
+from ncls_cli.constraints.units import PERCENT
+from ncls_cli.constraints.weekdays import find_weekdays, weekday_names
+from ncls_cli.hints.dates import MONTHS
+from ncls_cli.text.glossary import fold
+from ncls_cli.text.numerals import find_numerals
+from ncls_cli.text.placeholders import PLACEHOLDER, Span
+
+T = TypeVar("T")
+
+_MOST_FACTS_OF_A_DOCUMENT = 64
+_DIGIT = re.compile(r"\d")
+_MONTH = re.compile(rf"\b({'|'.join(month[:3] for month in MONTHS)})")
+_MONTH_NUMBERS = {month[:3]: number for number, month in enumerate(MONTHS, 1)}
+_NEGATIVE = re.compile(r"(?<![\d%])[-−] ?\D?\d|minus|negative|below (?:zero|freezing)|零下|负")
+_LATIN_WORD = re.compile("[A-Za-z]{2,}")
+# The ways to write each currency, by what a rendering has of it.
+_CURRENCIES = (
+    r"\$|dollar|USD|美元|美金|[港澳加]元|港币|新西兰元|新加坡元|新元|台币|雷亚尔",
+    r"£|pound|GBP|sterling|英镑",
+    r"€|euro|EUR|欧元",
+    r"\byen\b|JPY|¥|日元|日圆",
+    r"\bwon\b|KRW|韩元",
+    r"ro?uble|卢布",
+    r"rupee|₹|Rs|INR|卢比",
+    r"yuan|RMB|CNY|renminbi|[¥￥]|人民币|(?<![美港澳加兰坡新欧日韩])元",
+)
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What the outputs for one text are held to."""
+
+    text: str
+    source: str  # a base language
+    target: str  # likewise
+    is_translation: bool  # else it is a summary, which may leave any fact out
+    terms: Sequence[Span] = ()
+
+    @property
+    def knows_numbers(self) -> bool:
+        return {self.source, self.target} <= {"en", "zh"}
+
+    @property
+    def keeps_latin_for_names(self) -> bool:
+        return self.is_translation and (self.source, self.target) == ("en", "zh")
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        found = find_facts(self.text, self.source, self.target, self.terms)
+        if self.is_translation:
+            return found
+        reserved = (f for f in found if f.kind == "weekday" or _DIGIT.search(f.renderings[0]))
+        distinct = {fact.renderings: fact._replace(required=False) for fact in reserved}
+        return list(distinct.values())[:_MOST_FACTS_OF_A_DOCUMENT]
+
+    def faultless_first(self, found: list[tuple[str, T]]) -> tuple[list[tuple[str, T]], int]:
+        """The outputs, led by the first that has the fewest faults, and how many that has."""
+        best, fewest = 0, len(self.faults(found[0][0]))
+        for place, (output, _) in enumerate(found[1:], 1):
+            if not fewest:
+                break
+            if (count := len(self.faults(output))) < fewest:
+                best, fewest = place, count
+        return [found[best], *found[:best], *found[best + 1 :]], fewest
+
+    def faults(self, output: str) -> list[str]:
+        """What is missing from the output, or is in it without a source."""
+        found = []
+        if self.is_translation:
+            required = (fact for fact in self.facts if fact.required)
+            found += [fact.renderings[0] for fact in required if not self._has(output, fact)]
+        if not self.knows_numbers:
+            return found
+        output, text = PLACEHOLDER.sub(" ", output), PLACEHOLDER.sub(" ", self.text)
+        if self.keeps_latin_for_names:
+            found += self._misspelled_names(output)
+        if not _values(output) and not any(find_weekdays(output)):
+            return found
+        if not self.is_translation:
+            found += self._figures_of_its_own(output)
+        pair = Pair(output, text, is_translation=self.is_translation)
+        return found + [each.detail for each in Checker().check([pair])[0] if each.kind == "number"]
+
+    def _has(self, output: str, fact: Fact) -> bool:
+        if fact.kind == "term":
+            return fold(fact.renderings[0]).replace(" ", "") in fold(output).replace(" ", "")
+        if fact.kind == "weekday":
+            days = (weekday_names(day, self.target) for _, _, day in find_weekdays(output))
+            return fact.renderings in days
+        if fact.kind == "name":
+            whole_word = rf"(?<![A-Za-z]){re.escape(fact.renderings[0])}(?!\d|[A-RT-Za-rt-z])"
+            return bool(re.search(whole_word, output))
+        written, rendering = self.text[fact.start : fact.end], fact.renderings[0]
+        stated = _values(output)
+        if not (_values(rendering) <= stated or _values(written) <= stated):
+            return False
+        if not _months(rendering) <= _months(output):
+            return False
+        if fact.is_negative and not _NEGATIVE.search(output):
+            return False
+        if fact.unit == PERCENT or "%" in rendering:
+            return bool(re.search(r"[%％成折]|per ?cent|百分", output))
+        if fact.unit:
+            return any(each in output for each in (*fact.unit.english, *fact.unit.chinese))
+        named = (each for each in _CURRENCIES if re.search(each, rendering))
+        return all(re.search(each, output) for each in named)
+
+    def _figures_of_its_own(self, output: str) -> Iterator[str]:
+        known = _values(self.text).union(*(_values(f.renderings[0]) for f in self.facts))
+        for numeral in find_numerals(output):
+            readings = set(map(_rounded, (numeral.value, *numeral.others)))
+            if not numeral.in_words and not readings & known:
+                yield output[numeral.start : numeral.end]
+
+    def _misspelled_names(self, output: str) -> Iterator[str]:
+        """Chinese has its own uses for short abbreviations, such as AI and App."""
+        renderings = " ".join(fact.renderings[0] for fact in self.facts)
+        known = set(_LATIN_WORD.findall(f"{self.text} {renderings}".lower()))
+        for word in _LATIN_WORD.findall(output):
+            is_known = word.lower() in known or f"{word.lower()}s" in known
+            if not is_known and len(word) > 3:
+                yield word
+
+
+def _values(text: str) -> set[float]:
+    numerals = list(find_numerals(text))
+    values = {_rounded(value) for each in numerals for value in (each.value, *each.others)}
+    return values | _months(text)
+
+
+def _months(text: str) -> set[int]:
+    months = {_MONTH_NUMBERS[name] for name in _MONTH.findall(text)}
+    for numeral in find_numerals(text):
+        if text[numeral.end : numeral.end + 2].lstrip().startswith("月"):
+            months.add(int(numeral.value))
+    return months
+
+
+def _rounded(value: float) -> float:
+    """Without the error of multiplying by a scale."""
+    return float(f"{value:.13g}")

@@ -1,0 +1,40 @@
+"""Searching again, under constraints, for the outputs that got a fact wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ncls_cli.constraints.faults import Standard
+from ncls_cli.constraints.phrases import Speller
+from ncls_cli.search.beam import Ended
+from ncls_cli.search.constrained import ConstrainedSearch
+from ncls_cli.search.decoding import Decoding
+from ncls_cli.search.options import SearchOptions, SearchRules
+
+LEAST_BEAM = 8  # it is shared among the banks
+_CANDIDATES = 3  # a numeral in words is not constrained, so the best may still have a fault
+
+
+@dataclass(frozen=True)
+class SecondSearch:
+    speller: Speller
+    start: Sequence[int]
+    options: SearchOptions
+    rules: SearchRules
+    words: np.ndarray | None
+
+    def run(
+        self, decoding: Decoding, standards: Sequence[Standard], limits: Sequence[int], count: int
+    ) -> list[list[tuple[str, Ended]]]:
+        """For each input, hypotheses with their texts. All the standards are of one route."""
+        like = standards[0]
+        reserved = self.speller.reserved(like.knows_numbers, like.keeps_latin_for_names)
+        options = replace(self.options, beam=max(LEAST_BEAM, self.options.beam or 1))
+        search = ConstrainedSearch(decoding, self.start, options, self.rules, reserved, self.words)
+        phrases = [self.speller.phrases(each.facts) for each in standards]
+        found = search.run(phrases, limits, max(count, _CANDIDATES))
+        return [
+            [(self.speller.text(ended.tokens, placed, each.facts), ended) for ended, placed in own]
+            for each, own in zip(standards, found, strict=True)
+        ]

@@ -1,0 +1,205 @@
+"""A local model keeps its source's facts, however little it has learned."""
+
+import random
+import re
+from itertools import product
+
+import numpy as np
+import pytest
+from conftest import ncls
+from loopback import Reply, google_reply, openai_reply
+from test_search import SOURCES, forced_score, network  # noqa: F401
+
+from ncls_cli.constraints.facts import find_facts
+from ncls_cli.constraints.faults import Standard
+from ncls_cli.engines.torch_engine import TorchEngine
+from ncls_cli.search.constrained import ConstrainedSearch, Phrase, Reserved
+from ncls_cli.search.options import SearchOptions, SearchRules
+from ncls_cli.text.chinese import with_chinese_punctuation
+from ncls_cli.text.vocabulary import BOS
+
+RESERVED = [8, 9]
+PHRASES = [Phrase([(8, 5), (8, 6, 6)], True), Phrase([(9,)], True), Phrase([(9, 9)], False)]
+
+
+def constrained(network, sources, phrases, limit, beam=8):  # noqa: F811
+    options = SearchOptions(beam=beam, min_length=1, length_penalty=0.0)
+    reserved = Reserved(np.array(RESERVED), after_a_phrase=frozenset({7}))
+    decoding = TorchEngine(network).start(sources, "b")
+    search = ConstrainedSearch(decoding, [BOS], options, SearchRules(), reserved)
+    return search.run([phrases] * len(sources), [limit] * len(sources), 3)
+
+
+def test_each_hypothesis_has_its_phrases_and_no_other_reserved_token(network):  # noqa: F811
+    together = constrained(network, SOURCES, PHRASES, 9)
+    for source, found in zip(SOURCES, together, strict=True):
+        assert found
+        for ended, placed in found:
+            tokens, inside = ended.tokens, set()
+            assert sorted(each.phrase for each in placed) in ([0, 1], [0, 1, 2])
+            for start, end, phrase, spelling in placed:
+                assert tuple(tokens[start:end]) == PHRASES[phrase].spellings[spelling]
+                assert tokens[end : end + 1] != [7]
+                inside |= set(range(start, end))
+            assert all(place in inside for place, t in enumerate(tokens) if t in RESERVED)
+            assert len(tokens) <= 9
+            expected = forced_score(network, source, tokens)
+            assert ended.log_probability == pytest.approx(expected, abs=1e-3)
+        (alone,) = constrained(network, [source], PHRASES, 9)
+        assert [each.tokens for each, _ in alone] == [each.tokens for each, _ in found]
+
+
+def test_a_wide_beam_finds_the_best_output_that_fills_its_limit(network):  # noqa: F811
+    every = [
+        [*free[:place], 8, 5, *free[place:]]
+        for free in product([4, 5, 6, 7], repeat=2)
+        for place in range(3)
+        if free[place : place + 1] != (7,)
+    ]
+    best = max(forced_score(network, SOURCES[0], tokens) for tokens in every)
+    (found,) = constrained(network, SOURCES[:1], [Phrase([(8, 5)], True)], 4, beam=64)
+    assert found[0][0].log_probability >= best - 1e-3
+
+
+def test_phrases_that_are_longer_than_the_limit_give_nothing(network):  # noqa: F811
+    assert constrained(network, SOURCES[:2], PHRASES, 2) == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("text", "required"),
+    [
+        ("12月9日，对3000亿美元的商品加税。", ["December 9", "$300 billion"]),
+        ("增长-3.5%，而2019-2020年是3%至5%。", ["-3.5%", "2019-2020", "3%", "5%"]),
+        ("全长3万公里，门票打八折。", ["30,000 kilometers", "20% off"]),
+        ("他十分喜欢iPhone，一月一次。", ["iPhone"]),
+        ("A 1-mile walk at minus 12°C, by 9 p.m.", ["1英里", "-12摄氏度", "晚上9点"]),
+        ("McCain moved GPT-4 to PostgreSQL in COVID-19 times.", ["GPT-4", "PostgreSQL"]),
+        ("他每周三次跑步，周五休息。", ["Friday"]),
+        ("They won 3-1 and paid £2.5m.", ["3-1", "250万英镑"]),
+    ],
+)
+def test_the_facts_that_a_translation_must_have(text, required):
+    languages = ("zh", "en") if "。" in text else ("en", "zh")
+    assert [f.renderings[0] for f in find_facts(text, *languages) if f.required] == required
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (
+            "3000亿美元",
+            "300 billion US dollars",
+            ["$30 billion", "300 billion", "300 billion yuan"],
+        ),
+        ("12月9日", "on 9 Dec.", ["September 9", "in December", "September 12"]),
+        ("星期天", "on Sunday", ["on Monday", "that day", "on Sunday and Monday"]),
+        ("69.8亿人", "6,980 million people", ["7 billion people"]),
+        ("增长-3.5%", "minus 3.5 percent", ["3.5%", "-3.5"]),
+        ("有30公里", "30 km", ["30 miles", "30", "30 km in 2019"]),
+        (
+            "We use PostgreSQL.",
+            "我们用PostgreSQL。",
+            ["用PostgregreSQL。", "用PostgreSQL和Oracle。"],
+        ),
+    ],
+)
+def test_a_fact_may_be_worded_freely_but_not_changed(text, right, wrong):
+    languages = ("en", "zh") if text.isascii() else ("zh", "en")
+    standard = Standard(text, *languages, is_translation=True)
+    assert not standard.faults(right)
+    assert [output for output in wrong if not standard.faults(output)] == []
+
+
+def test_a_headline_may_leave_a_number_out_but_not_round_one():
+    standard = Standard("It cost $6.98 billion in 2019.", "en", "zh", is_translation=False)
+    assert not standard.faults("花费巨大") and not standard.faults("花费69.8亿美元")
+    assert standard.faults("花费70亿美元") and standard.faults("2018年花费巨大")
+
+
+def test_starter_keeps_any_amount_and_date():
+    rng, records = random.Random(0), []
+    for _ in range(6):
+        amount, day = rng.randint(10**6, 10**7) + rng.randint(11, 19) / 100, rng.randint(13, 28)
+        text = f"11月{day}日，该公司称利润为{amount:,.2f}元，增幅为-{day}.5%。"
+        records.append({"document": text, "facts": [f"{amount:,.2f}", f"-{day}.5"]})
+        text = f"It paid ${day}.7 billion for {amount:,.0f} MySQL licences on March {day}."
+        records.append({"document": text, "facts": [f"{day}7亿美元", f"3月{day}日", "MySQL"]})
+    for record in ncls("translate", "-m", "starter", "--check", stdin=records).records:
+        assert all(fact in record["output"] for fact in record["facts"]), record
+        assert "number" not in [each["kind"] for each in record["warnings"]], record
+
+
+@pytest.mark.parametrize("flags", [[], ["--precision", "fp32"]])
+def test_a_model_that_cannot_even_spell_a_fact_writes_it(tmp_path, flags):
+    pairs = [{"document": "the cat sat", "target": "猫坐着"}] * 8
+    ncls("train", "--preset", "tiny", "--mode", "mt", "--steps", 12, stdin=pairs)
+    (tmp_path / "terms.csv").write_text("en,zh\ndog,狗\n", "utf-8")
+    records = [{"document": "the dog sat on 3 May for $2.5 million"}]
+    command = ["translate", "-m", "model", "--glossary", "terms.csv", *flags]
+    (output,) = ncls(*command, stdin=records).outputs
+    assert all(fact in output for fact in ("狗", "5月3日", "250万美元"))
+    assert not re.search(r"\d", ncls(*command, "--unconstrained", stdin=records).outputs[0])
+
+
+def test_a_marian_checkpoint_is_constrained_too(checkpoint):
+    command = [
+        "translate",
+        "-m",
+        checkpoint("marian"),
+        "--source-lang",
+        "en",
+        "--target-lang",
+        "zh",
+    ]
+    (output,) = ncls(*command, stdin=[{"document": "It rose 4.5% to $3 billion."}]).outputs
+    assert sorted(re.findall(r"[\d.]*\d", output)) == ["30", "4.5"]
+    assert "4.5%" in output and "30亿美元" in output
+
+
+def test_what_needs_no_translation_is_left_alone():
+    segments = ["Number of seats", "42", "3.5%", "欢迎参观我们的学校。"]
+    command = ["translate", "-m", "starter", "--source-lang", "en", "--target-lang", "zh"]
+    (output,) = ncls(*command, stdin=[{"document": segments}]).outputs
+    assert output[1:] == segments[1:] and output[0] != segments[0]
+
+
+def test_capitals_are_translated_as_ordinary_case_is():
+    text = "The city council in London didn't approve the EU budget."
+    records = [{"document": text}, {"document": text.upper()}]
+    ordinary, capitals = ncls("translate", "-m", "starter", stdin=records).outputs
+    assert ordinary == capitals
+
+
+def test_ascii_marks_become_chinese_only_in_chinese():
+    text = "他问:你好吗? 价格是1,200.5元,见a.com (官网)."
+    assert with_chinese_punctuation(text) == "他问：你好吗？价格是1,200.5元，见a.com（官网）。"
+
+
+FINE = [{"document": "The fine was $3 billion."}]
+
+
+@pytest.mark.parametrize(
+    ("second", "kept"),
+    [("罚款为30亿美元。", "罚款为30亿美元。"), ("罚款为4亿美元。", "罚款为3亿美元。")],
+)
+def test_an_llm_is_told_its_fault_once_and_the_better_reply_stays(service, second, kept):
+    service.script += [Reply(body=openai_reply(text)) for text in ("罚款为3亿美元。", second)]
+    command = ["translate", "-m", "openai:m", "--base-url", service.url, "--check"]
+    for _ in range(2):
+        (record,) = ncls(*command, "--cache", "cache.db", stdin=FINE).records
+        assert record["output"] == kept and bool(record["warnings"]) == (second != kept)
+    _, again = service.calls
+    *_, reply, objection = again.body["messages"]
+    assert reply["content"] == "罚款为3亿美元。" and "3亿" in objection["content"]
+
+
+def test_a_translation_service_is_sent_the_number_converted(service):
+    service.script += [Reply(body=google_reply(t)) for t in ("罚款3亿美元。", "罚款30亿美元。")]
+    found = ncls("translate", "-m", "google", "--base-url", service.url, stdin=FINE)
+    assert found.outputs == ["罚款30亿美元。"] and service.texts[1] == "The fine was 30亿美元."
+
+
+def test_a_second_request_that_fails_costs_nothing(service):
+    service.script += [Reply(body=openai_reply("罚款为3亿美元。")), Reply(body=openai_reply(""))]
+    found = ncls("translate", "-m", "openai:m", "--base-url", service.url, stdin=FINE)
+    assert found.outputs == ["罚款为3亿美元。"] and len(service.calls) == 2
