@@ -11,6 +11,7 @@ from ncls_cli.records import Source, write_records
 from recipes.starter.cleaning import clean, fingerprint
 
 VALID_SOURCE = "wmt18_20_news"  # among the pairs of parallel-en-zh
+HEADLINE_SOURCES = ("news-headlines", "tech-headlines")
 
 
 @dataclass

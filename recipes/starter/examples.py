@@ -13,9 +13,9 @@ _MASKED_SHARE = 0.04
 
 
 class ExampleMaker:
-    def __init__(self, data: Path) -> None:
-        """`data` is the folder that recipes.starter.sentences wrote."""
-        self.rng = random.Random(0)
+    def __init__(self, data: Path, seed: str) -> None:
+        """`data` is the folder that recipes.starter.sources wrote."""
+        self.rng = random.Random(seed)
         self.common_words = {record["word"] for record in read(data / "common-words.jsonl")}
         terms = ((term["en"], term["zh"]) for term in read(data / "lexicon.jsonl"))
         self._mask = Masker(terms, self.rng)

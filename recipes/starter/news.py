@@ -1,10 +1,9 @@
-"""Write the second stage's news: python -m recipes.starter.news DATA
+"""A stage's back-translations and news headlines.
 
-DATA has news-en.translated.jsonl and news-zh.translated.jsonl. In these the first stage has added
-a `translation` of each story, and `rtt-filter` has translated and judged the Chinese headlines.
+In the stories that this reads, the stage before has added a `translation` of each sentence, and
+`rtt-filter` has translated and judged the Chinese headlines.
 """
 
-import argparse
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -66,23 +65,12 @@ def articles(
         yield maker.example(source, target, document=text, summary=summary, target=translated)
 
 
-def write_all(data: Path) -> None:
-    maker = ExampleMaker(data)
-    news = {each: list(read(data / f"news-{each}.translated.jsonl")) for each in ("en", "zh")}
+def write_news(stage: Path, maker: ExampleMaker) -> None:
+    news = {each: list(read(stage / f"news-{each}.jsonl")) for each in ("en", "zh")}
     stories = [list(supported_stories(news[each], each, maker.common_words)) for each in news]
     for source, target in DIRECTIONS:
-        folder = data / f"{source}2{target}"
+        folder = stage / f"{source}2{target}"
         pairs = back_translated(news[target], maker, source, target)
         write(folder / "back-translated.jsonl", pairs)
         examples = (articles(each, maker, source, target) for each in stories)
         write(folder / "news.jsonl", chain.from_iterable(examples))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="what recipes.starter.sentences wrote")
-    write_all(parser.parse_args().data)
-
-
-if __name__ == "__main__":
-    main()

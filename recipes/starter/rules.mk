@@ -3,6 +3,8 @@
 BIN ?= .venv/bin
 # Holds the corpora that docs/starter.md lists.
 CORPORA ?= data
+# cpu rebuilds the bundled weights. gpu trains a wider and deeper model from scratch.
+STARTER_PROFILE ?= cpu
 SPLIT ?= test
 MODEL ?= starter
 OUT ?= runs/starter-scores/$(SPLIT)
@@ -18,38 +20,78 @@ SHELL := bash
 .SECONDARY:
 .PHONY: starter starter-scores starter-adaptation
 
-# Training
+# Training. Each stage starts from the one before, which also back-translates its news.
 
-starter: $(RUNS)/3-refinement.done
+ifeq ($(STARTER_PROFILE),gpu)
+STAGES := gpu-1
+else
+STAGES := cpu-1 cpu-2
+endif
+
+$(DATA)/cpu-1/%: SHARES := --share 0.09 --other-share 0.015
+$(DATA)/cpu-1/%: STORIES := 3000
+$(RUNS)/cpu-1.done: BUDGET := --minutes 48 --seed 11
+$(DATA)/cpu-2/%: SHARES := --share 0.2 --other-share 0.04
+$(DATA)/cpu-2/%: STORIES := 5000
+$(RUNS)/cpu-2.done: BUDGET := --minutes 62 --seed 12
+$(DATA)/gpu-1/%: STORIES := 80000
+$(RUNS)/gpu-1.done: BUDGET := --minutes 9 --seed 2 --batch-tokens 24576 \
+  --set compile=true --set softmax_samples=0 --set dropout=0.1
+
+# A stage's parent has its name, with the number before.
+parent = $(RUNS)/$(firstword $(subst -, ,$1))-$(shell echo $$(($(lastword $(subst -, ,$1)) - 1)))
+QUICKLY := --beam 1 --unconstrained
+TRAIN = $(NCLS) train --config $(DATA)/$(basename $(@F))/settings.toml --data-cache runs/cache \
+  --out $(basename $@) $(BUDGET)
+
+starter: $(RUNS)/$(lastword $(STAGES)).done
 	cp $(basename $<)/{config.json,model.safetensors,vocab.jsonl} ncls_cli/starter/
 
-# The script writes this file last.
-$(DATA)/lexicon.jsonl:
-	$(BIN)/python -m recipes.starter.data '$(CORPORA)' $(ARXIV) $(DATA)
+$(DATA)/pairs.jsonl:
+	$(BIN)/python -m recipes.starter.pairs '$(CORPORA)' $(ARXIV) $@
 
-# `train` resumes, so a step that lacks its .done goes on from its last checkpoint.
-$(RUNS)/%.done: $(DATA)/lexicon.jsonl
-	@mkdir -p $(@D)
-	$(NCLS) train --config recipes/starter/$*.toml --data-cache runs/cache --out $(RUNS)/$* \
-	  >> $(RUNS)/$*.log
+# The script writes this file last.
+$(DATA)/common-words.jsonl: $(DATA)/pairs.jsonl
+	$(BIN)/python -m recipes.starter.sources '$(CORPORA)' $(ARXIV) $(DATA)
+
+# A CPU goes on from the weights of ncls 0.1, whose own recipe is in that commit.
+$(RUNS)/cpu-0.done:
+	@mkdir -p $(basename $@)
+	git archive 9093dd1:ncls_cli/starter | tar -x -C $(basename $@)
 	@touch $@
 
-$(RUNS)/3-refinement.done: $(RUNS)/2-summarization.done
+$(DATA)/gpu-0/settings.toml: $(DATA)/common-words.jsonl
+	$(BIN)/python -m recipes.starter.stage $(DATA) $(@D)
+	cp recipes/starter/from-scratch.toml $@
 
-$(RUNS)/2-summarization.done: $(DATA)/zh2en/round-trip-news.jsonl \
-  $(DATA)/zh2en/back-translated-news.jsonl
+$(RUNS)/gpu-0.done: $(DATA)/gpu-0/settings.toml
+	@mkdir -p $(@D)
+	$(TRAIN) >> $(basename $@).log
+	@touch $@
 
-TRANSLATOR := $(RUNS)/1-translation
-QUICKLY := --beam 1 --device cpu --precision int8
+.SECONDEXPANSION:
 
-# As in Zhu et al. 2019: Chinese headlines, kept if they survive the trip to English and back.
-$(DATA)/zh2en/round-trip-news.jsonl: $(TRANSLATOR).done
-	$(NCLS) sample -n 16000 $(DATA)/zh2en/monolingual-news.jsonl \
-	  | $(NCLS) rtt-filter --forward $(TRANSLATOR) --backward $(TRANSLATOR) $(QUICKLY) > $@
+$(DATA)/%/news-en.jsonl: $$(call parent,$$*).done $(DATA)/common-words.jsonl
+	@mkdir -p $(@D)
+	$(NCLS) sample -n $(STORIES) --seed $(STORIES) $(DATA)/news-en.jsonl \
+	  | $(NCLS) translate -m $(basename $<) --source-lang en --to translation $(QUICKLY) > $@
 
-$(DATA)/zh2en/back-translated-news.jsonl: $(TRANSLATOR).done
-	$(NCLS) sample -n 7000 $(DATA)/zh2en/english-news.jsonl \
-	  | $(NCLS) translate -m $(TRANSLATOR) --to document $(QUICKLY) > $@
+# As in Zhu et al. 2019, a Chinese headline is kept if it survives the trip to English and back.
+$(DATA)/%/news-zh.jsonl: $$(call parent,$$*).done $(DATA)/common-words.jsonl
+	@mkdir -p $(@D)
+	$(NCLS) sample -n $(STORIES) --seed $(STORIES) $(DATA)/news-zh.jsonl \
+	  | $(NCLS) translate -m $(basename $<) --source-lang zh --to translation $(QUICKLY) \
+	  | $(NCLS) rtt-filter --forward $(basename $<) --backward $(basename $<) --source-lang zh \
+	      --keep-all $(QUICKLY) > $@
+
+$(DATA)/%/settings.toml: $(DATA)/%/news-en.jsonl $(DATA)/%/news-zh.jsonl
+	$(BIN)/python -m recipes.starter.stage $(DATA) $(@D) $(SHARES)
+	cp recipes/starter/stage.toml $@
+
+# `train` resumes, so a stage that lacks its .done goes on from its last checkpoint.
+$(RUNS)/%.done: $(DATA)/%/settings.toml
+	$(TRAIN) --init $(call parent,$*) >> $(basename $@).log
+	@touch $@
 
 # Scores. SPLIT=valid has the WMT news pairs in place of NTREX's sentences, and no NTREX articles.
 
@@ -58,7 +100,8 @@ SUMMARIES := arxiv-en2zh arxiv-zh2en news-en-zh lctt-en-zh chinaxiv-zh-en \
   $(if $(filter test,$(SPLIT)),articles-en2zh articles-zh2en)
 TRANSLATIONS := sentences-en2zh sentences-zh2en
 
-starter-scores: $(SUMMARIES:%=$(OUT)/%/rouge.jsonl) $(TRANSLATIONS:%=$(OUT)/%/bleu.jsonl)
+starter-scores: $(SUMMARIES:%=$(OUT)/%/rouge.jsonl) $(TRANSLATIONS:%=$(OUT)/%/bleu.jsonl) \
+  $(TRANSLATIONS:%=$(OUT)/%/kept.jsonl) $(TRANSLATIONS:%=$(OUT)/%/kept-unconstrained.jsonl)
 	@cat $^
 
 $(OUT)/%/records.jsonl:
@@ -70,6 +113,12 @@ $(OUT)/%/records.jsonl:
 
 %/translations.jsonl: %/records.jsonl $(WEIGHTS)
 	$(NCLS) translate -m $(MODEL) $< > $@
+
+%/kept.jsonl: %/translations.jsonl
+	$(BIN)/python -m recipes.starter.faithfulness < $< > $@
+
+%/kept-unconstrained.jsonl: %/records.jsonl $(WEIGHTS)
+	$(NCLS) translate -m $(MODEL) --unconstrained $< | $(BIN)/python -m recipes.starter.faithfulness > $@
 
 %/rouge.jsonl: %/summaries.jsonl
 	$(NCLS) score $< > $@
