@@ -28,7 +28,7 @@ def _copy(request, tmp_path):
 @stored("model")
 def test_a_model_writes_what_it_wrote():
     records = read("decoded.jsonl")
-    found = ncls("decode", "--field", "document", *ON_CPU, stdin=records)
+    found = ncls("decode", "--field", "document", "--unconstrained", *ON_CPU, stdin=records)
     assert found.records == records and all(found.outputs)
 
 

@@ -44,7 +44,8 @@ def their_outputs(folder, family, prefix="", **settings):
 
 
 def our_outputs(folder, *flags, records=RECORDS):
-    return ncls("decode", "-m", folder, "--precision", "fp32", *flags, stdin=records).outputs
+    flags = ("--precision", "fp32", "--unconstrained", *flags)
+    return ncls("decode", "-m", folder, *flags, stdin=records).outputs
 
 
 def changed_copy(folder, tmp_path, file, **changes):
@@ -94,7 +95,8 @@ def test_outputs_match(checkpoint, family, flags, settings):
 
 @pytest.mark.parametrize("family", ["marian", "mbart50", "nllb"])
 def test_translate_writes_what_decode_does(checkpoint, family):
-    translated = ncls("translate", "-m", checkpoint(family), "--precision", "fp32", stdin=RECORDS)
+    flags = ("-m", checkpoint(family), "--precision", "fp32", "--unconstrained")
+    translated = ncls("translate", *flags, stdin=RECORDS)
     assert translated.outputs == their_outputs(checkpoint(family), family)
 
 

@@ -25,7 +25,9 @@ def assert_same_outputs(name, texts, prefix="", flags=()):
         expected.append(tokenizer.decode(generated, skip_special_tokens=True).strip())
     del network
     records = [{"document": text} for text in texts]
-    ours = ncls("decode", "-m", name, "--precision", "fp32", *flags, stdin=records).outputs
+    ours = ncls(
+        "decode", "-m", name, "--precision", "fp32", "--unconstrained", *flags, stdin=records
+    ).outputs
     assert all(expected) and ours == expected
 
 

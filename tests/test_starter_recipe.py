@@ -8,11 +8,13 @@ from pathlib import Path
 
 import pytest
 from conftest import EN2ZH, ZH2EN, jsonl, read, write
-from recipes.starter.data import Writer
 
+from ncls_cli.constraints.faults import Standard
 from ncls_cli.text.normalization import normalize
-from recipes.starter import masking
+from recipes.starter import faithfulness, pairs, sources, stage
+from recipes.starter.augmentation import Masker, with_other_numbers
 from recipes.starter.cleaning import dictionary_pairs
+from recipes.starter.corpora import Corpora
 
 
 @pytest.mark.parametrize(
@@ -34,20 +36,19 @@ def test_a_radical_becomes_a_character():
 
 
 @pytest.mark.parametrize(
-    ("en", "zh", "pairs"),
+    ("en", "zh", "terms"),
     [
         ("clerk/CL:個|个[ge4]", "店员", [("clerk", "店员")]),
         ("to ask (sb)/variant of 问", "询", [("ask", "询")]),
         ("star", "n. 星, 明星\\n[计] 星号", [("star", "星"), ("star", "明星"), ("star", "星号")]),
     ],
 )
-def test_a_dictionary_entry_gives_bare_terms(en, zh, pairs):
-    assert list(dictionary_pairs({"en": en, "zh": zh})) == pairs
+def test_a_dictionary_entry_gives_bare_terms(en, zh, terms):
+    assert list(dictionary_pairs({"en": en, "zh": zh})) == terms
 
 
-def test_a_placeholder_stands_for_the_same_thing_on_both_sides(monkeypatch):
-    monkeypatch.setattr(masking, "_SHARE", 1)
-    mask = masking.Masker([("ferry", "渡轮"), ("late", "迟到")], random.Random(0))
+def test_a_placeholder_stands_for_the_same_thing_on_both_sides():
+    mask = Masker([("ferry", "渡轮"), ("late", "迟到")], random.Random(0))
     texts = {
         "document": "Acme's ferry is late: https://a.example/x",
         "target": "Acme的渡轮晚点：https://a.example/x",
@@ -59,6 +60,22 @@ def test_a_placeholder_stands_for_the_same_thing_on_both_sides(monkeypatch):
         assert en == zh and len(set(en)) == len(en) and "late" in masked["document"]
         counts.add(len(en))
     assert counts == {1, 2, 3}
+
+
+def test_a_pair_with_other_numbers_is_still_a_translation():
+    en, zh = "On May 3 they paid $2.5 million for 347 cars.", "他们5月3日花250万美元买了347辆车。"
+    rng, changed = random.Random(0), set()
+    for _ in range(30):
+        other_en, other_zh = with_other_numbers(en, zh, "en", rng)
+        assert not Standard(other_en, "en", "zh", is_translation=True).faults(other_zh)
+        changed.add(other_en)
+    assert len(changed) > 25
+
+
+def test_faithfulness_counts_numbers_names_and_doubled_words():
+    record = {"document": "王伟付了3万元和7元。", "target": "Then Wang Wei paid 30,000 and 7 yuan."}
+    records = [{**record, "output": record["target"]}, {**record, "output": "Wang paid paid 7."}]
+    assert faithfulness.measure(records) == {"numbers": 75, "names": 75, "doubled": 50}
 
 
 def test_nothing_held_out_or_for_research_only_is_trained_on():
@@ -83,6 +100,8 @@ def test_nothing_held_out_or_for_research_only_is_trained_on():
         "news-en-zh": [story("Open", "train"), story("Barred1", "valid"), story("Barred2", "test")],
         "chinaxiv-zh-en": [story("Barred3", "test")],
         "news-zh": [{"document": "Open渡轮今天恢复航行 ...", "summary": "渡轮恢复航行"}],
+        "milwatch-zh-en": [story("Barred6", "test")],
+        "parallel-more": [pair("world", "Wide"), pair("milwatch", "Barred6")],
         "parallel-wide": [pair("mlqe", "Free"), pair("mlqe", "Barred2")],
         "parallel-en-zh": [pair("news_commentary", "Barred4"), pair("wmt18_20_news", "Barred5")],
     }
@@ -94,7 +113,12 @@ def test_nothing_held_out_or_for_research_only_is_trained_on():
             ("train", "valid", "test", "titles", "cased-titles", "sentences")
         ):
             write(Path(folder, f"{name}.jsonl"), read(path)[place : place + 1])
-    Writer(Path(), Path(), Path("out"), random.Random(0)).write_all()
+    given = Corpora(Path(), Path())
+    Path("out").mkdir()
+    write(Path("out/pairs.jsonl"), given.unseen(pairs.gather(given), "en", "zh"))
+    sources.write_all(given, Path("out"))
+    stage.write_stage(Path("out"), Path("out/stage"), news_share=1, other_share=1)
+    assert "Wide" in Path("out/stage/zh2en/sentences.jsonl").read_text("utf-8")
     files = {path: path.read_text("utf-8") for path in Path("out").rglob("*.jsonl")}
     trained = "".join(text for path, text in files.items() if "valid" not in path.name)
     assert "Open" in trained and "Free" in trained and "Barred" not in trained

@@ -129,7 +129,7 @@ def test_starter_translates_each_record_by_its_own_script():
 
 
 def test_a_summarizer_is_no_translator(digits_model):
-    assert "not trained to translate" in translate(digits_model, ["1 2"], status=2).stderr
+    assert "not trained to translate" in translate(digits_model, ["a b"], status=2).stderr
 
 
 def cached(service, *flags, model="openai:m"):

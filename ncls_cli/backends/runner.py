@@ -155,7 +155,7 @@ class Runner:
         outcomes: dict[Segment, Outcome] = {}
         if self.job.by_segment:
             for each in [each for each in wanted if direction.is_translated(each.text)]:
-                outcomes[each] = [Hypothesis(in_script_of(direction.target, each.text.strip()))]
+                outcomes[each] = [Hypothesis(each.text.strip())]
                 del wanted[each]
         if not wanted:
             return [_assembled(document, outcomes, direction.target) for document in documents]
@@ -209,7 +209,8 @@ class Runner:
             if self.nbest or generator.would_keep(text, kept[0].text, route)
         }
         if route.job.by_segment:  # such as a segment that is one term of the glossary
-            found |= {t: [Hypothesis(t)] for t in texts if not has_words(PLACEHOLDER.sub("", t))}
+            wordless = (text for text in texts if not has_words(PLACEHOLDER.sub("", text)))
+            found = {text: [Hypothesis(text)] for text in wordless} | found
         missing = [text for text in texts if text not in found]
         if not missing:
             return found

@@ -1,0 +1,90 @@
+"""Hints are right, reach the model, and teach it to write what it could not have learned."""
+
+import random
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+import torch
+from conftest import ncls, write
+from training import load_folder, train
+
+from ncls_cli.hints.amounts import in_chinese, in_english
+from ncls_cli.hints.finding import find_hints, quantity_hints
+from ncls_cli.hints.hint import Hint, encode_with_hints, without_hints
+from ncls_cli.text.numerals import find_numerals
+
+
+@pytest.mark.parametrize(
+    ("text", "hints"),
+    [
+        ("12月9日对3000亿美元商品加税", {"12月9日": "December 9", "3000亿美元": "$300 billion"}),
+        ("约3至5万人", {"3至5万": "30,000 to 50,000"}),
+        ("上世纪80年代，下午3点半", {"上世纪80年代": "1980s", "下午3点半": "3:30 p.m."}),
+        ("千万不要在农历八月十五日迟到", {}),
+        ("On 3 May 2019 it paid £2.5m.", {"3 May 2019": "2019年5月3日", "£2.5m": "250万英镑"}),
+        ("Millions ran 5m in May.", {}),
+    ],
+)
+def test_amounts_and_dates_are_converted(text, hints):
+    found = quantity_hints(text, "zh" if text[0] > "z" or "月" in text else "en")
+    assert {text[h.start : h.end]: h.translation for h in found if h.certain} == hints
+
+
+def test_an_amount_keeps_its_value_in_both_languages():
+    rng = random.Random(0)
+    for _ in range(300):
+        value = Decimal(rng.randint(1, 99_999)).scaleb(rng.randint(-2, 10))
+        for written in (in_chinese(value), in_english(value)):
+            (numeral,) = find_numerals(written)
+            assert numeral.value == pytest.approx(float(value), rel=1e-12), written
+
+
+def test_a_name_is_a_guess_and_gives_way_to_the_users_term():
+    text = "县长曾小明说，他去过伦敦。"
+    found = find_hints(text, "zh", "en")
+    assert [(h.translation, h.certain) for h in found] == [
+        ("Zeng Xiaoming", False),
+        ("London", False),
+    ]
+    term = Hint(2, 5, "Tsang Siu-ming", certain=True)
+    assert find_hints(text, "zh", "en", [term]) == [term, found[1]]
+
+
+def test_the_text_can_be_read_back_from_between_its_hints():
+    def encode(text, limit):
+        return [ord(each) for each in text][: limit + 1]
+
+    text, marks = "王伟5月3日花了2万元", [10, 11, 12, 13]
+    ids = encode_with_hints(text, find_hints(text, "zh", "en"), encode, marks, 200)
+    assert "20,000 yuan" in "".join(map(chr, ids))
+    assert "".join(map(chr, without_hints(ids, marks))) == text
+    assert encode_with_hints(text, find_hints(text, "zh", "en"), encode, marks, 9) == ids[:10]
+
+
+def test_a_model_learns_to_write_a_term_from_its_hint():
+    """Each word is translated at random, so that only its hint tells how."""
+    rng, characters = random.Random(0), "山水火木金土日月"
+    words = ["apple", "house", "river", "stone"]
+    terms = [{"en": word, "zh": each} for word in words for each in characters]
+    pairs = [{"document": f"the {t['en']}", "target": f"那{t['zh']}"} for t in terms * 40]
+    rng.shuffle(pairs)
+    write(Path("terms.jsonl"), terms)
+    flags = "--mode mt --source-lang en --target-lang zh --glossary terms.jsonl --steps 120"
+    train(flags, stdin=pairs)
+    for character in characters[:4]:
+        Path("own.csv").write_text(f"en,zh\nriver,{character}\n", "utf-8")
+        command = ["translate", "-m", "model", "--glossary", "own.csv", "--unconstrained"]
+        assert ncls(*command, stdin=[{"document": "the river"}]).outputs == [f"那{character}"]
+
+
+def test_weights_stored_as_int8_are_within_half_a_step_of_the_full_ones():
+    train("--steps 3 --out full")
+    train("--steps 3 --out small --set weights_dtype=int8")
+    full, small = (load_folder(name).network.weights() for name in ("full", "small"))
+    for name, tensor in full.items():
+        step = tensor.abs().amax(-1, keepdim=True) / 127 if tensor.ndim == 2 else torch.zeros(())
+        assert ((small[name] - tensor).abs() <= 0.501 * step).all(), name
+    sizes = [Path(name, "model.safetensors").stat().st_size for name in ("full", "small")]
+    assert sizes[1] < 0.35 * sizes[0]
+    train("--init small --steps 1 --out tuned")
