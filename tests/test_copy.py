@@ -132,7 +132,7 @@ def test_words_that_training_never_showed_survive_only_with_copy():
     kept = {}
     for copy in ("", "--copy"):
         train(f"{flags} {copy} --overwrite", known)
-        decoded = ncls("decode", "--max-length", 2, stdin=new).records
+        decoded = ncls("decode", "--max-length", 2, "--unconstrained", stdin=new).records
         kept[copy] = survival(decoded)["names"]["percent"]
     assert kept[""] < 10 and kept["--copy"] > 40
 

@@ -33,7 +33,8 @@ def test_transformers_generates_what_decode_does(checkpoint, family):
             network.generate(**tokenizer(prefix + r["document"], return_tensors="pt"))[0]
             for r in RECORDS
         ]
-        ours = ncls("decode", "--task", task, "--precision", "fp32", stdin=RECORDS).outputs
+        flags = ("--task", task, "--precision", "fp32", "--unconstrained")
+        ours = ncls("decode", *flags, stdin=RECORDS).outputs
         assert [tokenizer.decode(row, skip_special_tokens=True).strip() for row in rows] == ours
         written += ours
     assert len(set(written)) > 2

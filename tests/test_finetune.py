@@ -26,7 +26,7 @@ def train(parent, mode, *flags, records=RECORDS, status=0):
 
 
 def decode(model, records, *flags):
-    return ncls("decode", "-m", model, *FP32, *flags, stdin=records).outputs
+    return ncls("decode", "-m", model, "--unconstrained", *FP32, *flags, stdin=records).outputs
 
 
 @pytest.mark.parametrize("family", FAMILIES)

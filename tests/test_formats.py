@@ -64,6 +64,8 @@ def test_a_cache_answers_with_no_translator():
 @stored("cache.db")
 def test_a_cache_holds_a_models_lists(monkeypatch):
     monkeypatch.setattr("ncls_cli.backends.seq2seq.EngineGenerator._search", None)
+    # Its sources are bare figures, which are otherwise left as they are.
+    monkeypatch.setattr("ncls_cli.text.placeholders.Masked.has_words", True)
     records = read("listed.jsonl")
     flags = ("--cache", "cache.db", "--nbest", 3, "--cost", "--field", "document")
     assert ncls("translate", "-m", "model", *flags, stdin=records).records == records

@@ -145,8 +145,7 @@ def test_only_the_missing_legs_are_made(service):
     assert [(call.body["target"], call.texts) for call in service.calls] == [
         ("zh-CN", ["It rains.", "We stay in."]),
         ("en", ["今天下雨"]),
-        ("en", ["IT RAINS.", "WE STAY IN.", "晴 sun"]),
-        ("zh-CN", ["今天下雨"]),
+        ("en", ["晴 sun"]),  # what the mock wrote is in the language that it would go back to
     ]
 
 

@@ -209,8 +209,7 @@ class Runner:
             if self.nbest or generator.would_keep(text, kept[0].text, route)
         }
         if route.job.by_segment:  # such as a segment that is one term of the glossary
-            wordless = (text for text in texts if not has_words(PLACEHOLDER.sub("", text)))
-            found = {text: [Hypothesis(text)] for text in wordless} | found
+            found |= {t: [Hypothesis(t)] for t in texts if not has_words(PLACEHOLDER.sub("", t))}
         missing = [text for text in texts if text not in found]
         if not missing:
             return found
