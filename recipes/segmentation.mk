@@ -49,7 +49,7 @@ $(OUT)/train.jsonl: $(OUT)/valid.jsonl
 	$(NCLS) split-pairs $(OUT)/not-valid.jsonl > $@
 endif
 
-TRANSLATE = $(NCLS) translate -m $(MODEL) $(LANGUAGES) $(SEARCH) --nbest $(NBEST) --cost \
+TRANSLATE = $(NCLS) translate --unconstrained -m $(MODEL) $(LANGUAGES) $(SEARCH) --nbest $(NBEST) --cost \
   --cache $(OUT)/cache.db
 SCORE = $(NCLS) score --realign --metric bleu --metric nist --lowercase
 

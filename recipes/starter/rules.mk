@@ -18,7 +18,7 @@ SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: starter starter-scores starter-adaptation
+.PHONY: hints starter starter-scores starter-adaptation
 
 # Training. Each stage starts from the one before, which also back-translates its news.
 
@@ -92,6 +92,11 @@ $(DATA)/%/settings.toml: $(DATA)/%/news-en.jsonl $(DATA)/%/news-zh.jsonl
 $(RUNS)/%.done: $(DATA)/%/settings.toml
 	$(TRAIN) --init $(call parent,$*) >> $(basename $@).log
 	@touch $@
+
+# The package's list of names, and the weights that find Chinese names. They are not built by
+# `starter`, since a model must be trained on the hints that it will be given.
+hints: $(DATA)/pairs.jsonl
+	$(BIN)/python -m recipes.hints '$(CORPORA)/dictionary-en-zh.jsonl.xz' $<
 
 # Scores. SPLIT=valid has the WMT news pairs in place of NTREX's sentences, and no NTREX articles.
 

@@ -126,7 +126,7 @@ TRANSLATOR ?=
 $(DATA)/%/non-filter.jsonl: $(DATA)/%/mono-train.jsonl \
     $(FLAGS)/TRANSLATOR $(FLAGS)/TRANSLATOR_FLAGS \
     $$(if $$(TRANSLATOR),,$$(forward).done $$(backward).done)
-	$(NCLS) rtt-filter --keep-all --cache $(@D)/round-trips.db $(TRANSLATOR_FLAGS) \
+	$(NCLS) rtt-filter --keep-all --unconstrained --cache $(@D)/round-trips.db $(TRANSLATOR_FLAGS) \
 	  --forward $(or $(TRANSLATOR),$(forward)) --backward $(or $(TRANSLATOR),$(backward)) $< > $@
 
 $(DATA)/%/filter.jsonl: $(DATA)/%/non-filter.jsonl $(FLAGS)/THRESHOLDS
@@ -138,9 +138,10 @@ $(DATA)/%/pseudo-filter.jsonl: $(DATA)/%/non-filter.jsonl $(DATA)/%/filter.jsonl
 # Outputs
 
 DECODING := $(FLAGS)/DECODE_FLAGS
-DECODE = $(NCLS) decode --beam 4 $(DECODE_FLAGS)
-TRANSLATE = $(NCLS) translate --beam 4 $(DECODE_FLAGS) -m $(forward)
-GOOGLE = $(NCLS) translate -m google --cache $(OUT)/google.db $(GOOGLE_FLAGS)
+# The paper's systems have no constraints.
+DECODE = $(NCLS) decode --unconstrained --beam 4 $(DECODE_FLAGS)
+TRANSLATE = $(NCLS) translate --unconstrained --beam 4 $(DECODE_FLAGS) -m $(forward)
+GOOGLE = $(NCLS) translate --unconstrained -m google --cache $(OUT)/google.db $(GOOGLE_FLAGS)
 LEXRANK = $(NCLS) lexrank -n $(SENTENCES.$(direction))
 
 END_TO_END := tncls cls+ms cls+mt shared copy filter pseudo-filter non-filter
