@@ -22,6 +22,7 @@ TABLES := table1 table2 table3 table4 table5 table6 reproduce
 .PHONY: hints starter starter-scores starter-adaptation distillation keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
 .PHONY: bench-limits bench-metrics test-kernels test-arm gpu-check transcripts test-install test-servers
+.PHONY: test-browser bench-serve
 
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
@@ -31,6 +32,9 @@ test: $(READY)
 
 test-soak: $(READY)
 	$(BIN)/python -m pytest -q $(IN_PARALLEL) -m soak
+
+test-browser: $(READY)
+	$(BIN)/python -m pytest -q -m browser
 
 test-tables: $(READY)
 	$(BIN)/python -m pytest -q $(IN_PARALLEL) -m tables
@@ -132,6 +136,9 @@ bench-alignment: $(READY)
 
 bench-limits: $(READY)
 	$(BIN)/python -m benchmarks.limits
+
+bench-serve: $(READY)
+	$(BIN)/python -m benchmarks.serving
 
 bench-scale: $(READY)
 	$(BIN)/python -m benchmarks.scale

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 from ncls_cli.errors import NclsError
 
 if TYPE_CHECKING:
-    from ncls_cli.api import Summarizer, Translator, score, summarize
+    from ncls_cli.api import Pipeline, Summarizer, Translator, score, summarize
 
 __version__ = "0.1.0"
-__all__ = ["NclsError", "Summarizer", "Translator", "__version__", "score", "summarize"]
+__all__ = ["NclsError", "Pipeline", "Summarizer", "Translator", "__version__", "score", "summarize"]
 
 
 def __getattr__(name: str) -> Any:

@@ -26,7 +26,10 @@ class Database:
     def __init__(self, path: Path | None, form: DatabaseFormat) -> None:
         self._name = f"the {form.noun} {path}" if path else f"a temporary file for {form.flag}"
         with self._explained():
-            self._connection = sqlite3.connect(path or "", timeout=_LOCK_WAIT_SECONDS)
+            # Threads take turns with it, and the one that opens it may not be the one to use it.
+            self._connection = sqlite3.connect(
+                path or "", timeout=_LOCK_WAIT_SECONDS, check_same_thread=False
+            )
         with self.transaction() as connection:
             owner, version, tables = (
                 connection.execute(query).fetchone()[0]

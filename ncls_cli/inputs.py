@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ncls_cli.errors import BadRecord, NclsError
+from ncls_cli.errors import BadRecord, BadSetting, NclsError
 from ncls_cli.files import is_stdout
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record
 from ncls_cli.lines import STDIN, display_name, kind_of_binary, opened, peek
@@ -75,6 +75,17 @@ class FileFault(NclsError):
 
 class WrongEncoding(FileFault):
     """The text does not decode. The message advises giving --encoding."""
+
+
+def encoding_named(name: str) -> str:
+    """The codec to use for a name that a user gives."""
+    try:
+        "".encode(name)
+    except LookupError:
+        raise BadSetting(f'there is no encoding "{name}"') from None
+    name = codecs.lookup(name).name
+    # GB18030 is a superset of both, and files that are said to be GBK often need it.
+    return "gb18030" if name in ("gbk", "gb2312") else name
 
 
 def bare_name(path: str) -> Path:

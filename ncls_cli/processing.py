@@ -55,39 +55,66 @@ class FailureLog:
 
 
 class Unread(NamedTuple):
-    """An input that failed before it was a record."""
+    """An input that failed before its step could take it."""
 
-    item: Located[Record]  # with only its id
+    item: Located[Record]  # of a file, only its id
     failure: Failure
 
 
 Window = Sequence[Located[Record] | Unread]
 
 
+class Outcome(NamedTuple):
+    """An input, and what became of it."""
+
+    item: Located[Record]
+    result: Record | Failure
+
+    def as_record(self) -> Record:
+        """The result, or else the input with its `error`."""
+        if isinstance(self.result, Failure):
+            return _with_error(self.item.value, self.result)
+        return self.result
+
+
 def process(windows: Iterable[Window], step: Step, failures: FailureLog) -> Iterator[list[Record]]:
     """Each window's results, in order. A fatal failure is raised after its window's."""
-    for window in windows:
-        items = []
-        for item in window:
-            if isinstance(item, Located):
-                items.append(Located(_without_error(item.value), item.place))
-            else:
-                failures.add(*item)
-        outcomes = step([item.value for item in items]) if items else []
+    return report((outcomes_of(window, step) for window in windows), failures)
+
+
+def outcomes_of(window: Window, step: Step) -> list[Outcome]:
+    """Run the step on those inputs that are records, and give an outcome for every input."""
+    items = {
+        place: Located(_without_error(each.value), each.place)
+        for place, each in enumerate(window)
+        if isinstance(each, Located)
+    }
+    results = step([item.value for item in items.values()]) if items else []
+    found = dict(zip(items, results, strict=True))
+    return [
+        Outcome(*each) if isinstance(each, Unread) else Outcome(items[place], found[place])
+        for place, each in enumerate(window)
+    ]
+
+
+def report(windows: Iterable[list[Outcome]], failures: FailureLog) -> Iterator[list[Record]]:
+    """Pass on the results, and log the failures."""
+    for outcomes in windows:
         done, fatal = [], None
-        for item, outcome in zip(items, outcomes, strict=True):
-            if isinstance(outcome, Failure):
-                failures.add(item, outcome)
-                if outcome.fatal:
-                    fatal = outcome.error
+        for item, result in outcomes:
+            if isinstance(result, Failure):
+                failures.add(item, result)
+                if result.fatal:
+                    fatal = result.error
             else:
-                done.append(outcome)
+                done.append(result)
         yield done
         if fatal:
             raise fatal
 
 
 def _with_error(record: Record, failure: Failure) -> Record:
+    record = _without_error(record)
     theirs = {_THEIRS: record["error"]} if "error" in record else {}
     return {**record, **theirs, "error": f"{_OURS}{failure.error}"}
 

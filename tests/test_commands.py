@@ -82,7 +82,8 @@ def test_help_ends_with_a_line_that_runs(command, checkpoint):
         ncls("train", "--init", checkpoint("bart"), "--steps", 1, EN2ZH)
     line = ncls(*command.split(), "--help").stdout.rstrip().splitlines()[-1].strip()
     assert f"ncls {command}" in line
-    shell(line)
+    if command != "serve":  # it would never end; test_serve.py starts it
+        shell(line)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

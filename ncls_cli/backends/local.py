@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import lru_cache, partial
 
 from ncls_cli.backends.generator import Generator, Hypothesis
 from ncls_cli.backends.routing import Capability, Route
@@ -41,7 +41,7 @@ class LocalGenerator(Generator, ABC):
         batch_size: int | None,
     ) -> None:
         self.capabilities = capabilities
-        self.task = cache(task_for)
+        self.task = lru_cache(256)(task_for)  # a server's clients can spell countless routes
         self._encode, self._unknown = encode, unknown
         self._batch_size = batch_size
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ncls_cli.errors import require
+from ncls_cli.model.config import CHECKPOINTS
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.glossary import Glossary, Terms
 
@@ -62,6 +63,8 @@ class Runtime:
 
     def __post_init__(self) -> None:
         require(self.precision in PRECISIONS, f"precision must be one of {PRECISIONS}")
+        require(self.batch_size is None or self.batch_size > 0, "batch_size must be above 0")
+        require(self.checkpoint in (None, *CHECKPOINTS), f"checkpoint must be one of {CHECKPOINTS}")
 
 
 @dataclass(frozen=True)
@@ -76,3 +79,8 @@ class Connection:
     persists: bool = False  # go on even if no reply is ever usable, as --skip-invalid asks
     context: int | None = None  # an LLM is sent a text of more tokens than this in parts
     api_key: str | None = field(default=None, repr=False)  # in place of the environment's
+
+    def __post_init__(self) -> None:
+        require(self.jobs > 0 and self.retries >= 0, "jobs must be above 0, and retries at least 0")
+        require(self.timeout is None or self.timeout > 0, "timeout must be above 0")
+        require(self.context is None or self.context > 0, "context must be above 0")

@@ -20,6 +20,7 @@ GROUPS = {
         "decode": "Run one summarization model on records.",
         "translate": "Translate records with a model or a service.",
         "check": "Flag outputs whose numbers, names or language look wrong.",
+        "serve": "Do the same over HTTP, and on a page in the browser.",
     },
     "Prepare data": {
         "import": "Convert spreadsheets, documents and public corpora to records.",

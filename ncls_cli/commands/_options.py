@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import codecs
 import math
 from collections.abc import Callable
 from functools import wraps
@@ -10,6 +9,8 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from ncls_cli.errors import BadSetting
+from ncls_cli.inputs import encoding_named
 from ncls_cli.text.extraction import DEFAULT_SENTENCES
 from ncls_cli.text.languages import warn_if_unknown
 
@@ -33,12 +34,9 @@ SHARE = Number(0, 1)
 
 def _encoding(name: str) -> str:
     try:
-        "".encode(name)
-    except LookupError:
-        raise ValueError(f'there is no encoding "{name}"') from None
-    name = codecs.lookup(name).name
-    # GB18030 is a superset of both, and files that are said to be GBK often need it.
-    return "gb18030" if name in ("gbk", "gb2312") else name
+        return encoding_named(name)
+    except BadSetting as error:
+        raise ValueError(str(error)) from None
 
 
 def example(line: str) -> str:

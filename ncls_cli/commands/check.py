@@ -5,19 +5,15 @@ import click
 
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.settings import Runtime
-from ncls_cli.checking.checker import LEAST_SUPPORT, Checker, Pair, as_field, earlier_warnings
+from ncls_cli.checking.checker import LEAST_SUPPORT, Checker
+from ncls_cli.checking.step import CheckStep
 from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
 from ncls_cli.commands._streams import input_source, write_results
 from ncls_cli.corpus.glossary import read_glossary
 from ncls_cli.jsonl import Record
-from ncls_cli.records import get_text
-from ncls_cli.text.direction import language_in
-from ncls_cli.warnings import Tally
 
 log = logging.getLogger(__name__)
-
-_IN_SOURCE_LANGUAGE = ("document", "summary", "back_translation")  # whatever target_lang says
 
 
 @click.command(
@@ -79,27 +75,20 @@ def command(
     cannot tell whether a claim is true.
     """
     shared.only_with(encoder, "--encoder", "--min-support", "--device", "--precision")
-    source, tally, dropped = input_source(files, skip_invalid), Tally(), 0
+    source, dropped = input_source(files, skip_invalid), 0
     loaded = None if encoder is None else Models(runtime).open_encoder(encoder)
     checker = Checker(read_glossary(glossary) if glossary else None, loaded, min_support)
+    step = CheckStep(checker, field, source_field, target_lang, translation)
 
-    def parse(record: Record) -> tuple[Record, Pair]:
-        earlier_warnings(record)
-        texts = get_text(record, field), get_text(record, source_field, "--source-field")
-        own = None if field in _IN_SOURCE_LANGUAGE else language_in(record, "target_lang")
-        return record, Pair(*texts, target_lang or own, field == "target", translation)
-
-    def checked(window: list[tuple[Record, Pair]]) -> Iterator[Record]:
+    def checked(window: list[Record]) -> Iterator[Record]:
         nonlocal dropped
-        for (record, _), found in zip(window, checker.check([p for _, p in window]), strict=True):
-            tally.add(found)
-            record["warnings"] = as_field(found, earlier_warnings(record))
+        for record in step(window):
             if drop and record["warnings"]:
                 dropped += 1
             else:
                 yield record
 
-    write_results(map(checked, source.windows(parse)))
-    tally.report()
+    write_results(map(checked, source.windows(step.admit)))
+    step.tally.report()
     if drop:
-        log.info("dropped %d of %d records", dropped, tally.total)
+        log.info("dropped %d of %d records", dropped, step.tally.total)

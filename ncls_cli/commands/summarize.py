@@ -9,6 +9,7 @@ from ncls_cli.commands import _options as shared
 from ncls_cli.commands._digest import SiftingFlags, sifting_options, write_digest
 from ncls_cli.commands._models import failure_log, make_job, open_models
 from ncls_cli.commands._streams import input_source
+from ncls_cli.commands._summary_options import field_option, summary_options
 from ncls_cli.digest.forms import FORMS
 from ncls_cli.documents import FORMATS
 from ncls_cli.inputs import Files
@@ -22,31 +23,7 @@ from ncls_cli.summarizing.reading import InputReader
     "summarize", epilog=shared.example("ncls summarize -n 2 --as text examples/news.jsonl")
 )
 @shared.input_options
-@shared.group(
-    "method",
-    Method,
-    click.option(
-        "-m",
-        "--model",
-        help="Model that writes the summary: a folder, a Hugging Face owner/name, starter or "
-        "openai:MODEL.  [default: extract the key sentences and translate them]",
-    ),
-    click.option(
-        "--translator",
-        metavar="MODEL",
-        help="Translation model: any that ncls translate accepts.  "
-        "[default: OPUS-MT, or the bundled starter model if that cannot be downloaded]",
-    ),
-    click.option(
-        "--context",
-        type=click.IntRange(min=16),
-        metavar="TOKENS",
-        help="With -m: summarize a text that is longer than this in parts.  "
-        "[default: the model's input limit, or 8000 for a service]",
-    ),
-)
-@shared.group("length", Length, shared.length_options)
-@options.job_options("Language of the summary.  [default: zh for English input, else en]")
+@summary_options
 @click.option(
     "--as",
     "form",
@@ -64,13 +41,7 @@ from ncls_cli.summarizing.reading import InputReader
     "[default: by each file's extension]",
 )
 @shared.encoding_option
-@click.option(
-    "--field",
-    metavar="FIELD",
-    default="document",
-    show_default=True,
-    help="Field of each record to summarize.",
-)
+@field_option
 @options.failed_option
 @options.service_options
 @options.runtime_options
@@ -97,8 +68,7 @@ def command(
     if not files and sys.stdin and sys.stdin.isatty():
         raise click.UsageError("name the files or folders to summarize, or pipe records in")
     inputs = Files(input_source(files, skip_invalid).paths or [STDIN], encoding)
-    names = [method.translator] if method.model is None else [method.translator, method.model]
-    models = open_models(names, runtime, service, skip_invalid)
+    models = open_models(method.models, runtime, service, skip_invalid)
     step = SummaryStep(models, method, make_job(asked), length, field)
     reader = InputReader(step, inputs, layout, skip_invalid)
     form = form or ("text" if sys.stdout.isatty() else "jsonl")

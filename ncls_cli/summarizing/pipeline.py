@@ -30,6 +30,11 @@ class Method:
     translator: str | None = None
     context: int | None = None
 
+    @property
+    def models(self) -> list[str | None]:
+        """The names of those that may run, with None for the default translator."""
+        return [self.translator] if self.model is None else [self.translator, self.model]
+
 
 @dataclass
 class SummaryStep:
