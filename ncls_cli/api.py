@@ -36,6 +36,7 @@ from ncls_cli.sharing import SharedLoop, admitted
 from ncls_cli.summarizing.draft import Length
 from ncls_cli.summarizing.pipeline import Method, SummaryStep
 from ncls_cli.summarizing.reading import InputReader
+from ncls_cli.text import extraction
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import warn_if_unknown
 
@@ -109,6 +110,7 @@ class Pipeline(_ModelUser):
 
     model: Name | None = None
     translator: Name | None = None
+    method: extraction.Method | None = None
     context: int | None = None
     sentences: int | None = None
     max_length: int | None = None
@@ -129,7 +131,7 @@ class Pipeline(_ModelUser):
         formats = "auto", "jsonl", *FORMATS
         require(self.format in formats, f"format must be one of {formats}")
         encoding_named(self.encoding)
-        method = Method(_name(self.model), _name(self.translator), self.context)
+        method = Method(_name(self.model), _name(self.translator), self.context, self.method)
         length = Length(self.sentences, self.max_length)
         step = SummaryStep(self._models(), method, self._job(), length, self.field)
         object.__setattr__(self, "_resident", Resident(step))

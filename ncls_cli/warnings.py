@@ -16,6 +16,7 @@ class TextWarning:
     span: str | None = None  # the output's words that are in doubt
     expected: str | None = None  # what the source says, in its own words
     line: int | None = None  # from 0, in a summary of several lines
+    field: str | None = None  # the one that is in doubt, if that is not "output"
 
 
 Warnings = tuple[TextWarning, ...]

@@ -52,6 +52,12 @@ def test_a_doubtful_figure_is_marked_with_the_right_one_in_the_readers_units():
     assert texts(shown, "flag") == ["1 to check"] and not texts(shown, "note")
 
 
+def test_a_doubt_of_the_title_is_marked_there_and_not_in_a_line():
+    in_title = WRONG_AMOUNT | {"field": "output_title"}
+    found = page(output_title="Imports pass $30 billion", warnings=[in_title])
+    assert texts(found, "doubt") == texts(found.find(".//h2"), "doubt") == ["$30 billion"]
+
+
 def test_a_figure_is_not_marked_inside_another():
     shown = page(warnings=[{"kind": "number", "detail": "x", "span": "30"}, WRONG_AMOUNT][::-1])
     assert texts(shown, "line")[1:] == [

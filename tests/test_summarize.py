@@ -91,7 +91,7 @@ def test_a_cross_lingual_model_writes_directly():
     assert [record["output"]] == ncls(
         "decode", "-m", "starter", stdin=[{"document": short}]
     ).outputs
-    assert record["models"] == ["starter"] and "evidence" not in record
+    assert record["models"] == ["starter"] and len(record["evidence"]) == 1
 
 
 def test_a_monolingual_model_is_helped_by_the_translator(checkpoint, monkeypatch):

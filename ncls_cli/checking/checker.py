@@ -234,7 +234,7 @@ def as_field(warnings: Warnings, earlier: Sequence[Record] = ()) -> list[Record]
     entries = list(earlier)
     for warning in warnings:
         entry: Record = {"kind": warning.kind, "detail": warning.detail}
-        optional = {"span": warning.span, "expected": warning.expected, "line": warning.line}
+        optional = {key: getattr(warning, key) for key in ("span", "expected", "line", "field")}
         entry |= {key: value for key, value in optional.items() if value is not None}
         if warning.kind != "note" and entry not in entries:
             entries.append(entry)

@@ -6,6 +6,7 @@ from ncls_cli.commands import _model_options as options
 from ncls_cli.commands import _options as shared
 from ncls_cli.summarizing.draft import Length
 from ncls_cli.summarizing.pipeline import Method
+from ncls_cli.text.extraction import METHODS
 
 summary_options = shared.together(
     shared.group(
@@ -16,6 +17,11 @@ summary_options = shared.together(
             "--model",
             help="Model that writes the summary: a folder, a Hugging Face owner/name, starter or "
             "openai:MODEL.  [default: extract the key sentences and translate them]",
+        ),
+        click.option(
+            "--method",
+            type=click.Choice(METHODS),
+            help="Without -m: how to choose sentences, as in ncls lexrank.  [default: salience]",
         ),
         click.option(
             "--translator",

@@ -62,8 +62,8 @@ def command(
 ) -> None:
     """Summarize files and folders in another language, and check each summary against its source.
 
-    It reads .txt, .md, .html, .pdf and .docx files, and records from JSONL files or stdin. A file
-    that cannot be read is reported, and the others are still summarized.
+    It reads .txt, .md, .html, .mhtml, .eml, .pdf and .docx files, and records from JSONL files or
+    stdin. A file that cannot be read is reported, and the others are still summarized.
     """
     if not files and sys.stdin and sys.stdin.isatty():
         raise click.UsageError("name the files or folders to summarize, or pipe records in")

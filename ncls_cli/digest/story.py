@@ -14,6 +14,7 @@ from ncls_cli.jsonl import Record
 from ncls_cli.lines import without_escapes
 
 _LONGEST_TITLE = 300  # characters
+_TITLE = -1  # its place among the lines
 _MOST_REPRINTS_NAMED = 20
 # These would turn the text after them round, and could make a figure or an address read otherwise.
 _OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -70,7 +71,11 @@ def story_of(record: Record, number: int) -> Story:
         source_lang=source_lang,
         name=name,
         title=mark_line(
-            title or name, "" if original == title else original, [], source_lang, wording
+            title or name,
+            "" if original == title else original,
+            by_line.get(_TITLE, []),
+            source_lang,
+            wording,
         ),
         has_title=bool(title),
         date=_date(shown(record.get("date")), wording),
@@ -109,7 +114,9 @@ def _doubts_by_line(record: Record, lines: list[str]) -> dict[int | None, list[D
             continue
         doubt = Doubt(*(shown(warning.get(field)) for field in Doubt._fields))
         line = warning.get("line")
-        if not (isinstance(line, int) and 0 <= line < len(lines)):
+        if warning.get("field") == "output_title":
+            line = _TITLE
+        elif not (isinstance(line, int) and 0 <= line < len(lines)):
             holding = (place for place, text in enumerate(lines) if find_words(doubt.span, text))
             line = next(holding, 0 if len(lines) == 1 and doubt.expected else None)
         by_line.setdefault(line, []).append(doubt)

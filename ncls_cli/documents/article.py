@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import NamedTuple
 
 from ncls_cli.documents.inline import plain_line
-from ncls_cli.documents.roles import Role, role_by_wording
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record
+from ncls_cli.text.roles import Role, role_by_wording
 
 
 class Paragraph(NamedTuple):

@@ -9,11 +9,11 @@ from typing import cast
 from ncls_cli.documents.article import Article, Paragraph
 from ncls_cli.documents.html import decode_page, parse
 from ncls_cli.documents.html.blocks import Page
-from ncls_cli.documents.html.furniture import is_notice
 from ncls_cli.documents.html.styles import hidden_by_style_sheets
 from ncls_cli.documents.mhtml import content_of
-from ncls_cli.documents.roles import Role
 from ncls_cli.errors import BadRecord
+from ncls_cli.text.notices import is_notice
+from ncls_cli.text.roles import Role
 from ncls_cli.text.unwrapping import unwrap_prose
 
 _QUOTE_MARKS = re.compile(r"^(?:> ?)++(?!\d)", re.MULTILINE)
@@ -76,9 +76,8 @@ def _plain_paragraphs(text: str) -> list[Paragraph]:
     body, *signature = _SIGNATURE.split(text.replace("\r\n", "\n"), maxsplit=1)
     lines = unwrap_prose(_QUOTE_MARKS.sub("", body)).split("\n")
     signed = "".join(signature).split("\n")
-    role: Role | None = (
-        "byline" if len(signed) < 10 else None
-    )  # else it is followed by an earlier message
+    # A long one is followed by an earlier message.
+    role: Role | None = "byline" if len(signed) < 10 else None
     return [*map(Paragraph, lines), *(Paragraph(line, role) for line in signed)]
 
 

@@ -22,6 +22,7 @@ class Draft:
     warnings: Warnings = ()
     evidence: list[str] | None = None  # the source's sentences that the lines translate
     failure: Failure | None = None
+    title: str = ""  # the document's, in its own language
 
     def take(self, results: Sequence[Result | Failure], language: str) -> None:
         """Each result takes the place of a line. An LLM's may have line breaks of its own."""

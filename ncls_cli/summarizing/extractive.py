@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from ncls_cli.errors import BadRecord, Failure
 from ncls_cli.summarizing.draft import CUT, Draft, Length
 from ncls_cli.summarizing.translating import DraftTranslator
-from ncls_cli.text.extraction import Extractor, cut_to_length
+from ncls_cli.text.extraction import Extractor, Method, cut_to_length
 from ncls_cli.text.layout import without_code
 from ncls_cli.text.script import CHARACTERS_A_WORD, Script, script_of, text_length
 from ncls_cli.text.unpunctuated import break_unpunctuated
@@ -18,11 +19,12 @@ _SLACK = 1.3  # a translation's length is only guessed, so more is translated th
 class ExtractiveSummarizer:
     translator: DraftTranslator
     length: Length
+    method: Method = "salience"
 
     def summarize(self, drafts: Sequence[Draft]) -> None:
         chosen = list(map(self._choose, drafts))
         for draft, sentences in zip(drafts, chosen, strict=True):
-            draft.lines, draft.models = [text for _, text in sentences], ["salience"]
+            draft.lines, draft.models = [text for _, text in sentences], [self.method]
         self.translator.translate(drafts)
         for draft, sentences in zip(drafts, chosen, strict=True):
             if draft.failure is None:
@@ -37,10 +39,16 @@ class ExtractiveSummarizer:
         if self.length.max_length:
             growth = _units_a_word(draft.language) / _units_a_word(draft.target)
             room = 1 + int(_SLACK * self.length.max_length * growth)
-        extractor = Extractor("salience", self.length.most_sentences, room, language=draft.language)
-        chosen = extractor.choose(text)
+        extractor = Extractor(
+            self.method, self.length.most_sentences, room, language=draft.language
+        )
+        try:
+            chosen = extractor.choose(text, draft.title)
+        except BadRecord as error:  # it is over LexRank's limit
+            draft.failure = Failure(error)
+            return []
         # A sentence is translated whole, and cut only afterwards.
-        return Extractor("salience", 1).choose(text) if extractor.cut else chosen
+        return Extractor(self.method, 1).choose(text, draft.title) if extractor.cut else chosen
 
     def _cut_to_length(self, draft: Draft) -> None:
         room, script = self.length.max_length, script_of(draft.language)

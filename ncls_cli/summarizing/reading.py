@@ -11,6 +11,7 @@ from ncls_cli.jsonl import MAX_RECORD_BYTES, TOO_LARGE, Record, format_record
 from ncls_cli.lines import STDIN, display_name
 from ncls_cli.processing import Unread, Window
 from ncls_cli.records import Located, Source
+from ncls_cli.summarizing.body import headline_of
 from ncls_cli.summarizing.pipeline import SummaryStep
 from ncls_cli.text.unwrapping import unwrap_prose
 
@@ -88,6 +89,8 @@ class InputReader:
         text = record.pop("document")
         if kind == "text":
             text = unwrap_prose(text)
+            if title := headline_of(text):
+                record["title"] = title
         return Located(record | {self.step.text_field: text}, entry.place)
 
 

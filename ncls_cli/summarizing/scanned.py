@@ -1,10 +1,12 @@
 """Marking the figures of a summary that OCR read from a picture, and so may have misread."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from ncls_cli.checking.checker import earlier_warnings
 from ncls_cli.documents import ocr
 from ncls_cli.jsonl import Record
+from ncls_cli.summarizing.draft import Draft
 from ncls_cli.warnings import TextWarning, Warnings
 
 
@@ -13,12 +15,8 @@ def reading_models(record: Record) -> list[str]:
     return [ocr.MODEL] if any(each["kind"] == "ocr" for each in earlier_warnings(record)) else []
 
 
-def scanned_figures(record: Record, lines: Sequence[str], evidence: Sequence[str]) -> Warnings:
-    """A warning for each figure of a line that comes from a scan.
-
-    `evidence` has each line's source sentence, or is empty. A figure may have been converted on
-    its way, as 3000亿 is to 300 billion, so all are marked in a line whose source has such a one.
-    """
+def scanned_figures(record: Record, summary: Draft, title: Draft) -> Warnings:
+    """A warning for each figure of the summary or its title that comes from a scan."""
     scanned = {
         str(figure)
         for warning in earlier_warnings(record)
@@ -27,15 +25,21 @@ def scanned_figures(record: Record, lines: Sequence[str], evidence: Sequence[str
     }
     if not scanned:
         return ()
-    return tuple(
-        TextWarning(
-            "ocr",
-            f"{figure} was read from a picture",
-            "{count} of {total} summaries have figures that were read from a picture",
-            span=figure,
-            line=number if len(lines) > 1 else None,
-        )
-        for number, line in enumerate(lines)
-        if len(evidence) != len(lines) or scanned.intersection(ocr.FIGURE.findall(evidence[number]))
-        for figure in dict.fromkeys(ocr.FIGURE.findall(line))
-    )
+    in_title = (replace(each, field="output_title") for each in _marked(title, scanned))
+    return (*_marked(summary, scanned), *in_title)
+
+
+def _marked(draft: Draft, scanned: set[str]) -> Iterator[TextWarning]:
+    """3000亿 may become 300 billion, so all are marked in a line whose source has one."""
+    lines = draft.lines if draft.evidence else "\n".join(draft.lines).strip().split("\n")
+    for number, line in enumerate(lines):
+        if draft.evidence and scanned.isdisjoint(ocr.FIGURE.findall(draft.evidence[number])):
+            continue
+        for figure in dict.fromkeys(ocr.FIGURE.findall(line)):
+            yield TextWarning(
+                "ocr",
+                f"{figure} was read from a picture",
+                "{count} of {total} summaries have figures that were read from a picture",
+                span=figure,
+                line=number if len(lines) > 1 else None,
+            )

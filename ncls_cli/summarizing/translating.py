@@ -7,8 +7,14 @@ from dataclasses import dataclass
 from ncls_cli.backends.masking import in_script_of
 from ncls_cli.backends.runner import Runner
 from ncls_cli.summarizing.draft import Draft
+from ncls_cli.text.criteria import clauses
 from ncls_cli.text.direction import Direction
 from ncls_cli.text.languages import base_language
+from ncls_cli.text.script import Script, detect_script
+from ncls_cli.text.sentences import split_sentences
+
+_RUNS_ON = 150  # characters
+_CLAUSE_WORDS = 32  # a piece has up to half as many more, which a local model still takes whole
 
 
 @dataclass
@@ -27,6 +33,20 @@ class DraftTranslator:
         for direction, group in groups.items():
             # As sentences, and not as a list, so that a long one is translated in pieces.
             lines = [line for draft in group for line in draft.lines]
-            results = iter(self.runner.run(lines, [direction] * len(lines)))
+            results = iter(self.runner.run(list(map(_in_clauses, lines)), [direction] * len(lines)))
             for draft in group:
                 draft.take([next(results) for _ in draft.lines], direction.target)
+
+
+def _in_clauses(text: str) -> str:
+    """A Chinese sentence may run on for a paragraph, and any translator then drops clauses."""
+    if len(text) < _RUNS_ON or detect_script(text) != Script.HAN:
+        return text
+    sentences = split_sentences(text)
+    if all(len(sentence) < _RUNS_ON for sentence in sentences):
+        return text
+    return "\n".join(
+        piece
+        for sentence in sentences
+        for piece in (clauses(sentence, _CLAUSE_WORDS) if len(sentence) >= _RUNS_ON else [sentence])
+    )

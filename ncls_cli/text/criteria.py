@@ -27,6 +27,7 @@ _MARKS = {
     **dict.fromkeys(".!?。！？．｡।॥؟۔։።፧။។", STRONG),
     **dict.fromkeys(",;:-–—，；：、－،؛", WEAK),
 }
+_CLAUSE_ENDS = ",;，；"
 _CLOSING_WORDS = {*CLOSERS, "''", "-rrb-", "-RRB-"}
 _SIGN = re.compile("(?:(?<![A-Za-z0-9])[-−+±]|负|零下)$")
 _COUNTER = re.compile("°|[月日号点时度折成倍]")  # units that have no size of their own
@@ -49,6 +50,15 @@ def segment(
     assert length is not None and length > 0
     find_cuts = {"fixed": _fixed, "punct-len": _punct_len, "punct-max": _punct_max}[criterion]
     return words.cut(find_cuts(words, length))
+
+
+def clauses(sentence: str, length: int) -> list[str]:
+    """Cut by punct-len, but rather where a clause ends than between the items of a list."""
+    words = Words(sentence, None)
+    for cut, start in enumerate(words.starts, 1):
+        if words.marks[cut] and sentence[start] in _CLAUSE_ENDS:
+            words.marks[cut] = STRONG
+    return words.cut(_punct_len(words, length))
 
 
 class Words:

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from ncls_cli.errors import BadRecord
 from ncls_cli.text.script import Script, choose_script, text_length
-from ncls_cli.text.sentences import sentence_spans, split_sentences
+from ncls_cli.text.sentences import sentence_spans
 from ncls_cli.text.words import plain_tokens
 
 Method = Literal["lexrank", "continuous", "lead", "salience"]
@@ -28,16 +28,16 @@ class Extractor:
     language: str | None = None
     cut: int = 0  # how many summaries so far were one sentence cut short
 
-    def summarize(self, text: str) -> str:
+    def summarize(self, text: str, title: str = "") -> str:
         """The chosen sentences in the document's order, one a line, none twice."""
-        return "\n".join(sentence for _, sentence in sorted(self.choose(text)))
+        return "\n".join(sentence for _, sentence in sorted(self.choose(text, title)))
 
-    def choose(self, text: str) -> list[tuple[int, str]]:
-        """Each chosen sentence with its place, the best first."""
+    def choose(self, text: str, title: str = "") -> list[tuple[int, str]]:
+        """Each chosen sentence with its place, the best first. Only salience reads the title."""
         script = choose_script(self.language, text) if self.max_length else Script.SPACED
         chosen: dict[str, int] = {}
         room, best = self.max_length or len(text), (0, "")
-        for place, sentence in self._ranked(text):
+        for place, sentence in self._ranked(text, title):
             if not best[1]:
                 best = place, sentence
             if len(chosen) == self.sentences:
@@ -54,12 +54,13 @@ class Extractor:
             return [(best[0], cut_to_length(best[1], room, script))]
         return [(place, sentence) for sentence, place in chosen.items()]
 
-    def _ranked(self, text: str) -> Iterable[tuple[int, str]]:
+    def _ranked(self, text: str, title: str) -> Iterable[tuple[int, str]]:
         if self.method == "salience":
+            from ncls_cli.text.candidates import candidates_of
             from ncls_cli.text.salience import by_salience
 
-            distinct = list(dict.fromkeys(split_sentences(text)))
-            return ((place, distinct[place]) for place in by_salience(distinct))
+            found = candidates_of(text, title)
+            return ((place, found[place].text) for place in by_salience(found, title))
         sentences = (text[start:end].strip() for start, end in sentence_spans(text))
         if self.method == "lead":
             return enumerate(sentences)

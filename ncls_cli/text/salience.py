@@ -6,26 +6,29 @@ from itertools import pairwise
 
 import numpy as np
 
+from ncls_cli.text.candidates import Candidate
 from ncls_cli.text.lexrank import tf_idf
-from ncls_cli.text.script import CHARACTERS_A_WORD, has_han, length_in_words
+from ncls_cli.text.script import CHARACTERS_A_WORD, has_han
 from ncls_cli.text.words import plain_tokens
 
-# Chosen on the first half of cnndm-1000, by benchmarks/extraction.py.
+# Chosen on the first half of cnndm-1000 and the training split of milwatch-zh-en, by
+# benchmarks/extraction.py.
 WEIGHTS = {
     "centrality": 1.0,  # the powers of a sentence's factors
     "position": 1.0,
     "brevity": 1.0,
     "novelty": 4.0,
-    "quotation": 0.7,  # what is left to a sentence that opens with one, or with a pronoun
+    "title": 1.0,  # what a sentence gains by having all the title's words
+    "aside": 0.7,  # what is left to a quotation, or to a sentence that opens with "but"
     "reach": 3.0,  # sentences on the subject, after which position counts half as much
     "floor": 0.04,  # what is left of position at the end of a long text
     "usual_length": 25.0,  # words; a longer sentence is central only by having more of them
+    "usual_length_zh": 45.0,  # Chinese goes on after a comma where English would stop
 }
-_FRAGMENT = 0.3  # what is left to a heading or a caption
-_FEWEST_WORDS = 2
-_LISTING = re.compile(r" \| |(?:[.…·] ?){5}")  # a table's row, or a line of the contents
-_LEANS_ON_ANOTHER = re.compile(r"[\"'`“‘「他她它但]|(?i:he|she|they|it|i|we|but|and)\b")
-_ENDS_AS_A_SENTENCE = re.compile(r"[.!?。！？।؟۔։።။។][\W\d_]{0,12}$")
+_SAYS_LITTLE = 0.1  # what is left to a sentence that says little by itself
+_ASIDE = re.compile(
+    r"[\"'`“‘「但而]|然而|不过|此外|同时|另外|所以|于是|(?i:i|we|but|and|however|yet|so|also|instead)\b"
+)
 _JUDGED_IN_TURN = 200  # each of these choices is a pass over the text
 _FUNCTION_WORD = re.compile(
     "a|about|after|all|also|an|and|are|as|at|be|been|but|by|can|could|for|from|had|has|have|he|her"
@@ -34,46 +37,62 @@ _FUNCTION_WORD = re.compile(
 )
 
 
-def by_salience(sentences: Sequence[str]) -> Iterator[int]:
-    """Yield the sentences' places, best first, judging each by what it adds to those before."""
-    count, tokens = len(sentences), list(map(plain_tokens, sentences))
-    terms, rows, weights = tf_idf(list(map(_terms, tokens)))
-    if not len(terms):
-        yield from range(count)
-        return
-    # The sum of a sentence's cosines with all others, without making them.
-    centrality = np.bincount(rows, weights * (np.bincount(terms, weights)[terms] - weights), count)
-    centrality = centrality.clip(0) / max(np.percentile(centrality, 75), centrality.mean(), 1e-9)
-    lengths = [
-        len(own) / (CHARACTERS_A_WORD if has_han(s) else 1)
-        for s, own in zip(sentences, tokens, strict=True)
-    ]
-    whole = np.array(list(map(_wholeness, sentences)))
-    # A preamble on other matters uses up none of the opening's advantage.
-    on_subject = centrality.clip(max=1) * whole
-    position = WEIGHTS["floor"] + 1 / (1 + (on_subject.cumsum() - on_subject) / WEIGHTS["reach"])
-    scores = (
-        whole
-        * (centrality + 0.01) ** WEIGHTS["centrality"]
-        * position ** WEIGHTS["position"]
-        * (np.array(lengths) / WEIGHTS["usual_length"]).clip(1) ** -WEIGHTS["brevity"]
-        * [WEIGHTS["quotation"] if _LEANS_ON_ANOTHER.match(each) else 1 for each in sentences]
-    )
-    said = np.zeros(terms[-1] + 1, bool)
-    left = np.ones(count, bool)
-    for _ in range(min(count, _JUDGED_IN_TURN)):
-        repeated = np.bincount(rows, np.where(said[terms], weights**2, 0), count)
-        novelty = (1.01 - repeated) ** WEIGHTS["novelty"]
-        best = int(np.where(left, scores * novelty, -1).argmax())
-        left[best], said[terms[rows == best]] = False, True
-        yield best
-    yield from (place for place in np.argsort(-scores, kind="stable").tolist() if left[place])
+def by_salience(candidates: Sequence[Candidate], title: str = "") -> Iterator[int]:
+    """Yield the candidates' places, best first, each after the one that it needs."""
+    return Salience(candidates, title).ranked()
 
 
-def _wholeness(sentence: str) -> float:
-    if _LISTING.search(sentence) or length_in_words(sentence) < _FEWEST_WORDS:
-        return _FRAGMENT**2
-    return 1 if _ENDS_AS_A_SENTENCE.search(sentence[-16:]) else _FRAGMENT
+class Salience:
+    """What is known of each candidate, whatever the weights."""
+
+    def __init__(self, candidates: Sequence[Candidate], title: str) -> None:
+        count, tokens = len(candidates), [plain_tokens(each.body) for each in candidates]
+        own_terms = list(map(_terms, tokens))
+        terms, rows, weights = self._vectors = tf_idf(own_terms)
+        # The sum of a sentence's cosines with all others, without making them.
+        cosines = np.bincount(rows, weights * (np.bincount(terms, weights)[terms] - weights), count)
+        usual = max(np.percentile(cosines, 75), cosines.mean(), 1e-9) if count else 1
+        self._centrality = cosines.clip(0) / usual
+        self._is_chinese = np.array([has_han(each.body) for each in candidates])
+        units = np.array([max(1, len(own)) for own in tokens])
+        self._words = units / np.where(self._is_chinese, CHARACTERS_A_WORD, 1)
+        in_title = set(_terms(plain_tokens(title)))
+        shared = np.array([len(in_title.intersection(own)) for own in own_terms])
+        self._share_of_title = shared / max(1, len(in_title))
+        self._is_aside = np.array([_ASIDE.match(each.body) is not None for each in candidates])
+        self._says_little = np.array([each.says_little for each in candidates])
+        self._needs = np.array([-1 if x.needs is None else x.needs for x in candidates], int)
+
+    def ranked(self) -> Iterator[int]:
+        """Yield the places, judging each sentence by what it adds to those before."""
+        (terms, rows, weights), scores = self._vectors, self._scores()
+        count = len(scores)
+        said, is_chosen = np.zeros(len(terms), bool), np.zeros(count, bool)
+        for _ in range(min(count, _JUDGED_IN_TURN)):
+            repeated = np.bincount(rows, np.where(said[terms], weights**2, 0), count)
+            novelty = (1.01 - repeated) ** WEIGHTS["novelty"]
+            is_free = ~is_chosen & ((self._needs < 0) | is_chosen[self._needs])
+            best = int(np.where(is_free, scores * novelty, -1).argmax())
+            is_chosen[best], said[terms[rows == best]] = True, True
+            yield best
+        # The dependent ones come last and in the text's order, and so each after the one it needs.
+        rest = np.argsort(np.where(self._needs < 0, -scores, 0), kind="stable")
+        yield from rest[~is_chosen[rest]].tolist()
+
+    def _scores(self) -> np.ndarray:
+        # A preamble on other matters uses up none of the opening's advantage.
+        on_subject = self._centrality.clip(max=1)
+        before = on_subject.cumsum() - on_subject
+        position = WEIGHTS["floor"] + 1 / (1 + before / WEIGHTS["reach"])
+        usual = np.where(self._is_chinese, WEIGHTS["usual_length_zh"], WEIGHTS["usual_length"])
+        return (
+            (self._centrality + 0.01) ** WEIGHTS["centrality"]
+            * position ** WEIGHTS["position"]
+            * (self._words / usual).clip(min=1) ** -WEIGHTS["brevity"]
+            * (1 + WEIGHTS["title"] * self._share_of_title)
+            * np.where(self._is_aside, WEIGHTS["aside"], 1)
+            * np.where(self._says_little, _SAYS_LITTLE, 1)
+        )
 
 
 def _terms(tokens: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from xml.etree.ElementTree import Element
 
 from ncls_cli.documents.docx.package import value_of
-from ncls_cli.documents.roles import Role
+from ncls_cli.text.roles import Role
 
 Properties = dict[str, Element]
 

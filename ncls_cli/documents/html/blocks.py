@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from ncls_cli.documents.article import table_row
 from ncls_cli.documents.html.styles import hidden_by_attributes
 from ncls_cli.documents.inline import BASELINE, GAP, LOWER, RAISE, plain_line
-from ncls_cli.documents.roles import Role
+from ncls_cli.text.roles import Role
 from ncls_cli.text.unwrapping import looks_like_prose, unwrap_prose
 
 

@@ -1,4 +1,4 @@
-"""Recognizing what belongs to a site and not to its article: menus, notices, links, comments."""
+"""Recognizing what belongs to a site and not to its article: menus, buttons, links, comments."""
 
 import re
 from enum import IntEnum
@@ -30,22 +30,6 @@ _WEAK_NAMES = re.compile(
 # Such a class tells of the page's layout or the post's subject, and not of the box itself.
 _NO_NAME = re.compile(r"(?<!\S)(?:has|with|no|tag|category|is)[-_]\S+")
 
-_NOTICE = re.compile(
-    r"版权所有|版权声明|免责声明|特别声明|郑重声明|未经.{0,16}(?:授权|许可|允许).{0,20}(?:转载|使用|复制)"
-    r"|转载请|[不禁严][得止禁]转载|ICP[备证]|公网安备|(?:仅|不)代表.{0,12}(?:观点|立场)|不构成.{0,4}投资建议"
-    r"|如有侵权|^(?:本文|本站|本网|以上内容).{0,30}(?:转载|授权|原创|独家|来源|来自|首发)"
-    r"|^\W*(?:请|欢迎)?(?:微信)?(?:扫一扫|扫码|扫描.{0,6}二维码|长按|识别二维码)"
-    r"|^\W*(?:请|欢迎|敬请)?(?:关注|下载|打开|搜索).{0,16}(?:公众号|微信|客户端|APP|App)"
-    r"|^\W*(?:更多|相关).{0,24}(?:请|关注|下载|尽在)|^\W*点击.{0,12}(?:查看|进入|阅读|下载|关注)"
-    r"|^\W*(?:上一[篇条页]|下一[篇条页]|分享到|分享至|关键词|关键字|标签|本文链接|原文链接)\s*(?:[：:]|$)"
-    r"|^\W*(?:责任编辑|责编|编辑|值班主任|校对|审核)\s*[：:|丨/ ]|返回\w{2,4}，?查看更多"
-    r"|^\W*(?:请先?|立即|您需要)登[录陆]|登[录陆]后.{0,6}(?:评论|查看|阅读)"
-    r"|(?i:all rights reserved|^(?:copyright )?©|^copyright \d{4}"
-    r"|^(?:we|this (?:web)?site) uses? cookies"
-    r"|^(?:please )?(?:sign (?:up|in)|log ?in|subscribe) (?:to|for|now|here|today)\b"
-    r"|^follow (?:us|@|.{1,40} on (?:twitter|facebook|instagram))|^click here\b"
-    r"|^(?:read more|read also|read next|related|tags|share this\b.{0,12}):)"
-)
 _LABEL = re.compile(
     r"\W*(?:(?:广告|打印|打印本页|关闭|关闭窗口|关闭本页|收藏|分享|举报|反馈|纠错|点赞|评论|返回顶部|返回首页|返回列表"
     r"|展开全文|阅读全文|正文|字号|字体|[大中小](?=\W)|首页|尾页|上一页|下一页|微信|微博|我要\w\w)\W*)+"
@@ -60,7 +44,7 @@ _LEADS_ELSEWHERE = re.compile(
     r"|\d+ (?:comments|responses))|评论\W*\d*)\W*"
 )
 _EDITORS_CREDIT = re.compile(r"\W*(?:责任编辑|责编)\s*[：:|丨/]")
-_LONGEST_NOTICE, _LONGEST_LABEL = 250, 40  # characters
+_LONGEST_LABEL = 40  # characters
 
 
 def suspicion_of(box: Box, first: Block) -> Suspicion:
@@ -83,11 +67,6 @@ def suspicion_of(box: Box, first: Block) -> Suspicion:
         if _WEAK_NAMES.search(names) or _STRONG_NAMES.search(names):
             return Suspicion.SOME
     return Suspicion.SOME if box.tag in ("aside", "form") else Suspicion.NONE
-
-
-def is_notice(text: str) -> bool:
-    """Whether a paragraph is worded like a site's notice. An article may quote one, though."""
-    return len(text) <= _LONGEST_NOTICE and _NOTICE.search(text) is not None
 
 
 def signs_off(text: str) -> bool:

@@ -13,11 +13,11 @@ from ncls_cli.documents.html.blocks import Block, Box, Page
 from ncls_cli.documents.html.furniture import (
     Suspicion,
     is_label,
-    is_notice,
     leads_elsewhere,
     signs_off,
     suspicion_of,
 )
+from ncls_cli.text.notices import is_notice
 
 _SENTENCE_MARK = re.compile(r"[。！？；，।؟]|[.!?][\"'”’)\]]*+(?: |$|\[)|\w, \w")
 _ENDS_SENTENCE = re.compile(r"[.!?。！？…][\"'”’)）」]*$")

@@ -11,7 +11,7 @@ from ncls_cli.documents.pdf.lines import Line, lines_of, usual_size
 from ncls_cli.documents.pdf.margins import remove_line_numbers, remove_running_lines
 from ncls_cli.documents.pdf.right_to_left import in_reading_order, is_right_to_left
 from ncls_cli.documents.pdf.spans import DrawnPage
-from ncls_cli.documents.roles import Role
+from ncls_cli.text.roles import Role
 from ncls_cli.text.unwrapping import unwrap
 
 _SENTENCE_END = re.compile(r"[.!?:。！？：؟][\W\d]{0,6}$")
