@@ -87,6 +87,14 @@ def test_a_whole_prompt_with_a_round_count_is_not_cut_up(service):
     assert result.outputs == ["第2次会议。"] and len(server.read_whole) == 80
 
 
+def test_a_server_that_refuses_the_second_request_has_cut_nothing(service):
+    counted = openai_reply("会议。") | {"usage": {"prompt_tokens": 256, "completion_tokens": 5}}
+    refusal = {"error": {"message": "Unsupported parameter: 'max_tokens'"}}
+    service.script.extend([Reply(body=counted), Reply(400, refusal)])
+    assert run(service, "decode", [document(20)]).outputs == ["会议。"]
+    assert service.calls[1].body["max_tokens"] == 1
+
+
 def test_the_window_is_learned_once(service):
     Server(service, "llama.cpp")
     run(service, "decode", [f"{document(60)} {n}" for n in range(10, 20)])

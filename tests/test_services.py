@@ -136,6 +136,29 @@ def test_a_lasting_fault_is_not_retried(service, model, fault, retried):
     assert str(fault.status) in result.stderr
 
 
+@pytest.mark.parametrize("model", ["google", "openai:m"])
+def test_a_rejection_in_unknown_words_costs_one_record_or_else_stops_the_run(service, model):
+    class Picky:
+        def popleft(self):
+            is_refused = any("no" in text for text in service.calls[-1].texts)
+            return Reply(400, {"error": {"message": "High risk"}}) if is_refused else Reply()
+
+    service.script = Picky()
+    result = translate(service, model, ["no", "a", "b"], "--jobs", 1, status=1)
+    assert result.outputs == ["A", "B"] and "line 1" in result.stderr
+    for count in (2, 100):
+        service.calls.clear()
+        texts = [f"no {letter * size}" for letter in "ab" for size in range(1, count)]
+        stopped = translate(service, model, texts, "--jobs", 1, "--skip-invalid", status=1)
+        assert "High risk" in stopped.stderr and len(service.calls) <= 16
+
+
+def test_googles_400_for_a_key_stops_the_run_at_once(service):
+    service.script.append(Reply(400, {"error": {"message": "API key not valid."}}))
+    assert not translate(service, "google", ["a", "b"], status=1).stdout
+    assert len(service.calls) == 1
+
+
 def test_a_wrong_address_is_shown(service):
     service.script.append(Reply(404, {"detail": "Not Found"}))
     assert (

@@ -64,6 +64,10 @@ class TooLong(BadReply):
     """The text does not fit the model's window, so its parts may succeed."""
 
 
+class Rejected(BadReply):
+    """The service calls the request invalid. That may be for its text, or for our settings."""
+
+
 class Unanswered(NclsError):
     """The service was reached, but failed on this request however often it was tried."""
 

@@ -1,6 +1,7 @@
 """The routes. Each turns a request into records, and hands them to the shared loop."""
 
 import asyncio
+import logging
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from ncls_cli import __version__
 from ncls_cli.digest.page import render_digest
 from ncls_cli.digest.sifting import Sifter
 from ncls_cli.documents import SUFFIXES
-from ncls_cli.errors import NclsError, require
+from ncls_cli.errors import Failure, NclsError, require
 from ncls_cli.jsonl import Record, format_record
 from ncls_cli.processing import Unread, Window
 from ncls_cli.records import Located
@@ -31,6 +32,8 @@ from ncls_cli.serving.uploads import read_upload, unread
 from ncls_cli.sharing import RecordStep, SharedLoop, admitted
 from ncls_cli.summarizing.pipeline import SummaryStep
 from ncls_cli.text.unwrapping import unwrap_prose
+
+log = logging.getLogger(__name__)
 
 _LOADERS = {name: PackageLoader(f"ncls_cli.{name}") for name in ("serving", "digest")}
 _TEMPLATES = TEMPLATES.overlay(loader=PrefixLoader(_LOADERS))
@@ -151,6 +154,8 @@ class Routes:
 
     async def _run(self, step: RecordStep, window: Window) -> list[Record]:
         outcomes = await asyncio.wrap_future(self.loop.submit(step, window))
+        if any(isinstance(result, Failure) and result.fatal for _, result in outcomes):
+            log.error("a model or a service could not do a request; its answer has the cause")
         return [outcome.as_record() for outcome in outcomes]
 
 

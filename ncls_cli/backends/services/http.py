@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import httpx
 from socksio import SOCKSError
 
-from ncls_cli.backends.instructions import BadReply, TooLong, Unanswered
+from ncls_cli.backends.instructions import BadReply, Rejected, TooLong, Unanswered
 from ncls_cli.backends.services.access import Access, open_client
 from ncls_cli.errors import NclsError
 from ncls_cli.lines import without_escapes
@@ -37,6 +37,7 @@ _TOO_LONG = re.compile(
     "|context (?:length|size|window)|maximum (?:input|model) length|prompt is too long",
     re.IGNORECASE,
 )
+_ABOUT_THE_KEY = re.compile("api.key", re.IGNORECASE)  # Google refuses one with 400
 
 
 class Reply(NamedTuple):
@@ -128,6 +129,8 @@ class Endpoint:
             raise TooLong(fault)
         if reply.status == 400 and _FILTERED.search(reply.text):
             raise BadReply(fault)
+        if reply.status in (400, 422) and not _ABOUT_THE_KEY.search(reply.message):
+            raise Rejected(fault)
         retry_after = _retry_after(reply.retry_after)
         if not self._may_retry(reply) or (retry_after or 0) > _LONGEST_RETRY_AFTER_SECONDS:
             raise NclsError(f"{self._name} {fault}")

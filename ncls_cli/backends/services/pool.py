@@ -7,7 +7,7 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from ncls_cli.backends.generator import Finished, Generator, Hypothesis
-from ncls_cli.backends.instructions import BadReply, Unanswered
+from ncls_cli.backends.instructions import BadReply, Rejected, Unanswered
 from ncls_cli.backends.routing import ANY_TASK, ANY_TRANSLATION, Route
 from ncls_cli.backends.services.splitting import Splitter, estimate_tokens
 from ncls_cli.errors import Failure, NclsError
@@ -58,6 +58,7 @@ class ServiceGenerator(Generator):
 
         batches, running = self._batches(lines), 0
         failures: list[Exception] = []
+        rejected: dict[int, NclsError] = {}
         while True:
             for places in islice(batches, 0 if failures else self._jobs - running):
                 # A daemon, so that Ctrl-C does not wait for a reply or a back-off.
@@ -68,10 +69,15 @@ class ServiceGenerator(Generator):
             running -= 1
             if isinstance(result := results.get(), Exception):
                 failures.append(result)
-            else:
-                yield result
+                continue
+            for place, outcome in result.items():
+                if isinstance(outcome, Failure) and isinstance(outcome.error, Rejected):
+                    rejected[place] = outcome.error
+            yield {place: outcome for place, outcome in result.items() if place not in rejected}
         if failures:
             raise failures[0]
+        # A service that has rejected every request so far has no use for our settings.
+        yield {place: Failure(error, not self._has_worked) for place, error in rejected.items()}
 
     def window(self, route: Route) -> int:
         return _USUAL_WINDOW
@@ -104,8 +110,8 @@ class ServiceGenerator(Generator):
         except (BadReply, Unanswered) as error:
             where = "for the text" if len(sent) == 1 else "in the batch that starts with"
             start = " ".join(sent[0][:60].split())
-            failure = NclsError(f'{self._service.name} {error}, {where} "{start}"')
-            self._count_failure(failure, isinstance(error, Unanswered))
+            failure = type(error)(f'{self._service.name} {error}, {where} "{start}"')
+            self._count_failure(failure)
             if half := len(places) // 2:
                 first = self._request(lines, places[:half], route)
                 return first | self._request(lines, places[half:], route)
@@ -124,9 +130,9 @@ class ServiceGenerator(Generator):
             raise BadReply(f"gave an empty {'translation' if route.translates else 'reply'}")
         return replies
 
-    def _count_failure(self, failure: NclsError, unanswered: bool) -> None:
+    def _count_failure(self, failure: NclsError) -> None:
         """Stop paying for a service that is down, or that has never given anything usable."""
-        if unanswered or not (self._has_worked or self._persists):
+        if isinstance(failure, Unanswered | Rejected) or not (self._has_worked or self._persists):
             self._failures_in_a_row += 1
         if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
             raise NclsError(f"{_MOST_FAILURES_IN_A_ROW} requests in a row failed; {failure}")
