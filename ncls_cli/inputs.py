@@ -8,7 +8,7 @@ import re
 import stat
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ncls_cli.errors import BadRecord, BadSetting, NclsError
@@ -155,6 +155,7 @@ class Files:
     paths: Sequence[str]
     encoding: str = "utf-8"
     newline: str | None = None  # as open() takes it: by default, any convention
+    skipped: list[str] = field(default_factory=list)  # by `walk`, for their suffixes
 
     def walk(self, *suffixes: str) -> Iterator[str]:
         """The paths, with each folder replaced by its files that have one of the suffixes.
@@ -175,6 +176,7 @@ class Files:
             if not found:
                 raise NclsError(f"{path}: the folder has no {suffix} files")
             if others := sorted(set(visible) - set(found)):
+                self.skipped.extend(others)
                 names = ", ".join(os.path.relpath(each, path) for each in others[:_MOST_NAMED])
                 if len(others) > _MOST_NAMED:
                     names += f" and {len(others) - _MOST_NAMED} more"

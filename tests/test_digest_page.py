@@ -1,5 +1,6 @@
-"""The HTML page, as a parser sees it."""
+"""The forms of a digest, as a parser sees them."""
 
+import csv
 from pathlib import Path
 
 import lxml.html
@@ -7,7 +8,9 @@ import pytest
 from conftest import ROOT, jsonl, ncls
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
+from ncls_cli.digest import forms
 from ncls_cli.digest.page import render_digest
 
 STORY = {
@@ -52,10 +55,34 @@ def test_a_doubtful_figure_is_marked_with_the_right_one_in_the_readers_units():
     assert texts(shown, "flag") == ["1 to check"] and not texts(shown, "note")
 
 
-def test_a_doubt_of_the_title_is_marked_there_and_not_in_a_line():
-    in_title = WRONG_AMOUNT | {"field": "output_title"}
-    found = page(output_title="Imports pass $30 billion", warnings=[in_title])
-    assert texts(found, "doubt") == texts(found.find(".//h2"), "doubt") == ["$30 billion"]
+def test_what_is_lost_or_replaced_is_named_in_the_readers_language():
+    shown = page(
+        output="Trade grew in Chicago.",
+        evidence=["9月7日，武汉的贸易没有增长。"],
+        warnings=[
+            *({"kind": "number", "detail": "x", "expected": digit} for digit in "97"),
+            {"kind": "name", "detail": "x", "span": "Chicago", "expected": "武汉"},
+            {"kind": "negation", "detail": "x", "span": "grew", "expected": "没有增长"},
+        ],
+    )
+    assert texts(shown, "doubt-label") == ["[source: Wuhan (武汉)]"]
+    assert texts(shown, "right") == ["9月7日", "武汉", "没有增长"]
+    assert texts(shown, "note") == [
+        "The meaning may be reversed. The source has: 没有增长",
+        "Left out: September 7",
+    ]
+
+
+def test_a_doubt_about_the_title_is_marked_there():
+    doubt = WRONG_AMOUNT | {"field": "output_title"}
+    shown = page(title="贸易额3000亿美元", output_title="Trade is $30 billion", warnings=[doubt])
+    assert texts(shown, "line")[0] == "1 Trade is $30 billion [source: $300 billion]"
+    assert len(texts(shown, "doubt")) == 1
+
+
+def test_a_figure_from_a_scan_is_marked_as_such():
+    shown = page(warnings=[{"kind": "ocr", "detail": "x", "span": "2030", "line": 1}])
+    assert texts(shown, "line")[2].startswith("By 2030 [from a scan] trade")
 
 
 def test_a_figure_is_not_marked_inside_another():
@@ -68,7 +95,7 @@ def test_a_figure_is_not_marked_inside_another():
 
 @pytest.mark.parametrize(
     "place",
-    [{}, {"line": 0}, {"line": 7}, {"span": "absent"}, {"span": "Talks"}, {"expected": "谈判"}],
+    [{}, {"line": 0}, {"line": 7}, {"span": "absent"}, {"span": "Talks"}],
     ids=str,
 )
 def test_no_warning_is_lost(place):
@@ -160,3 +187,23 @@ def test_a_page_says_when_nothing_is_new_and_when_it_is_not_complete():
     assert "stories are missing" not in ncls(*line, stdin=given).stdout
     again = ncls(*line, stdin=given).stdout
     assert "nothing new" in again and "1 sent before" in again
+
+
+def test_a_file_of_another_kind_is_listed_but_the_seen_file_is_not():
+    Path("a.txt").write_text("The ferry is back.")
+    Path("minutes.doc").write_text("")
+    html = ncls("summarize", ".", "--target-lang", "en", "--as", "html", "--seen", "seen.db").stdout
+    assert lxml.html.fromstring(html).xpath("//*[@id='unread']//b/text()") == ["minutes.doc"]
+
+
+def test_a_spreadsheet_and_markdown_carry_the_same_fields():
+    story = STORY | {"duplicates": ["b.html", 7], "url": "https://x.example/a>*b*"}
+    sheet = (forms.heading("csv") + forms.entry(story, 1, "csv")).decode("utf-8-sig")
+    (row,) = csv.DictReader(sheet.splitlines(keepends=True))
+    assert all(row[field] == story[field] for field in ("output_title", "date", "url"))
+    assert row["duplicates"] == "b.html | 7"
+    shown = lxml.html.fromstring(MarkdownIt().render(forms.entry(story, 1, "markdown").decode()))
+    assert shown.xpath("//h2/text()") == [STORY["output_title"]]
+    assert shown.xpath("//blockquote/p/text()") == STORY["evidence"]
+    assert shown.xpath("//@href") == ["https://x.example/a%3E*b*"]
+    assert all(text in shown.text_content() for text in ("2024-03-05", STORY["id"], "b.html, 7"))

@@ -60,7 +60,8 @@ def write_digest(
             windows = sifter.sift(reader.windows(), reader.count_documents())
             results = process(windows, reader.step, failures)
             if form == "html":
-                _write_page(results, failures, sifter, language)
+                skipped = (path for path in reader.files.skipped if not _is_file(path, flags.seen))
+                _write_page(results, failures, skipped, sifter, language)
             else:
                 _write_entries(results, form)
         if seen:
@@ -70,6 +71,10 @@ def write_digest(
         log.info("reprints merged: %d", sifter.reprints)
     if sifter.delivered_before:
         log.info("documents left out as already delivered: %d", sifter.delivered_before)
+
+
+def _is_file(path: str, file: Path | None) -> bool:
+    return file is not None and Path(path).resolve() == file.resolve()
 
 
 def _write_entries(results: Iterable[list[Record]], form: str) -> None:
@@ -84,7 +89,11 @@ def _write_entries(results: Iterable[list[Record]], form: str) -> None:
 
 
 def _write_page(
-    results: Iterable[list[Record]], failures: FailureLog, sifter: Sifter, language: str | None
+    results: Iterable[list[Record]],
+    failures: FailureLog,
+    skipped: Iterable[str],
+    sifter: Sifter,
+    language: str | None,
 ) -> None:
     from ncls_cli.digest.page import DigestPage  # the other forms start without Jinja2
 
@@ -102,6 +111,8 @@ def _write_page(
             if page.counts.stories:  # what is finished may have cost money
                 sys.stdout.buffer.writelines(page.chunks(is_complete=False))
             raise
+        for path in skipped:
+            page.add_failure(path, "this kind of file is skipped in a folder")
         page.counts.delivered = sifter.delivered_before
         clear_progress_bar()
         sys.stdout.buffer.writelines(page.chunks())

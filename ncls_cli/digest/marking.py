@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ncls_cli.digest.wording import Wording
-from ncls_cli.hints.finding import quantity_hints
-from ncls_cli.text.chinese import to_script_of
-from ncls_cli.text.languages import base_language
+from ncls_cli.hints.finding import find_hints
+
+Place = tuple[int, int]  # the start and the end of some words
+
+_FACTS = ("number", "name")
 
 
 class Doubt(NamedTuple):
@@ -37,31 +39,40 @@ class _Mark(NamedTuple):
 class MarkedLine:
     text: list[Piece]
     source: list[Piece]
-    notes: list[str] = field(default_factory=list)  # the doubts that have no place in the text
+    notes: list[str]  # the doubts that have no place in the text
 
 
 def mark_line(
     text: str, source: str, doubts: Sequence[Doubt], source_lang: str, wording: Wording
 ) -> MarkedLine:
-    in_text, in_source, notes = list[_Mark](), list[_Mark](), list[str]()
+    """Each doubt gets a label beside its words. One that has no such place gets a note."""
+    in_text, in_source = list[_Mark](), list[_Mark]()
+    notes, missing = list[str](), list[str]()
     # That a figure is wrong matters more than that it was scanned, so it gets its place first.
     for doubt in sorted(doubts, key=lambda doubt: doubt.kind == "ocr"):
-        if place := find_words(doubt.expected, source, in_source):
-            in_source.append(_Mark(*place, "right"))
+        right, origin = _what_the_source_says(doubt, source, source_lang, wording.language)
+        if origin and _is_free(origin, in_source):
+            in_source.append(_Mark(*origin, "right"))
         place = find_words(doubt.span, text, in_text)
-        label = _label(doubt, source_lang, wording)
+        label = _label(doubt.kind, right, wording)
         if place:
             in_text.append(_Mark(*place, "scan" if doubt.kind == "ocr" else "doubt", label))
-        if not (place and label) and doubt.kind != "ocr":
+        if doubt.kind in (*_FACTS, "omission") and right and not doubt.span:
+            missing.append(right)
+        elif doubt.kind != "ocr" and not (place and label):
             notes.append(note_on(doubt, wording))
-    return MarkedLine(_pieces(text, in_text), _pieces(source, in_source), notes)
+    if missing:
+        notes.append(wording.labelled("missing", "; ".join(dict.fromkeys(missing))))
+    # The source is not shown where it would only repeat the line.
+    shown_source = [] if source == text else _pieces(source, in_source)
+    return MarkedLine(_pieces(text, in_text), shown_source, list(dict.fromkeys(notes)))
 
 
 def note_on(doubt: Doubt, wording: Wording) -> str:
-    return wording.warning(doubt.kind, doubt.detail, doubt.expected or doubt.span)
+    return wording.warning(doubt.kind, doubt.detail, doubt.span, doubt.expected)
 
 
-def find_words(words: str, text: str, taken: Sequence[_Mark] = ()) -> tuple[int, int] | None:
+def find_words(words: str, text: str, taken: Sequence[_Mark] = ()) -> Place | None:
     """Where the words first stand by themselves: 30 is not found in 2030, nor in 30.5."""
     if not words:
         return None
@@ -74,34 +85,42 @@ def find_words(words: str, text: str, taken: Sequence[_Mark] = ()) -> tuple[int,
         pattern += r"(?![.,]?\d)"
     elif words[-1].isascii() and words[-1].isalpha():
         pattern += r"(?![A-Za-z])"
-    for match in re.finditer(pattern, text):
-        if all(match.end() <= mark.start or mark.end <= match.start() for mark in taken):
-            return match.span()
-    return None
+    places = (match.span() for match in re.finditer(pattern, text))
+    return next((place for place in places if _is_free(place, taken)), None)
 
 
-def _label(doubt: Doubt, source_lang: str, wording: Wording) -> str:
-    """The few words that follow a mark. A doubt that needs more has none, and gets a note."""
-    if doubt.kind == "ocr":
+def _is_free(place: Place, taken: Sequence[_Mark]) -> bool:
+    return all(place[1] <= mark.start or mark.end <= place[0] for mark in taken)
+
+
+def _what_the_source_says(
+    doubt: Doubt, source: str, source_lang: str, target_lang: str
+) -> tuple[str, Place | None]:
+    """The words to show the reader, and their place in the source.
+
+    The reader may not know that 3000亿美元 is $300 billion, or that 武汉 is Wuhan. So a rule or a
+    list of names translates them where it can. No model does, since it has just got them wrong.
+    """
+    place = find_words(doubt.expected, source)
+    if doubt.kind in _FACTS and doubt.expected:
+        text, (start, end) = (
+            (source, place) if place else (doubt.expected, (0, len(doubt.expected)))
+        )
+        for hint in find_hints(text, source_lang, target_lang):
+            if hint.certain and hint.start <= start and end <= hint.end:
+                return hint.translation, (hint.start, hint.end) if place else None
+            if (hint.start, hint.end) == (start, end):  # a guess, so the original stays beside it
+                return f"{hint.translation} ({doubt.expected})", place
+    return doubt.expected, place
+
+
+def _label(kind: str, right: str, wording: Wording) -> str:
+    """The few words that follow a mark. A doubt that needs more has none."""
+    if kind == "ocr":
         return wording("scanned")
-    if doubt.kind not in ("number", "name"):
+    if kind not in _FACTS:
         return ""
-    if not doubt.expected:
-        return wording("not in source")
-    right = doubt.expected
-    if doubt.kind == "number":
-        right = _converted(right, source_lang, wording.language)
-    return f"{wording('source')}{'' if wording.is_chinese else ' '}{right}"
-
-
-def _converted(figure: str, source_lang: str, target_lang: str) -> str:
-    """The reader may not know that 3000亿美元 is $300 billion. A rule converts it, or nothing."""
-    source, target = base_language(source_lang), base_language(target_lang)
-    if {source, target} == {"en", "zh"}:
-        for hint in quantity_hints(figure, source):
-            if hint.certain and (hint.start, hint.end) == (0, len(figure)):
-                return to_script_of(target_lang, hint.translation)
-    return figure
+    return wording.labelled("source", right) if right else wording("not in source")
 
 
 def _pieces(text: str, marks: Sequence[_Mark]) -> list[Piece]:

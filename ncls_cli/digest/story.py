@@ -14,8 +14,8 @@ from ncls_cli.jsonl import Record
 from ncls_cli.lines import without_escapes
 
 _LONGEST_TITLE = 300  # characters
-_TITLE = -1  # its place among the lines
 _MOST_REPRINTS_NAMED = 20
+_TITLE = -1  # in place of a line's number
 # These would turn the text after them round, and could make a figure or an address read otherwise.
 _OVERRIDES = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
@@ -32,6 +32,7 @@ class Story:
     source_lang: str
     name: str
     title: MarkedLine
+    title_lang: str
     has_title: bool
     date: str
     link: Link | None
@@ -56,9 +57,7 @@ def story_of(record: Record, number: int) -> Story:
         sources = [""] * len(texts)
     by_line = _doubts_by_line(record, texts)
     lines = [
-        mark_line(
-            text, "" if source == text else source, by_line.get(place, []), source_lang, wording
-        )
+        mark_line(text, source, by_line.get(place, []), source_lang, wording)
         for place, (text, source) in enumerate(zip(texts, sources, strict=True))
         if text or source or place in by_line
     ]
@@ -70,16 +69,11 @@ def story_of(record: Record, number: int) -> Story:
         wording=wording,
         source_lang=source_lang,
         name=name,
-        title=mark_line(
-            title or name,
-            "" if original == title else original,
-            by_line.get(_TITLE, []),
-            source_lang,
-            wording,
-        ),
+        title=mark_line(title or name, original, by_line.get(_TITLE, []), source_lang, wording),
+        title_lang=wording.language if record.get("output_title") else source_lang,
         has_title=bool(title),
         date=_date(shown(record.get("date")), wording),
-        link=_link(shown(record.get("url"))),
+        link=web_link(shown(record.get("url"))),
         lines=lines,
         notes=list(dict.fromkeys(note_on(doubt, wording) for doubt in by_line.get(None, []))),
         is_doubtful=bool(by_line),
@@ -130,7 +124,7 @@ def _date(text: str, wording: Wording) -> str:
     return _shortened(text)
 
 
-def _link(address: str) -> Link | None:
+def web_link(address: str) -> Link | None:
     """Only to the web, and only where every browser would go to the site that is shown."""
     with suppress(ValueError):
         parts = urlsplit(address)

@@ -21,6 +21,9 @@ _PHRASES = {
     "contents": ("Contents", "目录"),
     "check": ("check", "待核对"),
     "source": ("source:", "原文："),
+    "missing": ("Left out:", "漏译："),
+    "negation": ("The meaning may be reversed. The source has:", "意思可能译反。原文："),
+    "added negation": ("The source has no such negation.", "原文没有这一否定。"),
     "not in source": ("not in the source", "原文未见"),
     "scanned": ("from a scan", "识别自图片"),
     "also": ("Also in:", "另见："),
@@ -79,11 +82,17 @@ class Wording:
             return f"{year}年{month}月{day}日"
         return f"{day} {_MONTHS[month - 1]} {year}"
 
-    def warning(self, kind: str, detail: str, quoted: str) -> str:
-        """`quoted` is the words that the warning is about, where they are known."""
+    def labelled(self, name: str, text: str) -> str:
+        return self(name) + text if self.is_chinese else f"{self(name)} {text}"
+
+    def warning(self, kind: str, detail: str, span: str, expected: str) -> str:
+        """A warning as a sentence. All but its kind may be empty."""
+        if kind == "negation" and (span or expected):
+            is_added = detail.startswith("the source lacks") or not expected
+            return self("added negation") if is_added else self.labelled("negation", expected)
         if not self.is_chinese or kind not in _KINDS_IN_CHINESE:
             return detail[:1].upper() + detail[1:] if detail else kind
         name = to_script_of(self.language, _KINDS_IN_CHINESE[kind])
-        if quoted:
-            return f"{name}：{quoted}"
+        if span or expected:
+            return f"{name}：{' → '.join(filter(None, (span, expected)))}"
         return name if kind in ("ocr", "empty", "refusal") else f"{name}（{detail}）"
