@@ -1,8 +1,8 @@
 """Runs the console blocks of the manual, and writes their real output back: make transcripts
 
 Name pages to do only those. The commands of a page run in order, in a scratch folder that has
-examples/. A page that shows report.png gets a new picture of its report.html, if Chromium is
-installed.
+examples/. A page that shows one of _PICTURES gets a new one of the HTML file that its commands
+wrote, if Chromium is installed.
 """
 
 import os
@@ -19,8 +19,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?<=^```console\n).*?(?=^```)", re.MULTILINE | re.DOTALL)
 _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)", re.MULTILINE)
 
-_PICTURE = "report.png"
-_PICTURE_SIZE = "1120,1830"
+# Each picture as a page links to it, the file that it shows, and its width and height.
+_PICTURES = {"report.png": ("report.html", "1120,1830"), "digest.png": ("today.html", "1090,1100")}
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _OFFLINE_BROWSER = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -66,15 +66,15 @@ def _output(command: str, folder: Path) -> str:
     return "".join(f"{line.rstrip()}\n" for line in done.stdout.rstrip().splitlines())
 
 
-def take_picture(report: Path, picture: Path) -> None:
+def take_picture(html: Path, picture: Path, size: str) -> None:
     browser = next(filter(None, map(shutil.which, _BROWSERS)), None)
     if browser is None:
         print(f"{picture.name} was left as it is, because Chromium is missing", file=sys.stderr)
         return
-    flags = [f"--user-data-dir={report.parent / 'browser'}", f"--window-size={_PICTURE_SIZE}"]
+    flags = [f"--user-data-dir={html.parent / 'browser'}", f"--window-size={size}"]
     if os.geteuid() == 0:
         flags.append("--no-sandbox")  # Chromium refuses to start as root without it.
-    flags += ["--hide-scrollbars", f"--screenshot={picture}", report.as_uri()]
+    flags += ["--hide-scrollbars", f"--screenshot={picture}", html.as_uri()]
     subprocess.run([browser, *_OFFLINE_BROWSER, *flags], check=True, capture_output=True)
 
 
@@ -86,8 +86,9 @@ def refresh(page: Path) -> None:
         # Read again, so that an edit made during a long run is not lost.
         current = page.read_text("utf-8")
         page.write_text(BLOCK.sub(lambda found: outputs.get(found[0], found[0]), current), "utf-8")
-        if f"]({_PICTURE})" in text:
-            take_picture(folder / "report.html", page.with_name(_PICTURE))
+        for picture, (html, size) in _PICTURES.items():
+            if f"]({picture})" in text:
+                take_picture(folder / html, page.with_name(picture), size)
 
 
 if __name__ == "__main__":
