@@ -49,7 +49,7 @@ test-wheel:
 	bash tests/install.sh $(PYTHON) wheel
 
 test-install:
-	bash tests/install.sh $(PYTHON) wheel archive git
+	EXTRAS='serve ocr parquet tensorboard' bash tests/install.sh $(PYTHON) wheel archive git
 
 test-pretrained: $(READY)
 	NCLS_TEST_DOWNLOADS=1 $(BIN)/python -m pytest -q -rs tests/test_real_checkpoints.py \

@@ -27,7 +27,7 @@ from ncls_cli.records import Source
 from ncls_cli.text.sentences import split_sentences
 
 _NCLS, _MODEL = [sys.executable, "-m", "ncls_cli"], ["--translator", "starter"]
-_CLIENTS, _MEMORY_READINGS, _SENT_ALONE = 16, 10, 100
+_CLIENTS, _MEMORY_READINGS = 16, 10
 
 
 class Run(NamedTuple):
@@ -85,8 +85,12 @@ def serving() -> Iterator[Server]:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
         try:
-            found = (re.search(r"listening on .*:(\d+)", line) for line in process.stderr)
-            yield Server(process.pid, int(next(filter(None, found))[1]))
+            said = ""
+            while not (found := re.search(r"listening on .*:(\d+)", said)):
+                if not (line := process.stderr.readline()):
+                    sys.exit(said)
+                said += line
+            yield Server(process.pid, int(found[1]))
         finally:
             process.terminate()
 
@@ -99,7 +103,7 @@ def report_speed(articles: list[Record]) -> None:
     with serving() as server:
         server.ask(articles[:1], 1)
         loaded = server.ask(articles[1:], _CLIENTS)
-        alone = server.ask(articles[1 : _SENT_ALONE + 1], 1)
+        alone = server.ask(articles[1 : len(articles) // 4 + 1], 1)
     print("| | Articles a second | Processor ms an article | Median ms | 99th percentile ms |")
     print("|---|--:|--:|--:|--:|")
     runs = {"`summarize`": command, f"`serve`, {_CLIENTS} clients": loaded, "`serve`, 1": alone}
@@ -112,7 +116,7 @@ def report_speed(articles: list[Record]) -> None:
             )
         print(f"| {name} | {' | '.join(cells)} |")
     print(f"The server has {command.seconds / loaded.seconds:.0%} of the command's rate.")
-    if loaded.records != command.records or alone.records != command.records[:_SENT_ALONE]:
+    if loaded.records != command.records or alone.records != command.records[: len(alone.records)]:
         sys.exit("The outputs differ.")
     print("The outputs are the same.")
 

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Install the last commit as a user would, with a C compiler and without, and use it offline with no
 # checkout in reach: install.sh PYTHON [wheel] [archive] [git]
+# EXTRAS names the extras to install and try.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 python=$1
 shift
+extras=${EXTRAS:-serve}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 trap 'echo "failed: $BASH_COMMAND" >&2' ERR
@@ -14,7 +16,7 @@ cd "$work"
 export PATH="$work/venv/bin:$PATH" HF_HUB_OFFLINE=1
 unset PYTHONPATH NCLS_KERNELS
 git clone --quiet "$root" source
-cp -r source/examples .
+cp -rL source/examples source/tests/installed.py .
 pip install --quiet build
 python -m build --sdist --outdir . source > build.log 2>&1 || { cat build.log; exit 1; }
 archive=$(echo ncls_cli-*.tar.gz)
@@ -34,7 +36,7 @@ for route in "$@"; do
     pip install --quiet --no-deps --no-cache-dir --force-reinstall "$package"
     unset CC LDSHARED
     pip install --quiet --no-compile --constraint "${CONSTRAINTS:-$root/constraints.txt}" \
-      "ncls-cli==$(python -c 'import ncls_cli; print(ncls_cli.__version__)')"
+      "ncls-cli[${extras// /,}]==$(python -c 'import ncls_cli; print(ncls_cli.__version__)')"
 
     kernels=$(ncls --kernels)
     if command -v $compiler > /dev/null && grep -qswE 'avx2|asimddp' /proc/cpuinfo; then
@@ -51,6 +53,7 @@ outputs = [json.loads(line)["output"] for line in open("summaries.jsonl", encodi
 assert len(outputs) == 2 and all(outputs), outputs
 assert json.load(open("scores.jsonl", encoding="utf-8"))["rouge1"] > 30
 END
+    if [[ $compiler == gcc ]]; then rm -rf runs && python installed.py $extras; fi
     echo "$(python --version), from $route, with CC=$compiler: works, and int8 is ${kernels%%:*}"
   done
 done

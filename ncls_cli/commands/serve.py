@@ -83,7 +83,7 @@ def command(
     """
     if not all(map(find_spec, _NEEDED)):
         raise NclsError(
-            "serve needs the extra of that name; install it with pip install '.[serve]'"
+            "serve needs the extra of that name; install it with pip install 'ncls-cli[serve]'"
         )
     from ncls_cli.serving import access, app, gate, listening
 
