@@ -7,20 +7,27 @@ from ncls_cli.hints.dates import chinese_dates, english_dates
 from ncls_cli.hints.hint import Hint, without_overlaps
 from ncls_cli.hints.names import listed_names
 from ncls_cli.hints.pinyin import pinyin_hints
+from ncls_cli.hints.words import word_hints
 from ncls_cli.text.chinese import to_script_of
 from ncls_cli.text.languages import base_language, is_traditional
 
 
 def find_hints(
-    text: str, source_lang: str, target_lang: str, terms: Iterable[Hint] = ()
+    text: str, source_lang: str, target_lang: str, terms: Iterable[Hint] = (), words: bool = False
 ) -> list[Hint]:
-    """The user's terms, and between English and Chinese also dates, amounts and names."""
+    """The user's terms, and between English and Chinese also dates, amounts and names.
+
+    `words` adds the uncommon words. A translation needs them all, but a summary would use few.
+    """
     languages = base_language(source_lang), base_language(target_lang)
     if languages == ("zh", "en"):
         text = _simplified(text) if is_traditional(source_lang) else text
-        return without_overlaps(terms, quantity_hints(text, "zh"), _chinese_names(text))
+        uncommon = word_hints(text, "zh") if words else ()
+        return without_overlaps(terms, quantity_hints(text, "zh"), _chinese_names(text), uncommon)
     if languages == ("en", "zh"):
         hints = [*quantity_hints(text, "en"), *listed_names("en").hints(text)]
+        if words:
+            hints += word_hints(text, "en")
         if is_traditional(target_lang):
             hints = [
                 h._replace(translation=to_script_of(target_lang, h.translation)) for h in hints

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ncls_cli.hints.hint import Hint, without_overlaps
 from ncls_cli.hints.tables import read_table
+from ncls_cli.text.dictionary import shipped_readings
 from ncls_cli.text.script import HAN
 
 _SURNAMES = (
@@ -30,6 +31,8 @@ _SURNAME_READINGS = {
     **{"曾": "zeng", "单": "shan", "解": "xie", "仇": "qiu", "区": "ou", "查": "zha"},
     **{"朴": "piao", "翟": "zhai", "覃": "qin", "缪": "miao", "乐": "yue", "盖": "ge"},
 }
+# And these in any name.
+_NAME_READINGS = {"长": "chang", "都": "du", "厦": "xia", "藏": "zang", "重": "chong", "曾": "zeng"}
 _PERSON = re.compile(f"(?=({'|'.join(_LONG_SURNAMES)}|[{_SURNAMES}])([{HAN}]{{1,2}}))")
 _KIND_OF_PLACE = re.compile(
     "[省市县区镇乡村州山河湖江岛港湾路街寺]|新区|集团|公司|股份|科技|银行|大学|汽车|证券|机场|社区"
@@ -53,10 +56,11 @@ def pinyin_hints(text: str, weights: Mapping[str, float] | None = None) -> list[
         if score > _THRESHOLD:
             likely.append((score, candidate))
     likely.sort(reverse=True)
-    return without_overlaps(
+    hints = (
         Hint(each.start, each.end, romanize(text[each.start : each.end], each.surname), False)
         for _, each in likely
     )
+    return without_overlaps(hint for hint in hints if hint.translation.isascii())
 
 
 def candidates(text: str) -> Iterator[Candidate]:
@@ -106,11 +110,14 @@ def romanize(name: str, surname: int) -> str:
 
 @cache
 def _as_one_word(characters: str) -> str:
-    from pypinyin import lazy_pinyin  # slow to import, and most texts have no such name
-
-    first, *rest = lazy_pinyin(characters)
+    first, *rest = map(_reading, characters)
     word = first + "".join(f"'{each}" if each[0] in "aeo" else each for each in rest)
-    return word.replace("v", "u").capitalize()  # pypinyin writes ü as v
+    return word.replace("v", "u").capitalize()  # the list has v for ü
+
+
+def _reading(character: str) -> str:
+    """A character that is too rare to be listed stays as it is."""
+    return _NAME_READINGS.get(character) or shipped_readings().get(character, character).split()[0]
 
 
 @cache

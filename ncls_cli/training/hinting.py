@@ -59,7 +59,8 @@ class Hinter:
         task = self.task
         if reference is not None and rng.random() < _UNHINTED_SHARE:
             return encode(text, limit)
-        hints = find_hints(text[: readable_length(limit)], task.source_lang, task.target_lang)
+        readable, languages = text[: readable_length(limit)], (task.source_lang, task.target_lang)
+        hints = find_hints(readable, *languages, words=task.kind == "mt")
         if reference is not None:
             if task.kind == "mt":
                 hints = [h for h in hints if not h.certain or h.translation in reference]

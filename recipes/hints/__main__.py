@@ -8,6 +8,7 @@ from pathlib import Path
 from ncls_cli.hints.tables import table_path
 from recipes.hints.names import choose_names
 from recipes.hints.pinyin import train_name_finder
+from recipes.hints.words import choose_words, count_senses
 from recipes.starter.corpora import read
 
 
@@ -25,6 +26,8 @@ def main() -> None:
     pairs = [pair for pair in read(arguments.pairs) if pair["source"] != "arxiv-sentences"]
     for language, names in choose_names(read(arguments.dictionary), pairs).items():
         write_table(f"names-{language}", names)
+    for language, words in choose_words(count_senses(read(arguments.dictionary), pairs)).items():
+        write_table(f"words-{language}", words)
     weights = train_name_finder(pairs)
     write_table("pinyin", {feature: f"{weight:.1f}" for feature, weight in weights.items()})
 
