@@ -75,6 +75,9 @@ def test_phrases_that_are_longer_than_the_limit_give_nothing(network):  # noqa: 
         ("A 1-mile walk at minus 12°C, by 9 p.m.", ["1英里", "-12摄氏度", "晚上9点"]),
         ("McCain moved GPT-4 to PostgreSQL in COVID-19 times.", ["GPT-4", "PostgreSQL"]),
         ("他每周三次跑步，周五休息。", ["Friday"]),
+        ("二零一七年第七十二届，优惠0.5-0.7元。", ["2017", "72nd", "0.5", "0.7 yuan"]),
+        ("面积是十五点二亿亩。", ["1.52 billion"]),
+        ("In March, Theresa May met the November group.", ["3月", "11月"]),
         ("They won 3-1 and paid £2.5m.", ["3-1", "250万英镑"]),
     ],
 )
@@ -114,6 +117,20 @@ def test_a_headline_may_leave_a_number_out_but_not_round_one():
     standard = Standard("It cost $6.98 billion in 2019.", "en", "zh", is_translation=False)
     assert not standard.faults("花费巨大") and not standard.faults("花费69.8亿美元")
     assert standard.faults("花费70亿美元") and standard.faults("2018年花费巨大")
+
+
+@pytest.mark.parametrize(
+    ("text", "output", "tidied"),
+    [
+        ("一日游", "A one day-day tour of the of the city.", "A one day tour of the city."),
+        ("记者李丽报道", "Li Li had had a win-win deal.", "Li Li had had a win-win deal."),
+        ("the department", "从宣传部宣传部获悉，并并非", "从宣传部获悉，并并非"),
+        ("its aim", "目的的和和一个一个", "目的的和一个一个"),
+    ],
+)
+def test_a_doubled_word_is_written_once_unless_it_is_meant(text, output, tidied):
+    languages = ("en", "zh") if text.isascii() else ("zh", "en")
+    assert Standard(text, *languages, is_translation=True).tidied(output) == tidied
 
 
 def test_starter_keeps_any_amount_and_date():

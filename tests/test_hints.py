@@ -23,7 +23,7 @@ from ncls_cli.text.numerals import find_numerals
         ("上世纪80年代，下午3点半", {"上世纪80年代": "1980s", "下午3点半": "3:30 p.m."}),
         ("千万不要在农历八月十五日迟到", {}),
         ("On 3 May 2019 it paid £2.5m.", {"3 May 2019": "2019年5月3日", "£2.5m": "250万英镑"}),
-        ("Millions ran 5m in May.", {}),
+        ("Millions ran 5m for May.", {}),
     ],
 )
 def test_amounts_and_dates_are_converted(text, hints):
@@ -49,6 +49,15 @@ def test_a_name_is_a_guess_and_gives_way_to_the_users_term():
     ]
     term = Hint(2, 5, "Tsang Siu-ming", certain=True)
     assert find_hints(text, "zh", "en", [term]) == [term, found[1]]
+
+
+def test_only_a_translation_is_given_the_uncommon_words():
+    for text, languages, word in (
+        ("我们看见了护卫舰。", ("zh", "en"), "frigate"),
+        ("We saw the frigates.", ("en", "zh"), "护卫舰"),
+    ):
+        assert not find_hints(text, *languages)
+        assert [h.translation for h in find_hints(text, *languages, words=True)] == [word]
 
 
 def test_the_text_can_be_read_back_from_between_its_hints():

@@ -88,6 +88,8 @@ class EngineGenerator(LocalGenerator):
             if breaks_loops:
                 self._search_loops_again(engine, task, search, batch, found)
             self._search_faults_again(engine, task, search, batch, found, count)
+            if self._config.network.copy:
+                return list(map(_without_stutters, batch, found))
             return found
 
         size = engine.batch_size(search.beam, search.max_length)
@@ -221,6 +223,12 @@ class EngineGenerator(LocalGenerator):
         mask = np.zeros(rows, bool)
         mask[vocabulary.word_ids()] = True
         return mask
+
+
+def _without_stutters(given: _Input, found: list[tuple[str, Ended]]) -> list[tuple[str, Ended]]:
+    if given.standard is None:
+        return found
+    return [(given.standard.tidied(text), ended) for text, ended in found]
 
 
 def _as_hypothesis(text: str, ended: Ended, lost: Warnings) -> Hypothesis:

@@ -16,6 +16,7 @@ Kind = Literal["quantity", "weekday", "name", "term"]
 
 # Also a score, a range, a clock time, a fraction or a version.
 _FIGURE = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:[.:/–-]\d+(?:,\d{3}(?!\d))*)*")
+_NUMBER = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
 _MINUS = re.compile(r"(?:(?<![A-Za-z\d%)）.-])[-−](?=$)|\bminus |零下|(?<![胜抱辜欺肩担背])负)$")
 _LATIN_WORD = re.compile(
     r"(?<![A-Za-z\d])(?:[A-Za-z][A-Za-z\d]*(?:(?<=[A-Z\d])-\d+[A-Za-z]*)?(?:(?<=\d)\.\d+)*"
@@ -57,7 +58,9 @@ def find_facts(text: str, source: str, target: str, terms: Iterable[Span] = ()) 
     # The 4 of GPT-4 belongs to the name, but the C of 12°C belongs to the figure.
     names = list(_latin_names(text, source, target))
     numbered = [name for name in names if any(map(str.isdigit, name.renderings[0]))]
-    return _without_overlaps(kept, quantities, numbered, _figures(text, source, target), names)
+    # Of 0.5-0.7元, a quantity takes the end, and then the start is a figure of its own.
+    figures = [*_figures(_FIGURE, text, source, target), *_figures(_NUMBER, text, source, target)]
+    return _without_overlaps(kept, quantities, numbered, figures, names)
 
 
 def _without_overlaps(*groups: Iterable[Fact]) -> list[Fact]:
@@ -75,8 +78,8 @@ def _as_they_stand(text: str, language: str) -> Iterator[Fact]:
         yield Fact(hint.start, hint.end, "quantity", (text[hint.start : hint.end],))
 
 
-def _figures(text: str, source: str, target: str) -> Iterator[Fact]:
-    for match in _FIGURE.finditer(text):
+def _figures(pattern: re.Pattern[str], text: str, source: str, target: str) -> Iterator[Fact]:
+    for match in pattern.finditer(text):
         yield _completed(text, Hint(*match.span(), match[0], True), source, target)
 
 

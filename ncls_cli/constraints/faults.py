@@ -8,9 +8,11 @@ from typing import TypeVar
 
 from ncls_cli.checking.checker import Checker, Pair
 from ncls_cli.constraints.facts import Fact, find_facts
+from ncls_cli.constraints.stutters import without_stutters
 from ncls_cli.constraints.units import PERCENT
 from ncls_cli.constraints.weekdays import find_weekdays, weekday_names
 from ncls_cli.hints.dates import MONTHS
+from ncls_cli.hints.finding import find_hints
 from ncls_cli.text.glossary import fold
 from ncls_cli.text.numerals import find_numerals
 from ncls_cli.text.placeholders import PLACEHOLDER, Span
@@ -72,6 +74,15 @@ class Standard:
             if (count := len(self.faults(output))) < fewest:
                 best, fewest = place, count
         return [found[best], *found[:best], *found[best + 1 :]], fewest
+
+    def tidied(self, output: str) -> str:
+        """Without the words that it doubled for no reason."""
+        return without_stutters(output, self._calls_for)
+
+    def _calls_for(self, phrase: str) -> bool:
+        hints = find_hints(self.text, self.source, self.target)
+        given = (self.text, *(t.text for t in self.terms), *(hint.translation for hint in hints))
+        return any(phrase.lower() in each.lower() for each in given)
 
     def faults(self, output: str) -> list[str]:
         """What is missing from the output, or is in it without a source."""

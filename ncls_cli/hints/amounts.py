@@ -44,6 +44,7 @@ _CHINESE_RANGE = re.compile(" ?[-–—~～至到] ?")
 _ENGLISH_RANGE = re.compile(r"(?: ?[-–—] ?| to )[$£€]?")
 _AMBIGUOUS_SCALE = re.compile(r"(?i)[\d ][kmb]$")  # 5m may be metres, and 4K a screen
 _VAGUE_OR_ORDINAL = tuple("数几上第")
+_ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 _DISCOUNT = re.compile("折(?![叠线射扣磨腾返])")
 _TENTHS = re.compile("成(?![员本为功立年人长果绩不像品熟交都])")
 
@@ -99,8 +100,8 @@ def chinese_amounts(text: str) -> Iterator[Hint]:
         written = text[numeral.start : end]
         if written.isascii() and not written.replace(",", "").replace(".", "").isdigit():
             continue
-        if share := _share(text, numeral):
-            yield share
+        if special := _share(text, numeral) or _ordinal(text, numeral):
+            yield special
             continue
         currency = _CHINESE_CURRENCY.match(text, end)
         if numeral.in_words and not _counts_in_chinese(text, numeral, bool(currency)):
@@ -136,10 +137,22 @@ def _share(text: str, numeral: Numeral) -> Hint | None:
     return None
 
 
+def _ordinal(text: str, numeral: Numeral) -> Hint | None:
+    """第七十二 is 72nd. A model knows those up to the tenth, which English spells out."""
+    number = int(numeral.value)
+    if not (numeral.in_words and text.endswith("第", 0, numeral.start)):
+        return None
+    if numeral.others or not 10 < number < 10_000:
+        return None
+    ending = "th" if 10 < number % 100 < 14 else _ORDINAL_ENDINGS.get(number % 10, "th")
+    return Hint(numeral.start - 1, numeral.end, f"{number}{ending}", certain=False)
+
+
 def _counts_in_chinese(text: str, numeral: Numeral, is_money: bool) -> bool:
     """Numerals in characters are also parts of idioms, of vague amounts and of ordinals."""
     written = text[numeral.start : numeral.end]
-    if numeral.others or written[0] in "零百千万亿" or written.startswith("一一"):
+    is_ambiguous = numeral.others and not ("点" in written and numeral.scale > 1)
+    if is_ambiguous or written[0] in "零百千万亿" or written.startswith("一一"):
         return False
     if text.endswith(_VAGUE_OR_ORDINAL, 0, numeral.start):
         return False

@@ -21,6 +21,7 @@ _CHINESE_MONTHS = re.compile(
     rf"{_NOT_AFTER_A_NUMBER}(?P<first>{_SMALL}) ?[-–—~～至到] ?(?P<last>{_SMALL}) ?月份?"
     r"(?! ?\d\d? ?[日号])"
 )
+_CHINESE_YEAR = re.compile(f"{_NOT_AFTER_A_NUMBER}[一二][〇零八九][〇零一二三四五六七八九]{{2}}年")
 _LUNAR = re.compile("[农阴旧]历.{0,4}$")
 _CHINESE_DECADE = re.compile(
     r"(?:上个?|(?P<century>\d\d|二十|十[八九]) ?)世纪 ?"
@@ -42,6 +43,12 @@ _ENGLISH_DATES = (
     re.compile(rf"\b{_MONTH} {_DAY}(?:[-–](?P<last>[0-3]?\d)\b)?(?:,? {_YEAR})?"),
     re.compile(rf"(?<![\w.,:$£€–-]){_DAY}(?: of)? {_MONTH}(?:,? {_YEAR})?"),
     re.compile(rf"\b{_MONTH}(?:,| of)? {_YEAR}"),
+)
+# The months from March to August are also names and other words, so they need a sign of time.
+_MONTH_ALONE = re.compile(
+    r"\b(?P<month>January|February|September|October|November|December)\b"
+    r"|\b(?:[Ii]n|[Tt]his|[Ll]ast|[Nn]ext|[Ss]ince|until|early|late|mid|end of)[ -]"
+    r"(?P<doubtful>March|April|May|June|July|August)\b(?!['’]s| [A-Z][a-z])"
 )
 _ENGLISH_DECADE = re.compile(r"\b(?P<century>1[6-9])(?P<decade>[1-9]0)['’]?s\b")
 _ENGLISH_TIME = re.compile(
@@ -78,6 +85,8 @@ def chinese_dates(text: str) -> Iterator[Hint]:
             translation += f"{',' if day else ''} {_value(match['year'])}"
         # 一月 alone may be "one month".
         yield Hint(*match.span(), translation, bool(day) or match["month"].isdigit())
+    for match in _CHINESE_YEAR.finditer(text):
+        yield Hint(*match.span(), str(_value(match[0])), certain=True)
     for match in _CHINESE_DECADE.finditer(text):
         century = _value(match["century"] or "20")
         yield Hint(*match.span(), f"{century - 1}{_value(match['decade'])}s", certain=True)
@@ -113,6 +122,9 @@ def english_dates(text: str) -> Iterator[Hint]:
             if last := match.groupdict().get("last"):
                 translation += f"至{int(last)}日"
             yield Hint(match.start(), _before_a_full_stop(text, match), translation, certain=True)
+    for match in _MONTH_ALONE.finditer(text):
+        group = "month" if match["month"] else "doubtful"
+        yield Hint(*match.span(group), f"{MONTHS.index(match[group]) + 1}月", certain=True)
     for match in _ENGLISH_DECADE.finditer(text):
         yield Hint(*match.span(), f"{int(match['century']) + 1}世纪{match['decade']}年代", True)
     for match in _ENGLISH_TIME.finditer(text):

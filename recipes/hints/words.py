@@ -102,9 +102,11 @@ def count_senses(entries: Iterable[Record], pairs: Sequence[Record]) -> dict[str
 def choose_words(senses: dict[str, Senses]) -> dict[str, dict[str, str]]:
     """For "en" and "zh", each word's one translation into the other."""
     english, chinese = senses["en"], senses["zh"]
-    headwords = (word for word in {*english.own, *english.reverse} if word.isalpha())
+    headwords = [word for word in {*english.own, *english.reverse} if word.isalpha()]
+    # A common word is listed too, so that "news" is not taken for a form of a rarer one.
+    common = {word: "" for word in headwords if english.met[word] > _MOST_MEETINGS}
     findable = (word for word in {*chinese.own, *chinese.reverse} if word in shipped_dictionary())
     return {
-        "en": {w: english.best(w) for w in headwords if english.best(w) or english.met[w]},
+        "en": common | {word: english.best(word) for word in headwords if english.best(word)},
         "zh": {word: chinese.best(word) for word in findable if chinese.best(word)},
     }

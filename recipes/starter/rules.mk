@@ -30,10 +30,10 @@ endif
 
 $(DATA)/cpu-1/%: SHARES := --share 0.09 --other-share 0.015
 $(DATA)/cpu-1/%: STORIES := 3000
-$(RUNS)/cpu-1.done: BUDGET := --minutes 48 --seed 11
-$(DATA)/cpu-2/%: SHARES := --share 0.2 --other-share 0.04
-$(DATA)/cpu-2/%: STORIES := 5000
-$(RUNS)/cpu-2.done: BUDGET := --minutes 62 --seed 12
+$(RUNS)/cpu-1.done: BUDGET := --minutes 48 --seed 11 --lexicon $(DATA)/lexicon.jsonl
+$(DATA)/cpu-2/%: SHARES := --share 0.13 --other-share 0.022
+$(DATA)/cpu-2/%: STORIES := 4000
+$(RUNS)/cpu-2.done: BUDGET := --minutes 68 --seed 12
 $(DATA)/gpu-1/%: STORIES := 80000
 $(RUNS)/gpu-1.done: BUDGET := --minutes 9 --seed 2 --batch-tokens 24576 \
   --set compile=true --set softmax_samples=0 --set dropout=0.1

@@ -66,6 +66,8 @@ def write_validation(corpora: Corpora, data: Path) -> None:
     for source, target in DIRECTIONS:
         held_out = ({"document": pair[source], "target": pair[target]} for pair in pairs)
         write(data / f"{source}2{target}/sentences-valid.jsonl", held_out)
+        papers = corpora.papers(f"{source}2{target}/valid")
+        write(data / f"{source}2{target}/papers-valid.jsonl", papers)
     news = [story for story in corpora.corpus("news-en-zh") if story["split"] == "valid"]
     write(data / "en2zh/news-valid.jsonl", news)
     translated = [story for story in news if story.get("document_zh")]

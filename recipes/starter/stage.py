@@ -7,7 +7,7 @@ them, and then the headlines and the back-translations are written too.
 
 import argparse
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from ncls_cli.jsonl import Record
@@ -20,6 +20,7 @@ from recipes.starter.sentences import sentences
 
 # How many sentences of an abstract are read. Its title mostly comes from the first few.
 _ABSTRACT_SENTENCES = (2, 3, 3, 4, 99, 99)
+_VALID_RECORDS = 120  # for each task, since validation takes its time from training
 
 
 def abstracts(
@@ -41,6 +42,9 @@ def write_stage(data: Path, stage: Path, news_share: float, other_share: float) 
 
     for source, target in DIRECTIONS:
         given, folder = data / f"{source}2{target}", stage / f"{source}2{target}"
+        for name in ("sentences", "news", "papers"):
+            valid = islice(read(given / f"{name}-valid.jsonl"), _VALID_RECORDS)
+            write(folder / f"{name}-valid.jsonl", valid)
         papers = some(given / "papers.jsonl")
         write(folder / "abstracts.jsonl", abstracts(papers, maker, source, target))
         titles = (

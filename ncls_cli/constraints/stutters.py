@@ -1,0 +1,33 @@
+"""Removing a word that a model wrote twice in a row. Copying tempts a small model to do so."""
+
+import re
+from collections.abc import Callable
+
+from ncls_cli.text.dictionary import shipped_dictionary
+from ncls_cli.text.script import HAN
+
+_ENGLISH = re.compile(r"(?i)(?<![\w'’])([a-z]{2,}(?: [a-z]{2,}){0,2})(?:[ -]\1)+(?![\w])")
+_CHINESE_WORD = re.compile(rf"([{HAN}]{{2,8}}?)\1+")
+_CHINESE_PARTICLE = re.compile(r"([不的了在和与是将对为从被也都及或并])\1+")
+_RIGHTLY_DOUBLED = re.compile(
+    r"(?i)(?:had|that|very|many|so|no|ha|bye|win|fifty|long|far)$|很|非常|一|[两二三四五六七八九十]"
+)
+
+
+def without_stutters(output: str, is_given: Callable[[str], bool]) -> str:
+    """`is_given` says whether the source calls for a doubled phrase, as it may for a name."""
+
+    def once(match: re.Match[str]) -> str:
+        if _RIGHTLY_DOUBLED.match(match[1]) or is_given(match[0]):
+            return match[0]
+        return match[1]
+
+    def particle_once(match: re.Match[str]) -> str:
+        """Not in 目的的, whose first 的 ends a longer word."""
+        before = match.string[max(0, match.start() - 1) : match.start() + 1]
+        after = match.string[match.end() - 1 : match.end() + 1]
+        words = (each for each in (before, match[0], after) if len(each) > 1)
+        return match[0] if any(each in shipped_dictionary() for each in words) else once(match)
+
+    output = _CHINESE_WORD.sub(once, _ENGLISH.sub(once, output))
+    return _CHINESE_PARTICLE.sub(particle_once, output)
