@@ -13,6 +13,7 @@ _MOST_DECIMALS = 4  # before a scale word. With more, the number is easier to re
 
 _CURRENCY_IN_ENGLISH = {
     **{"美元": "${}", "美金": "${}", "英镑": "£{}", "欧元": "{} euros", "日元": "{} yen"},
+    **{"日圆": "{} yen", "韩圆": "{} won", "比索": "{} pesos", "泰铢": "{} baht"},
     **{"港元": "HK${}", "港币": "HK${}", "澳元": "A${}", "加元": "C${}", "新元": "S${}"},
     **{"新加坡元": "S${}", "韩元": "{} won", "卢布": "{} rubles", "卢比": "{} rupees"},
     **{"元新台币": "NT${}", "新台币": "NT${}", "元台币": "NT${}", "台币": "NT${}"},

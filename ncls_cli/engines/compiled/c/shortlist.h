@@ -15,8 +15,8 @@ typedef struct {
 } Mass;
 
 typedef struct {
-    int32_t *forbidden;
-    int64_t forbidden_count;
+    const uint8_t *is_banned; /* by token, the same for all rows: a search may ban thousands */
+    const int64_t *repeats;
     Mass *masses; /* one for each chunk, so that their sum does not depend on the threads */
     const int64_t *watched;
     float *watched_logits;
@@ -31,14 +31,7 @@ INLINE void offer(Candidate *best, int64_t count, Candidate new) {
     best[place] = new;
 }
 
-static void start_row(Row *own, int64_t row, const Rules *rules, const Bonus *bonus) {
-    int64_t count = 0;
-    for (; count < rules->banned_count; count++) own->forbidden[count] = rules->banned[count];
-    for (int64_t i = 0; i < rules->repeat_count; i++) {
-        const int64_t token = rules->repeats[row * rules->repeat_count + i];
-        if (token >= 0) own->forbidden[count++] = token;
-    }
-    own->forbidden_count = count;
+static void open_gates(Row *own, int64_t row, const Bonus *bonus) {
     for (int i = 0; bonus && i < 2; i++)
         own->gates[i] = bonus->scale / (1 + expf(-bonus->gates[2 * row + i]));
 }
@@ -56,15 +49,16 @@ INLINE void add_bonus(const Bonus *bonus, const Row *own, int64_t row, int64_t *
     *cursor = entry - bonus->entries - bounds[0];
 }
 
-INLINE void forbid(const Row *own, int64_t first, float *logits) {
-    for (int64_t i = 0; i < own->forbidden_count; i++)
-        if ((uint64_t)(own->forbidden[i] - first) < CHUNK)
-            logits[own->forbidden[i] - first] = -INFINITY;
+INLINE void forbid(const Row *own, const Rules *rules, int64_t first, float *restrict logits) {
+    const uint8_t *is_banned = own->is_banned + first;
+    for (int i = 0; i < CHUNK; i++) logits[i] = is_banned[i] ? -INFINITY : logits[i];
+    for (int64_t i = 0; i < rules->repeat_count; i++)
+        if ((uint64_t)(own->repeats[i] - first) < CHUNK) logits[own->repeats[i] - first] = -INFINITY;
 }
 
 INLINE void read_chunk(Row *own, const Rules *rules, int64_t first, float *logits, Candidate *best,
                        int64_t count) {
-    if (rules->renormalize) forbid(own, first, logits);
+    if (rules->renormalize) forbid(own, rules, first, logits);
     for (int64_t i = 0; i < rules->watched_count; i++)
         if ((uint64_t)(own->watched[i] - first) < CHUNK)
             own->watched_logits[i] = logits[own->watched[i] - first];
@@ -77,7 +71,7 @@ INLINE void read_chunk(Row *own, const Rules *rules, int64_t first, float *logit
     for (int i = 0; i < CHUNK; i += LANES) sum += exponential(load(logits + i) - peak);
     own->masses[first / CHUNK] = (Mass){peak, total(sum)};
     if (!(peak > best[count - 1].logit)) return;
-    forbid(own, first, logits);
+    forbid(own, rules, first, logits);
     for (int i = 0; i < CHUNK; i += LANES) {
         unsigned lanes = above(load(logits + i), splat(best[count - 1].logit));
         for (; lanes; lanes &= lanes - 1) {
@@ -100,23 +94,25 @@ int ncls_shortlist(const Linear *layer, int64_t rows, const float *states, const
                    const Rules *rules, int64_t count, int64_t *tokens, float *log_probs,
                    float *watched, int threads) {
     const int64_t chunks = round_up(layer->outputs, CHUNK) / CHUNK, height = least(rows, BLOCK);
-    const int64_t most_forbidden = rules->banned_count + rules->repeat_count;
     const Quantized bytes = allocate_quantized(rows, layer->inputs, threads);
     Row *all = allocate(rows * sizeof(Row));
     Mass *masses = allocate(rows * chunks * sizeof(Mass));
-    int32_t *forbidden = allocate(rows * most_forbidden * sizeof(int32_t));
+    uint8_t *is_banned = calloc(chunks, CHUNK);
     Candidate *best = allocate(threads * rows * count * sizeof(Candidate));
     float *logits = allocate(threads * height * CHUNK_STRIDE * sizeof(float));
-    const int allocated = bytes.bytes && all && masses && forbidden && best && logits;
+    const int allocated = bytes.bytes && all && masses && is_banned && best && logits;
     if (!allocated) goto release;
 
     for (int64_t i = 0; i < threads * rows * count; i++) best[i] = (Candidate){-INFINITY, 0};
+    for (int64_t i = 0; i < rules->banned_count; i++)
+        if ((uint64_t)rules->banned[i] < (uint64_t)layer->outputs) is_banned[rules->banned[i]] = 1;
     for (int64_t row = 0; row < rows; row++) {
-        all[row] = (Row){.forbidden = forbidden + row * most_forbidden,
+        all[row] = (Row){.is_banned = is_banned,
+                         .repeats = rules->repeats + row * rules->repeat_count,
                          .masses = masses + row * chunks,
                          .watched = rules->watched + row * rules->watched_count,
                          .watched_logits = watched + row * rules->watched_count};
-        start_row(all + row, row, rules, bonus);
+        open_gates(all + row, row, bonus);
     }
 #pragma omp parallel num_threads(threads)
     {
@@ -155,6 +151,6 @@ int ncls_shortlist(const Linear *layer, int64_t rows, const float *states, const
         }
     }
 release:
-    free(bytes.bytes), free(all), free(masses), free(forbidden), free(best), free(logits);
+    free(bytes.bytes), free(all), free(masses), free(is_banned), free(best), free(logits);
     return allocated ? 0 : -1;
 }
