@@ -27,7 +27,9 @@ TABLES := table1 table2 table3 table4 table5 table6 reproduce
 demo: $(READY)
 	@$(BIN)/python examples/demo.py
 
+# Many tests start a process, and none should have to compile the package again.
 test: $(READY)
+	@$(BIN)/python -m compileall -q ncls_cli
 	$(BIN)/python -m pytest -q $(IN_PARALLEL)
 
 test-soak: $(READY)

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 from conftest import EN2ZH, ROOT, ncls, shell
@@ -76,6 +77,19 @@ def test_rouge_needs_no_torch(line):
     assert "rouge_score" in modules and "torch" not in modules
 
 
+def run_pipeline(line):
+    """In this process, which has imported everything. Any other syntax is left to the shell."""
+    if not re.fullmatch(r"(ncls [\w ./+=:,-]+( < \S+)?( \| | > \S+$|$))+", line):
+        shell(line)
+        return
+    Path("examples").symlink_to(ROOT / "examples")
+    piped = b""
+    for stage in line.partition(" > ")[0].split(" | "):
+        words, _, path = stage.partition(" < ")
+        stdin = Path(path).read_bytes() if path else piped
+        piped = ncls(*words.split()[1:], stdin=stdin).stdout.encode()
+
+
 @pytest.mark.parametrize("command", ["", *COMMANDS])
 def test_help_ends_with_a_line_that_runs(command, checkpoint):
     if command == "export":
@@ -83,7 +97,7 @@ def test_help_ends_with_a_line_that_runs(command, checkpoint):
     line = ncls(*command.split(), "--help").stdout.rstrip().splitlines()[-1].strip()
     assert f"ncls {command}" in line
     if command != "serve":  # it would never end; test_serve.py starts it
-        shell(line)
+        run_pipeline(line)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

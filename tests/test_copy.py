@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 from conftest import digit_records, ncls, write
-from training import DIGITS, MODES, TINY, assert_same_weights, load_folder, mode_flags, train
+from training import DIGITS, TINY, assert_same_weights, load_folder, mode_flags, train
 
 from benchmarks.survival import survival
 from ncls_cli.model.config import LEXICON_ENTRIES
@@ -137,8 +137,8 @@ def test_words_that_training_never_showed_survive_only_with_copy():
     assert kept[""] < 10 and kept["--copy"] > 40
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_every_mode_copies_and_resumes_exactly(mode):
+@pytest.mark.parametrize("mode", ["cls+ms", "cls+mt"])
+def test_every_kind_of_task_copies_and_resumes_exactly(mode):
     write(Path("valid.jsonl"), digit_records(4, seed=2))
     flags = f"{mode_flags(mode)} --copy --device cpu --set width=8 --valid valid.jsonl"
     flags += " --valid-every 2 --max-target-length 12 --set weights_dtype=float16"

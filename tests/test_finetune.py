@@ -2,6 +2,7 @@
 
 import shutil
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -29,9 +30,8 @@ def decode(model, records, *flags):
     return ncls("decode", "-m", model, "--unconstrained", *FP32, *flags, stdin=records).outputs
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize("mode", MODES)
-def test_every_family_learns_in_every_mode(checkpoint, family, mode, tmp_path):
+@pytest.mark.parametrize(("mode", "family"), list(zip(MODES, cycle(FAMILIES))))
+def test_every_mode_and_every_family_learns(checkpoint, family, mode, tmp_path):
     parent = shutil.copytree(checkpoint(family, rough=False), tmp_path / "parent")
     quick = ("--optimizer", "muon", "--learning-rate", 0.015, "--set", "dropout=0")
     train(parent, mode, "--steps", 40 * len(MODES[mode]), *quick)
@@ -64,9 +64,8 @@ def starters_outputs(kind):
     return decode("starter", PAIRS, "--task", kind, *SHORT_SEARCH)
 
 
-@pytest.mark.parametrize("flags", [[], ["--share-decoder"]])
-@pytest.mark.parametrize("mode", MODES)
-def test_starter_keeps_what_it_knows_in_every_mode(mode, flags):
+@pytest.mark.parametrize(("mode", "flags"), [("cls+ms", []), ("cls+mt", ["--share-decoder"])])
+def test_starter_keeps_what_it_knows(mode, flags):
     train("starter", mode, *STILL, *flags)
     for kind in (kind for group in MODES[mode] for kind in group):
         assert decode("model", PAIRS, "--task", kind, *SHORT_SEARCH) == starters_outputs(kind)

@@ -12,7 +12,7 @@ from conftest import EN2ZH, ROOT, ncls, read, write
 
 BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "scale.md").read_text(), re.DOTALL)
 SERIAL = {
-    "decode": ["decode", "-m", "starter", "--precision", "fp32"],
+    "decode": ["decode", "-m", "starter"],
     "rtt-filter": ["rtt-filter", "--forward", "starter", "--backward", "starter"],
 }
 
@@ -39,7 +39,7 @@ def records():
 @pytest.mark.parametrize("command", SERIAL)
 def test_gnu_parallel_writes_what_one_process_does(command, records):
     run(block_with("parallel ", command).replace("-N 5000", "-N 5"))
-    expected = ncls(*SERIAL[command], "--precision", "fp32", stdin=records).records
+    expected = ncls(*SERIAL[command], stdin=records).records
     assert read("out.jsonl") == expected != []
 
 

@@ -13,7 +13,7 @@ import pytest
 import torch
 from conftest import digit_records, ncls, write
 from safetensors.torch import load_file
-from training import DIGITS, MODES, TINY, mode_flags, train
+from training import DIGITS, TINY, mode_flags
 
 from ncls_cli.errors import NclsError
 from ncls_cli.store import Store
@@ -68,37 +68,32 @@ def finish(ranks):
             rank.kill()
 
 
-def test_in_every_mode_two_ranks_have_the_gradients_of_one():
+def test_in_every_kind_of_task_two_ranks_have_the_gradients_of_one(checkpoint):
     """At a negligible rate, Adam's first moment is a running mean of the gradients themselves."""
     lone = {key: " ".join("0123456789" * 11) for key in ("document", "summary", "target")}
     write(Path("data.jsonl"), [*DIGITS[:50], lone])  # its batch leaves rank 1 no row
     write(Path("valid.jsonl"), digit_records(4, seed=2))
     common = "data.jsonl --valid valid.jsonl --steps 8 --device cpu --optimizer adam"
     common += " --learning-rate 1e-9 --set clip_norm=0 --set initialization=xavier"
-    flags = {
-        mode: f"{common} {mode_flags(mode)} --source-unit word --target-unit word" for mode in MODES
-    }
+    common += " --source-unit word --target-unit word"
+    flags = {mode: f"{common} {mode_flags(mode)}" for mode in ("cls+ms", "cls+mt")}
     flags["copy"] = f"{flags['cls+mt']} --copy"
+    commands = {mode: [*TINY, *flags[mode].split()] for mode in flags}
+    commands["fine-tuning"] = [
+        *("train", "data.jsonl", "--init", str(checkpoint("marian")), "--mode", "cls+ms"),
+        *("--steps", "2", "--precision", "fp32", "--device", "cpu"),
+        *("--learning-rate", "1e-9", "--set", "dropout=0"),
+    ]
     Path("in_turn.py").write_text(IN_TURN)
-    commands = [[*TINY, *flags[mode].split(), "--out", f"two/{mode}"] for mode in flags]
-    done = torchrun("in_turn.py", json.dumps(commands))
-    assert done.stdout.count('"done"') == done.stderr.count("on 2 cpu ranks") == len(flags)
-    for mode in flags:
-        train(f"{flags[mode]} --out one/{mode}")
-        one, two = (load_file(f"{n}/{mode}/state/training.safetensors") for n in ("one", "two"))
-        assert max(one[key].abs().max() for key in one if key.endswith("exp_avg")) > 1e-2
+    in_turn = [[*command, "--out", f"two/{name}"] for name, command in commands.items()]
+    done = torchrun("in_turn.py", json.dumps(in_turn))
+    assert done.stdout.count('"done"') == done.stderr.count("on 2 cpu ranks") == len(commands)
+    for name, command in commands.items():
+        ncls(*command, "--out", f"one/{name}")
+        one, two = (load_file(f"{n}/{name}/state/training.safetensors") for n in ("one", "two"))
+        least = 1e-3 if name == "fine-tuning" else 1e-2
+        assert max(one[key].abs().max() for key in one if key.endswith("exp_avg")) > least
         torch.testing.assert_close(two, one, atol=1e-5, rtol=1e-4)
-
-
-def test_two_ranks_fine_tune_a_checkpoint_as_one_does(checkpoint):
-    flags = [str(write(Path("data.jsonl"), DIGITS)), "--init", str(checkpoint("marian"))]
-    flags += ["--mode", "cls+ms", "--steps", "2", "--precision", "fp32", "--device", "cpu"]
-    flags += ["--learning-rate", "1e-9", "--set", "dropout=0"]
-    torchrun("-m", "ncls_cli", "train", *flags, "--out", "two")
-    ncls("train", *flags, "--out", "one")
-    one, two = (load_file(f"{name}/state/training.safetensors") for name in ("one", "two"))
-    assert max(one[key].abs().max() for key in one if key.endswith("exp_avg")) > 1e-3
-    torch.testing.assert_close(two, one, atol=1e-5, rtol=1e-4)
 
 
 @pytest.mark.soak

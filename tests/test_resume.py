@@ -140,7 +140,9 @@ def test_a_full_disk_keeps_the_last_good_checkpoint(monkeypatch, failing):
     assert f"after step {2 if failing < 5 else 4}\n" in train(f"{flags} --steps 6").stderr
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.soak)]
+)
 def test_a_signal_saves_and_a_second_run_is_kept_out(number):
     command = [*NCLS, *TINY, "--steps", "1000000", write(Path("data.jsonl"), DIGITS)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

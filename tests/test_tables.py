@@ -68,6 +68,7 @@ def test_a_mistyped_row_is_not_trained_in_silence(name):
     assert "any of these" in make("-n", "table6", f"SKIP={name}", status=2).stderr
 
 
+@pytest.mark.tables
 def test_a_table_is_made_again_for_other_flags():
     write_raw_corpora(Path("raw"))
     table = (
