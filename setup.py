@@ -28,6 +28,8 @@ FLAGS = ["-std=gnu11", "-O2", "-g0", "-ffp-contract=off", "-fno-math-errno"]
 FLAGS += ["-fvisibility=hidden", "-Wall", "-Wextra"]
 # For developers: a warning is an error, and so is a build that fails.
 STRICT = bool(os.environ.get("NCLS_STRICT_BUILD"))
+if STRICT:
+    FLAGS.append("-Werror")
 
 
 def build_for(name: str) -> Extension:
@@ -37,7 +39,7 @@ def build_for(name: str) -> Extension:
         f"ncls_cli.engines.compiled.lib{name}",
         [str(SOURCE / "kernels.c")],
         depends=sorted(map(str, SOURCE.glob("*.h"))),
-        extra_compile_args=[*FLAGS, *SYSTEM_FLAGS, *features, *["-Werror"] * STRICT],
+        extra_compile_args=[*FLAGS, *SYSTEM_FLAGS, *features],
         extra_link_args=SYSTEM_FLAGS,
         libraries=["m"],
         optional=not STRICT,

@@ -36,10 +36,11 @@ def translations(split: str) -> dict[str, list[Pair]]:
         f"{name} en-zh": [pair(zh, en, "zh") for en, zh in both],
         f"{name} zh-en": [pair(en, zh, "en") for en, zh in both],
     }
-    for way in ("en-zh", "zh-en") if split == "test" else ():
-        sets[f"wmt22 {way}"] = [
-            pair(r["target"], r["document"], way[3:]) for r in corpus(f"wmt22-{way}")
-        ]
+    if split == "test":
+        for way in ("en-zh", "zh-en"):
+            sets[f"wmt22 {way}"] = [
+                pair(r["target"], r["document"], way[3:]) for r in corpus(f"wmt22-{way}")
+            ]
     return sets
 
 

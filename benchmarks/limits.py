@@ -111,7 +111,8 @@ def main() -> None:
     print("\n| Command | Records | Cost | At ten times as many |\n|---|---|---|---|")
     for command, count in _RECORDS.items():
         (one, cost), (ten, more) = (run(command, usual_records(n)) for n in (count, 10 * count))
-        faults += [command] * bool(one or ten)
+        if one or ten:
+            faults.append(command)
         print(f"| `{command}` | {count:,} | {cost} | {more} |", flush=True)
     sys.exit(f"These went wrong: {', '.join(faults)}" if faults else 0)
 

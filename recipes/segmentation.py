@@ -36,7 +36,8 @@ def read_settings(*paths: str) -> Iterator[Setting]:
 def table(settings: list[Setting]) -> Iterator[str]:
     def score(result: Record) -> str:
         differs = result.get("p_value", {}).get("bleu", 1) < 0.05
-        return f"{result['bleu']:.2f}{'†' * differs} / {result['nist']:.2f}"
+        mark = "†" if differs else ""
+        return f"{result['bleu']:.2f}{mark} / {result['nist']:.2f}"
 
     yield f"| {' | '.join(_HEADER)} |"
     yield "|---" * len(_HEADER) + "|"

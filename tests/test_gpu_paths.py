@@ -67,6 +67,7 @@ def test_a_gpus_batch_follows_its_memory_and_the_models_size(monkeypatch):
     assert 1 == batch(1024, 0) < batch(1024, 4, beam=40) < batch(1024, 4) < batch(512, 4)
     assert batch(512, 4) < batch(512, 16) < batch(512, 80) == batch(512, 140)
     network = SimpleNamespace(config=config(1024), device=torch.device("cuda"))
+    monkeypatch.setattr(torch_engine, "describe_arithmetic", lambda _: "fp32 on cuda")
     monkeypatch.setattr(torch_engine, "free_bytes", lambda _: 4 * 2**30)
     assert torch_engine.TorchEngine(network).batch_size(4, 128) == batch(1024, 4)
 

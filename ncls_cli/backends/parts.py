@@ -37,5 +37,6 @@ def _units(text: str, count_tokens: Callable[[str], int], window: int) -> Iterat
             pieces = [
                 piece for sentence in sentences for piece in cut_to_fit(sentence, fits, False)
             ]
-        yield from (piece + " " * piece[-1].isascii() for piece in pieces[:-1])
+        for piece in pieces[:-1]:
+            yield piece + " " if piece[-1].isascii() else piece
         yield pieces[-1] + "\n"

@@ -55,7 +55,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
+        module = cmd_name.replace("-", "_")
+        if keyword.iskeyword(module):
+            module += "_"
         command = import_module(f"{__name__}.{module}").command
         command.short_help = COMMANDS[cmd_name]  # shell completion shows it
         return command

@@ -27,10 +27,13 @@ def console() -> "Console":
 
 class ConsoleHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        warning = record.levelno >= logging.WARNING
-        label = "Error: " if record.levelno >= logging.ERROR else "warning: " * warning
+        label = ""
+        if record.levelno >= logging.ERROR:
+            label = "Error: "
+        elif record.levelno >= logging.WARNING:
+            label = "warning: "
         message = label + without_escapes(record.getMessage())
-        console().print(message, style="yellow" if warning else None, soft_wrap=True)
+        console().print(message, style="yellow" if label else None, soft_wrap=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -79,7 +79,8 @@ class DecoderCache:
         self._ancestry = self._ancestry[rows]
         if self.source_mask is not None:
             self.source_mask = self.source_mask[rows]
-        self.copy_source = self.copy_source and self.copy_source.of(rows)
+        if self.copy_source is not None:
+            self.copy_source = self.copy_source.of(rows)
         for layer in self.layers:
             keys, values = layer.source
             layer.source = keys.index_select(0, rows), values.index_select(0, rows)

@@ -55,7 +55,7 @@ def rewrap(translation: str, source: str, breaks: Sequence[LineBreak]) -> str:
     for old in breaks:
         if translation == source:
             start = old.place
-            end = start + (source[start] == " ")
+            end = start + 1 if source[start] == " " else start
         else:
             wanted = old.place * len(translation) / len(source)
             left = [(abs(start - wanted), start, end) for start, end in places if start > done]

@@ -157,5 +157,5 @@ class SoftmaxSampler:
         rng = np.random.default_rng(list(seed))
         for name, target in batch.targets.items():
             if (chances := self._chances.get(name)) is not None:
-                drawn = chances * (rng.random(len(chances)) < chances)
+                drawn = np.where(rng.random(len(chances)) < chances, chances, 0)
                 target.sample = torch.from_numpy(drawn).to(target.labels.device)

@@ -71,8 +71,9 @@ def run_identity(settings: Settings, plan: Plan, corpus: Corpus) -> Record:
     identity = {k: v for k, v in asdict(settings).items() if k not in _FREE | _INDIRECT}
     identity["mode"] = settings.mode or (None if settings.tasks else "tncls")
     for key in ("source_vocab", "target_vocab"):
-        path = getattr(settings, key)
-        identity[key] = path and hashlib.sha256(Vocabulary.load(path).files("")[""]).hexdigest()
+        identity[key] = path = getattr(settings, key)
+        if path:
+            identity[key] = hashlib.sha256(Vocabulary.load(path).files("")[""]).hexdigest()
     identity["copy"] = settings.learns_lexicon
     identity["hints"] = settings.learns_hints
     for key in ("lexicon", "glossary"):
@@ -201,7 +202,8 @@ class Checkpoints:
         """Make these the weights that the folder decodes with."""
         replaces = self._holds_another_run and (self._folder / CONFIG_FILE).exists()
         self._take_over()
-        (replace_model if replaces else save_model)(self._model, self._folder, weights, self._dtype)
+        save = replace_model if replaces else save_model
+        save(self._model, self._folder, weights, self._dtype)
 
     def name(self, name: str, weights: Weights) -> None:
         """Keep weights for `decode --checkpoint NAME`."""

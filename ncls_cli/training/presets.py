@@ -244,4 +244,5 @@ def _read_config(path: Path) -> Table:
 
 
 def _beside(config: Path, names: str | list[str]) -> list[str]:
-    return [str(config.parent / name) for name in ([names] if isinstance(names, str) else names)]
+    listed = [names] if isinstance(names, str) else names
+    return [str(config.parent / name) for name in listed]

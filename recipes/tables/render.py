@@ -58,7 +58,8 @@ def corpus_table(results: dict[str, list[Record]], profile: str) -> Iterator[str
             yield _PUBLISHED["records"][direction][split]
 
     header = ["Direction", "Split", "Records", "Document", "Summary", "Target"]
-    header += ["Records in Zhu et al."] * (profile == "paper")
+    if profile == "paper":
+        header.append("Records in Zhu et al.")
     rows = (row(name.split(".")[1], each) for name, splits in results.items() for each in splits)
     yield from markdown(header, rows)
     yield "\nEach text has its mean length / sentence length / number of sentences."
@@ -79,7 +80,8 @@ def score_table(results: dict[str, list[Record]], profile: str) -> Iterator[str]
 
     header = ["Direction", "System", "Units", *_METRICS.values()]
     header.append("Zhu et al." if profile == "paper" else "Zhu et al., on their corpora")
-    header += ["Against the uncorrected reference"] * (len(results) > len(by_direction))
+    if len(results) > len(by_direction):
+        header.append("Against the uncorrected reference")
     rows = (
         row(direction, *system)
         for direction, references in by_direction.items()
@@ -104,7 +106,8 @@ def _units(outputs: Path) -> str:
 def _with_interval(result: Record, metric: str) -> str:
     low, high = result["ci"][metric]
     differs = result.get("p_value", {}).get(metric, 1) < _SIGNIFICANT
-    return f"{result[metric]:.2f} ±{(high - low) / 2:.2f}{' †' * differs}"
+    mark = " †" if differs else ""
+    return f"{result[metric]:.2f} ±{(high - low) / 2:.2f}{mark}"
 
 
 def _triple(scores: Iterable[float]) -> str:

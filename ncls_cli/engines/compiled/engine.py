@@ -12,7 +12,12 @@ import numpy as np
 from ncls_cli.engines.compiled.ancestry import Ancestry
 from ncls_cli.engines.compiled.attention import Attention, spans_of
 from ncls_cli.engines.compiled.head import CompiledHead
-from ncls_cli.engines.compiled.layers import DecoderLayer, Layer, LayerReader, Stack
+from ncls_cli.engines.compiled.layers import (
+    CompiledDecoderLayer,
+    CompiledLayer,
+    CompiledStack,
+    LayerReader,
+)
 from ncls_cli.engines.interface import Engine, cpu_batch_size
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.weights import Weights
@@ -22,11 +27,13 @@ from ncls_cli.workers import Workers, count_threads, count_workers
 _PIECE_TOKENS = 256  # encoded together, so that their states stay in the processor's cache
 
 
-class _Encoder(Stack):
+class _Encoder(CompiledStack):
     def __init__(self, reader: LayerReader) -> None:
         config = reader.config
         super().__init__(reader, "encoder", reader.embedding("encoder", config.source_size))
-        self._layers = [Layer(reader, f"encoder.layers.{i}") for i in range(config.encoder_layers)]
+        self._layers = [
+            CompiledLayer(reader, f"encoder.layers.{i}") for i in range(config.encoder_layers)
+        ]
 
     def encode(self, sources: Sequence[list[int]], attention: Attention) -> np.ndarray:
         """The (tokens, width) states of texts that lie end to end, before the closing norm."""
@@ -47,13 +54,13 @@ class _Encoder(Stack):
         return states
 
 
-class _Decoder(Stack):
+class _Decoder(CompiledStack):
     def __init__(self, reader: LayerReader, name: str, rows: int, encoder: _Encoder) -> None:
         config = reader.config
         embedding = encoder.embedding if config.shared_embedding else reader.embedding(name, rows)
         super().__init__(reader, name, embedding)
         self.layers = [
-            DecoderLayer(reader, f"{name}.layers.{index}", encoder.norm)
+            CompiledDecoderLayer(reader, f"{name}.layers.{index}", encoder.norm)
             for index in range(config.decoder_layers)
         ]
         self.head = CompiledHead(reader, name, embedding, self.norm, encoder.norm)

@@ -37,7 +37,7 @@ class LayerReader:
         return table
 
 
-class Sublayer:
+class CompiledSublayer:
     """A residual branch's first and last linear layers, with its norm and its sum."""
 
     def __init__(
@@ -53,27 +53,29 @@ class Sublayer:
         self.leave = reader.linear(f"{name}.out", config.width, inner, adds=True, after=after)
 
 
-class Layer:
+class CompiledLayer:
     def __init__(self, reader: LayerReader, name: str) -> None:
         width, inner = reader.config.width, reader.config.feed_forward
-        self.self_attention = Sublayer(
+        self.self_attention = CompiledSublayer(
             reader, f"{name}.self_attention", "query_key_value", 3 * width, is_attention=True
         )
-        self._feed = Sublayer(reader, f"{name}.feed_forward", "up", inner, is_attention=False)
+        self._feed = CompiledSublayer(
+            reader, f"{name}.feed_forward", "up", inner, is_attention=False
+        )
 
     def feed_forward(self, states: np.ndarray) -> None:
         self._feed.leave(self._feed.enter(states), states)
 
 
-class DecoderLayer(Layer):
+class CompiledDecoderLayer(CompiledLayer):
     def __init__(self, reader: LayerReader, name: str, source_norm: LayerNorm | None) -> None:
         super().__init__(reader, name)
         width, name = reader.config.width, f"{name}.cross_attention"
-        self.cross_attention = Sublayer(reader, name, "query", width, is_attention=True)
+        self.cross_attention = CompiledSublayer(reader, name, "query", width, is_attention=True)
         self.key_value = reader.linear(f"{name}.key_value", 2 * width, width, before=source_norm)
 
 
-class Stack:
+class CompiledStack:
     """What the encoder and a decoder have in common: embeddings and a closing norm."""
 
     def __init__(self, reader: LayerReader, name: str, embedding: StoredArray) -> None:

@@ -20,7 +20,8 @@ def entry_name(side: Side) -> str:
 
 def rows_needed(tokenizer: Any) -> int:
     """No text gives the mask token, and bart-large-cnn, where it comes last, has no row for it."""
-    return len(tokenizer) - (tokenizer.mask_token_id == len(tokenizer) - 1)
+    last = len(tokenizer) - 1
+    return last if tokenizer.mask_token_id == last else len(tokenizer)
 
 
 class TextEncoder:

@@ -140,7 +140,8 @@ def initialize(network: Transformer, scheme: str) -> None:
     for name, module in network.named_modules():
         if isinstance(module, nn.Linear):
             # A fused projection is several square ones, and Xavier's bound depends on the shape.
-            for matrix in module.weight.split(width) if "key_value" in name else [module.weight]:
+            matrices = module.weight.split(width) if "key_value" in name else [module.weight]
+            for matrix in matrices:
                 nn.init.xavier_uniform_(matrix)
             module.bias.zero_()
         elif isinstance(module, nn.Embedding):
