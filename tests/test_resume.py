@@ -121,7 +121,7 @@ def test_a_crash_between_any_two_changes_to_the_folder_loses_nothing(monkeypatch
 
 @pytest.mark.parametrize("failing", range(8))
 def test_a_full_disk_keeps_the_last_good_checkpoint(monkeypatch, failing):
-    flags = f"{SMALLEST} --valid-every 2 --source-unit word --target-unit word"
+    flags = f"{SMALLEST} --valid-every 2 --source-unit word --target-unit word --data-cache cache"
     train(f"{flags} --steps 2")
     write_bytes, writes = Path.write_bytes, []
 
