@@ -10,12 +10,14 @@ from conftest import ncls
 from loopback import Reply, google_reply, openai_reply
 from test_search import SOURCES, forced_score, network  # noqa: F401
 
+from ncls_cli.checking.checker import Pair, number_warnings
 from ncls_cli.constraints.facts import find_facts
 from ncls_cli.constraints.faults import Standard
 from ncls_cli.engines.torch_engine import TorchEngine
 from ncls_cli.search.constrained import ConstrainedSearch, Phrase, Reserved
 from ncls_cli.search.options import SearchOptions, SearchRules
 from ncls_cli.text.chinese import with_chinese_punctuation
+from ncls_cli.text.measure_table import MEASURES
 from ncls_cli.text.vocabulary import BOS
 
 RESERVED = [8, 9]
@@ -70,6 +72,7 @@ def test_phrases_that_are_longer_than_the_limit_give_nothing(network):  # noqa: 
     [
         ("12月9日，对3000亿美元的商品加税。", ["December 9", "$300 billion"]),
         ("增长-3.5%，而2019-2020年是3%至5%。", ["-3.5%", "2019-2020", "3%", "5%"]),
+        ("押金为伍万捌仟元，总额7．8亿。", ["58,000 yuan", "780 million"]),
         ("全长3万公里，门票打八折。", ["30,000 kilometers", "20% off"]),
         ("他十分喜欢iPhone，一月一次。", ["iPhone"]),
         ("A 1-mile walk at minus 12°C, by 9 p.m.", ["1英里", "-12摄氏度", "晚上9点"]),
@@ -111,6 +114,23 @@ def test_a_fact_may_be_worded_freely_but_not_changed(text, right, wrong):
     standard = Standard(text, *languages, is_translation=True)
     assert not standard.faults(right)
     assert [output for output in wrong if not standard.faults(output)] == []
+
+
+@pytest.mark.parametrize("unit", [unit for unit in MEASURES if unit.english])
+def test_check_accepts_every_unit_as_the_constraints_write_it(unit):
+    texts = [(f"it is 35 {each} now.", "en", "zh") for each in unit.english]
+    texts += [(f"现在是35{each}。", "zh", "en") for each in unit.chinese]
+    for text, *languages in texts:
+        standard = Standard(text, *languages, is_translation=True)
+        for rendering in standard.facts[0].renderings:
+            assert standard.faults(rendering) == []
+            assert number_warnings(Pair(rendering, text, is_translation=True)) == ()
+
+
+def test_the_constraints_accept_nothing_that_check_calls_a_lost_number():
+    text, output = "他在那里住了三年。", "He lived there."
+    assert number_warnings(Pair(output, text, is_translation=True))
+    assert Standard(text, "zh", "en", is_translation=True).faults(output)
 
 
 def test_a_headline_may_leave_a_number_out_but_not_round_one():

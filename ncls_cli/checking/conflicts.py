@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ncls_cli.checking.doubt import Doubt
 from ncls_cli.checking.figures import Quantity, read_quantities
 from ncls_cli.hints.dates import MONTHS, chinese_dates, english_dates
-from ncls_cli.text.measures import units_of
+from ncls_cli.text.measures import are_one_unit
 
 _FALL = re.compile(
     r"(?i)\b(?:f[ae]ll|drop|declin|decreas|down|lower|los[set]|losing|shr[aiu]nk|contract|slump"
@@ -28,17 +28,19 @@ _MONTH_MARK = re.compile(r" ?(?:[-–—~至到、和] ?\d\d? ?)?月")
 
 def conflict(claim: Quantity, stated: Quantity, output: str, source: str) -> bool:
     """Whether the two differ in their unit, sign, half of the day or discount."""
-    if claim.unit and stated.unit and claim.unit != stated.unit:
-        context = f"{output}\n{source}"
-        if not units_of(claim.unit, context) & units_of(stated.unit, context):
-            return True
+    both_have_units = claim.unit and stated.unit and claim.unit != stated.unit
+    if both_have_units and not are_one_unit(claim.unit, stated.unit, f"{output}\n{source}"):
+        return True
     if None not in (claim.is_morning, stated.is_morning) and claim.is_morning != stated.is_morning:
         return True
     if claim.percent_off and stated.percent_off:
         return abs(claim.percent_off - stated.percent_off) > 1e-6
     if claim.is_negative != stated.is_negative:  # -3% may be told as a fall of 3%
         unsigned, text = (stated, source) if claim.is_negative else (claim, output)
-        return not _FALL.search(text, max(0, unsigned.start - 60), unsigned.end + 30)
+        has_a_dash = text.endswith("-", 0, unsigned.start)  # which was taken for a hyphen
+        return not (
+            has_a_dash or _FALL.search(text, max(0, unsigned.start - 60), unsigned.end + 30)
+        )
     return _is_turned_round(claim, output, stated, source) or _is_turned_round(
         stated, source, claim, output
     )

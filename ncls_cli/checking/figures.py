@@ -27,6 +27,9 @@ _CLOCK = re.compile(r"(?i)[:：.]\d\d|\s?[ap]\.?m\b| o'clock|\s?[点點时時]")
 _WHOLE_CLOCK = re.compile(r"\d\d?\.\d\d")
 _AFTER_CLOCK = re.compile(r"\d[:：.]$")
 _SCALE_BEFORE_A_UNIT = re.compile("(?<=\\d)[万亿](?=[克米瓦卡帕伏分])")  # unlike the 千 of 千米
+_DIGIT = "[一二两三四五六七八九零〇]"
+_TWO_DIGITS = re.compile(f"(?<!{_DIGIT})[一二两三四五六七八九]{{2}}(?!{_DIGIT})")
+_SUMS_UP = re.compile(r"(?i)\b(?:the|these|those|all|our) $")
 _FIGURE = re.compile(r"\d")
 _MINUS = re.compile(
     r"(?i)(?:(?:(?<![^\s(（:：,，=为是至到达了约于率幅温比长在有得报速润值])(?<![\d%％] )[-−－]"
@@ -134,14 +137,26 @@ def _read(numeral: Numeral, text: str) -> Quantity:
         quantity.values.add(value / 2)
     if is_year and after[:1] == "s":  # the 1990s are 20世纪90年代
         quantity.values |= {value % 100, value // 100 + 1}
-    elif value < 100 and (after.startswith(("年代", "s")) or before.endswith(("'", "’"))):
+    elif value < 100 and (after.startswith(("年代", "s", "后")) or before.endswith(("'", "’"))):
         quantity.values |= {1900 + value, 2000 + value}
     if numeral.in_words:
+        quantity.values |= _loose_readings(written)
         is_hour = quantity.is_morning is not None and value > 1
         quantity.is_claim = percent or is_hour or _is_claim_in_words(written, value, before, after)
     if value == 0 and _AFTER_CLOCK.search(before):
         quantity.is_claim = False
     return quantity
+
+
+def _loose_readings(written: str) -> set[float]:
+    """一万六七千 is 16,000 or 17,000, and 九二 may be the year 1992."""
+    pair = _TWO_DIGITS.search(written)
+    if not pair:
+        return set()
+    if pair[0] == written:
+        return {1900 + numeral.value for numeral in find_all_numerals(written)}
+    choices = (written[: pair.start()] + digit + written[pair.end() :] for digit in pair[0])
+    return {numeral.value for choice in choices for numeral in find_all_numerals(choice)}
 
 
 def _read_unit(quantity: Quantity, text: str, numeral: Numeral, is_year: bool) -> None:
@@ -179,13 +194,15 @@ def _read_half_of_day(quantity: Quantity, text: str, numeral: Numeral) -> None:
 
 
 def _is_claim_in_words(written: str, value: float, before: str, after: str) -> bool:
-    """Not "one of them", "thousands", 十分 or 万一."""
+    """Not "one of them", "the two sides", "thousands", 十分, 万一 or the name 三一."""
     if written.isascii():
+        if value < 5 and (_SUMS_UP.search(before) or after.startswith(("-dimension", "-way"))):
+            return False
         words = re.split("[ -]", written.lower())
         return value > 1 and words[0] in CARDINALS and words[-1].removesuffix("s") not in ORDINALS
     vague = (
         written[0] in "百千万萬亿億"
-        or written == "一一"
+        or bool(_TWO_DIGITS.fullmatch(written))
         or before.endswith(tuple("数几上第周期"))
         or after.startswith(("几", "分之"))
     )

@@ -13,22 +13,15 @@ from functools import cached_property
 from ncls_cli.checking.conflicts import conflict, misdated
 from ncls_cli.checking.doubt import Doubt
 from ncls_cli.checking.figures import Quantity, read_quantities
-from ncls_cli.text.measures import conversions, units_of
+from ncls_cli.text.measures import are_one_unit, conversions
 from ncls_cli.text.numerals import find_numerals
-
-_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_WEEKDAY = re.compile(
-    rf"\b(?:{_DAYS.replace(' ', '|')})|(?:[周週]|星期|礼拜)([一二三四五六日])(?![次天个些直起度])"
-    "|星期天",
-    re.I,
-)
-_WEEKDAY_NUMBERS = {name: number for number, name in enumerate(_DAYS.split())}
-_WEEKDAY_NUMBERS |= {name: number for number, name in enumerate("一二三四五六日")} | {"星期天": 6}
+from ncls_cli.text.weekdays import find_weekdays
 
 # Words that are spelled with a numeral, and count nothing.
 _IDIOM = re.compile(
-    "(?<![一二三四五六七八九十百千万零第])(?:一[些起直定样般切旦致再边面下点系律向行]|十[分足](?![钟之]))"
-    "|(?<=[统唯同这那进])一"
+    "(?<![一二三四五六七八九十百千万零第])(?:一[些起直定样般切旦致再边面下系律向行]"
+    "|一点(?![一二三四五六七八九零钟半整])|十[分足](?![钟之]))"
+    "|(?<=[统唯同这那进])一|(?<=[言声烟])四(?=起)|(?<=百分之)百|三元(?=[锂材电])"
 )
 _FRACTION = re.compile(
     r"(?i)\b(?:a|one|two|three|four|nine|\d)[ -](?:(?:third|quarter|fifth|tenth)s?"
@@ -45,6 +38,9 @@ _IMPLIED = {
     r"\b(?:half|halves|halved)\b|半": (0.5, 50, 30, 6, 2),
     r"\bquarter|刻": (0.25, 25, 15, 45, 4),
     r"\bdecades?\b": (10,),
+    r"\d0['’]?s\b|上个?世纪": (20,),
+    r"national day|singles'? ?’? day": (11,),
+    r"\bdoubl|\btwice|翻一?番": (1, 100),
     r"\bcentur(?:y|ies)\b|世纪": (100,),
     r"\bfortnight|\b(?:two|2)[ -]weeks?|两周": (2, 14),
     r"\b(?:noon|midday|midnight)\b|中午|午夜|零点": (12, 0, 24),
@@ -55,7 +51,6 @@ _IMPLIED_PATTERNS = [(re.compile(pattern, re.I), values) for pattern, values in 
 _MOST_PAIRED = 30  # in a text with more numbers, some are always repeated and some left out
 _UNHEDGED_ERROR, _HEDGED_ERROR = 0.05, 0.2
 _CONVERSION_ERROR = 0.06
-_WIDE_POINT = re.compile(r"(?<=\d)．(?=\d)")
 _IN_A_NAME = re.compile("[A-Za-z]-?$")  # as in COVID-19, which Chinese names without a number
 
 
@@ -65,7 +60,7 @@ class _Text:
     def __init__(self, text: str) -> None:
         self.text = text
         literal = _IDIOM.sub(lambda idiom: " " * len(idiom[0]), text)
-        self.quantities = read_quantities(_WIDE_POINT.sub(".", literal))
+        self.quantities = read_quantities(literal)
         self.claims = [each for each in self.quantities if each.is_claim]
 
     def quote(self, quantity: Quantity) -> str:
@@ -174,15 +169,15 @@ def _must_be_kept(quantity: Quantity, source: str) -> bool:
     """A translator may fairly drop a small count, as when "the three men" become 他们."""
     if quantity.in_words and not (quantity.unit or quantity.is_month or quantity.percent):
         return quantity.value > 20
-    return not _IN_A_NAME.search(source, max(0, quantity.start - 2), quantity.start)
+    is_in_a_name = _IN_A_NAME.search(source, max(0, quantity.start - 2), quantity.start)
+    return not is_in_a_name and not source.startswith("D", quantity.end)  # 3D is 三维
 
 
 def _original(claim: Quantity, lost: list[Quantity], is_translation: bool) -> Quantity | None:
     """The number that a wrong one most likely stands for. A summary's must be beyond doubt."""
 
     def is_alike(other: Quantity) -> bool:
-        same_unit = bool(units_of(claim.unit) & units_of(other.unit)) or claim.unit == other.unit
-        return same_unit and claim.percent == other.percent
+        return are_one_unit(claim.unit, other.unit) and claim.percent == other.percent
 
     def likeness(other: Quantity) -> float:
         return SequenceMatcher(None, f"{claim.value:.0f}", f"{other.value:.0f}").ratio()
@@ -292,4 +287,4 @@ def _wrong_weekdays(output: str, source: str) -> Iterator[Doubt]:
 
 
 def _weekdays(text: str) -> dict[int, str]:
-    return {_WEEKDAY_NUMBERS[(day[1] or day[0]).lower()]: day[0] for day in _WEEKDAY.finditer(text)}
+    return {day: text[start:end] for start, end, day in find_weekdays(text)}

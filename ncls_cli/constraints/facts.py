@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from ncls_cli.constraints.units import Unit, unit_at, with_unit
-from ncls_cli.constraints.weekdays import find_weekdays, weekday_names
+from ncls_cli.constraints.units import unit_at, with_unit
 from ncls_cli.hints.finding import quantity_hints
 from ncls_cli.hints.hint import Hint, without_overlaps
 from ncls_cli.hints.names import listed_names
 from ncls_cli.text.chinese import to_simplified
+from ncls_cli.text.measure_table import Unit
 from ncls_cli.text.placeholders import PLACEHOLDER, Span
+from ncls_cli.text.rare_numerals import in_ordinary_numerals
+from ncls_cli.text.weekdays import find_weekdays, weekday_names
 
 Kind = Literal["quantity", "weekday", "name", "term"]
 
@@ -49,6 +51,8 @@ def find_facts(text: str, source: str, target: str, terms: Iterable[Span] = ()) 
         return _without_overlaps(kept)
     if source == "zh" and len(simplified := to_simplified(text)) == len(text):
         text = simplified
+    if source != target:
+        text = in_ordinary_numerals(text)
     if source == target:
         quantities = list(_as_they_stand(text, source))
     else:

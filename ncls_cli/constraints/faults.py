@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from ncls_cli.checking.checker import Checker, Pair
+from ncls_cli.checking.checker import Pair, number_warnings
 from ncls_cli.constraints.facts import Fact, find_facts
 from ncls_cli.constraints.stutters import without_stutters
-from ncls_cli.constraints.units import PERCENT
-from ncls_cli.constraints.weekdays import find_weekdays, weekday_names
 from ncls_cli.hints.dates import MONTHS
 from ncls_cli.hints.finding import find_hints
 from ncls_cli.text.glossary import fold
-from ncls_cli.text.numerals import find_numerals
+from ncls_cli.text.measure_table import PERCENT
+from ncls_cli.text.measures import currencies_in
 from ncls_cli.text.placeholders import PLACEHOLDER, Span
+from ncls_cli.text.rare_numerals import find_all_numerals
+from ncls_cli.text.weekdays import find_weekdays, weekday_names
 
 T = TypeVar("T")
 
@@ -25,17 +26,6 @@ _MONTH = re.compile(rf"\b({'|'.join(month[:3] for month in MONTHS)})")
 _MONTH_NUMBERS = {month[:3]: number for number, month in enumerate(MONTHS, 1)}
 _NEGATIVE = re.compile(r"(?<![\d%])[-−] ?\D?\d|minus|negative|below (?:zero|freezing)|零下|负")
 _LATIN_WORD = re.compile("[A-Za-z]{2,}")
-# The ways to write each currency, by what a rendering has of it.
-_CURRENCIES = (
-    r"\$|dollar|USD|美元|美金|[港澳加]元|港币|新西兰元|新加坡元|新元|台币|雷亚尔",
-    r"£|pound|GBP|sterling|英镑",
-    r"€|euro|EUR|欧元",
-    r"\byen\b|JPY|¥|日元|日圆",
-    r"\bwon\b|KRW|韩元",
-    r"ro?uble|卢布",
-    r"rupee|₹|Rs|INR|卢比",
-    r"yuan|RMB|CNY|renminbi|[¥￥]|人民币|(?<![美港澳加兰坡新欧日韩])元",
-)
 
 
 @dataclass(frozen=True)
@@ -95,12 +85,10 @@ class Standard:
         output, text = PLACEHOLDER.sub(" ", output), PLACEHOLDER.sub(" ", self.text)
         if self.keeps_latin_for_names:
             found += self._misspelled_names(output)
-        if not _values(output) and not any(find_weekdays(output)):
-            return found
         if not self.is_translation:
             found += self._figures_of_its_own(output)
         pair = Pair(output, text, is_translation=self.is_translation)
-        return found + [each.detail for each in Checker().check([pair])[0] if each.kind == "number"]
+        return found + [each.detail for each in number_warnings(pair)]
 
     def _has(self, output: str, fact: Fact) -> bool:
         if fact.kind == "term":
@@ -123,12 +111,12 @@ class Standard:
             return bool(re.search(r"[%％成折]|per ?cent|百分", output))
         if fact.unit:
             return any(each in output for each in (*fact.unit.english, *fact.unit.chinese))
-        named = (each for each in _CURRENCIES if re.search(each, rendering))
-        return all(re.search(each, output) for each in named)
+        named = currencies_in(rendering)
+        return not named or not named.isdisjoint(currencies_in(output, f"{output}\n{self.text}"))
 
     def _figures_of_its_own(self, output: str) -> Iterator[str]:
         known = _values(self.text).union(*(_values(f.renderings[0]) for f in self.facts))
-        for numeral in find_numerals(output):
+        for numeral in find_all_numerals(output):
             readings = set(map(_rounded, (numeral.value, *numeral.others)))
             if not numeral.in_words and not readings & known:
                 yield output[numeral.start : numeral.end]
@@ -144,14 +132,14 @@ class Standard:
 
 
 def _values(text: str) -> set[float]:
-    numerals = list(find_numerals(text))
+    numerals = list(find_all_numerals(text))
     values = {_rounded(value) for each in numerals for value in (each.value, *each.others)}
     return values | _months(text)
 
 
 def _months(text: str) -> set[int]:
     months = {_MONTH_NUMBERS[name] for name in _MONTH.findall(text)}
-    for numeral in find_numerals(text):
+    for numeral in find_all_numerals(text):
         if text[numeral.end : numeral.end + 2].lstrip().startswith("月"):
             months.add(int(numeral.value))
     return months

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from ncls_cli.constraints.facts import Fact
-from ncls_cli.constraints.weekdays import WEEKDAY
 from ncls_cli.hints.dates import MONTHS
 from ncls_cli.search.constrained import Phrase, Placed, Reserved
 from ncls_cli.text.script import tidy_spaces
 from ncls_cli.text.vocabulary import UNK, Tokenizer
+from ncls_cli.text.weekdays import WEEKDAY
 
 _MONTHS_ALONE = {month for month in MONTHS if month not in ("March", "May")}
 _CHANGES_A_NUMBER = re.compile(

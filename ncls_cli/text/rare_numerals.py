@@ -15,12 +15,14 @@ _FINANCIAL = re.compile(
 )
 _AS_ORDINARY = str.maketrans(f"{_DIGITS}拾佰仟", "一二二三三三四五六六七八九十百千")
 _CENTS = re.compile(rf"[元圆圓]零?(?:([{_DIGITS}])角)?(?:([{_DIGITS}])分)?")
+_WIDE_POINT = re.compile(r"(?<=\d)．(?=\d)")
 _SHORT_TENS = {"廿": "二十", "卅": "三十", "卌": "四十"}
 _SHORT_TEN = re.compile("[廿卅卌]")
 
 
-def without_financial_numerals(text: str) -> str:
-    """With 五万 for 伍万, and every character in its place."""
+def in_ordinary_numerals(text: str) -> str:
+    """With 五万 for 伍万 and 3.5 for 3．5, and every character in its place."""
+    text = _WIDE_POINT.sub(".", text)
     return _FINANCIAL.sub(lambda run: run[0].translate(_AS_ORDINARY), text)
 
 
@@ -29,7 +31,7 @@ def find_all_numerals(text: str) -> Iterator[Numeral]:
     if text.isascii():
         yield from find_numerals(text)
         return
-    for numeral in _with_short_tens(without_financial_numerals(text)):
+    for numeral in _with_short_tens(in_ordinary_numerals(text)):
         yield _with_cents(numeral, text)
 
 
