@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -61,14 +61,19 @@ class Side:
     is_chinese: bool
     dictionary: Dictionary
 
+    @property
+    def content_words(self) -> list[Word]:
+        return [word for word in self.words if word.is_content]
+
     def quote(self, first: Word, last: Word | None = None) -> str:
         return self.text[first.start : (last or first).end]
 
-    def clauses(self) -> list[list[Word]]:
-        grouped = defaultdict(list)
-        for word in self.words:
-            grouped[word.clause].append(word)
-        return list(grouped.values())
+    def word_at(self, place: int) -> Word | None:
+        """The word that holds this character."""
+        following = bisect_right(self.words, place, key=lambda word: word.start)
+        if following and place < self.words[following - 1].end:
+            return self.words[following - 1]
+        return None
 
 
 def without_accents(word: str) -> str:

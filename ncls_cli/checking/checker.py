@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 LEAST_SUPPORT = 0.4  # a cosine, checked on WMT news translations by benchmarks/checks.py
 
-_LIST_NUMBER = re.compile(r"^\s{0,8}(\d{1,2})[.)、](?!\d)", re.MULTILINE)
+_LIST_NUMBER = re.compile(r"(?:^\s{0,8}|(?<=[:;：；]) ?)\(?(\d{1,2})[.)、](?!\d)", re.MULTILINE)
 # Chinese that touches a Latin word. A name that is quoted on purpose has spaces or brackets.
 _UNTRANSLATED = re.compile(f"(?<=[A-Za-z])[{HAN}]+|(?<![{HAN}])[{HAN}]+(?=[a-z])")
 _LOOP_TOKENS = 12  # the longest run that is looked for

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ncls_cli.checking.alignment import Side, Word
 from ncls_cli.checking.doubt import Doubt
 from ncls_cli.checking.places import Mention, compare_places
-from ncls_cli.checking.sounds import looks_like_pinyin, sounds_like, spells_in_pinyin
+from ncls_cli.checking.sounds import TRANSCRIBING, looks_like_pinyin, sounds_like, spells_in_pinyin
 
 _SURE = 0.85  # the reliability of a name that translators all render in the listed ways
 _OPENS_A_SENTENCE = re.compile(r"[.!?:\n\"“‘(\[*#>•-]\W*$")
@@ -101,25 +101,28 @@ def _strangers(side: Side, places: list[Mention]) -> list[Name]:
     """What may be a name that no list has, such as Goose Bay or 胡胡伊."""
     words = [word for word in _outside(places, side) if not word.links]
     if side.is_chinese:
-        rare = [
-            word
-            for word in words
-            if len(word.form) == 1
-            or word.entry.reliability < 0.6
-            or word.entry.is_name
-            or word.form[-1] in "岛湾港地"
-        ]
-        rows = _in_rows([word for word in rare if word.is_chinese], side)
-        return [row for row in rows if len(row) > 1 or len(row[0].form) > 2]
-    titled = [word for word in words if side.quote(word).istitle()]
-    return _in_rows(
-        [
-            word
-            for word in titled
-            if not _opens_a_sentence(word, side) and not _NO_NAME.fullmatch(word.form)
-        ],
-        side,
-    )
+        sounds = [word for word in words if word.entry.is_name or _is_transcribed(word)]
+        rows = _in_rows(sounds, side)
+        return [row for row in rows if row[-1].end - row[0].start > 1]
+    titled = [
+        word
+        for word in words
+        if side.quote(word).istitle()
+        and not _opens_a_sentence(word, side)
+        and not _NO_NAME.fullmatch(word.form)
+    ]
+    rows = _in_rows(titled, side)
+    return [row for row in rows if _is_whole_phrase(row, side)]
+
+
+def _is_transcribed(word: Word) -> bool:
+    return TRANSCRIBING.issuperset(word.form.rstrip("岛群湾港城堡"))
+
+
+def _is_whole_phrase(name: Name, side: Side) -> bool:
+    """Unlike the "Holdings" of "Tokyo Electric Holdings"."""
+    beside = side.word_at(name[0].start - 2), side.word_at(name[-1].end + 1)
+    return not any(word and word.links and side.quote(word).istitle() for word in beside)
 
 
 def _unmatched(names: list[Name], side: Side, other: Side, places: list[Mention]) -> list[Name]:

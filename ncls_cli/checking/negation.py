@@ -1,140 +1,171 @@
-"""Negations that one text has and the other lacks."""
+"""Negations that one text has and the other lacks.
 
-import re
-from collections.abc import Iterator
+Translators often negate by other means, or the other way round. So each negation is scored by a
+logistic regression on what the other text has in its place. benchmarks/fit_checks.py fits it.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ncls_cli.checking.alignment import Side, Word
 from ncls_cli.checking.doubt import Doubt
-from ncls_cli.checking.negators import ENGLISH_NEGATOR, NEGATING_CHARACTER
+from ncls_cli.checking.negators import (
+    NEGATING_CHARACTER,
+    idiom_places,
+    is_implicit,
+    is_plain,
+)
 
-_SURE = 0.5  # the negativity of a Chinese word that is a negation
-# Other words that may take a negation's place, as in "too dear to buy" and 买不起.
-_IMPLICIT = re.compile(
-    r"(?:un(?!der|i[toqfv])|non|dis(?![ct]|pl)|mis[^s]|i[nm](?=\w+[ai]bl)|ir+e|ille|anti)\w{3,}|\w{3,}less\w*"
-    r"|in(?:adeq|suff|effe|acti|corr|cons|comp|acc|appr|valid|depen|nocen|ferior)\w*"
-    r"|yet|too|out|outside|off|nor|little|few|hardly|barely|scarcely|rarely|seldom|less|free|only|instead|rather|unless"
-    r"|(?:fail|lack|refus|den[iy]|declin|reject|prevent|avoid|stop|ignor|miss|absen|ban|forbid"
-    r"|prohibit|remain|exclu|doubt|wrong|poor|bad|hard|difficult|short|regardless|suspen|los[est]|zero)\w{0,5}"
-    r"|.*[禁拒难缺免欠差才仅只少失止停避防乏否绝罕鲜误错弃]+.*"
-)
-# A negation in form alone, as in "not only", "No. 1", "isn't it?", 不得不 and 是不是.
-_IDIOM = re.compile(
-    r"(?:\bnot|\b\w+n't) (?:only|just|merely|to mention|least|long|take long|help but|wait)\b"
-    r"|(?:\bnot|\b\w+n't)\b(?=[^,.;]{0,80}\b(?:until|till|unless|without)\b)"
-    r"|\bno(?:\.? ?\d| matter| doubt| wonder| less| sooner| more than| choice)"
-    r"|\b(?:or|why|if) not\b"
-    r"|\bnothing (?:but|more|short|less)|\bnone other|\b\w+n't \w+\?"
-    r"|不[得能会]不|(\w)[不没]\1|前?不[仅但只光单止管论久少错过断]|无论|差不多|[对了]不起|不好意思"
-)
+
+class NegationSigns(NamedTuple):
+    """What is known of one negation. All but the first lie between 0 and 1."""
+
+    habit: float  # the log odds that a translation of this word negates
+    is_translated: float  # by a word that does not negate, as 不同 is by "different"
+    scope_found: float  # the share of what it negates that the other text has
+    own_answer: float  # the strongest negation nearby that answers no other
+    shared_answer: float  # the strongest one nearby
+    far_answer: float  # the strongest one anywhere that answers no other
+    negative_scope: float  # the strongest one that translates what it negates
+    plain_answer: float  # whether the other text has any plain negation
+    constant: float = 1
+
+
+_WEIGHTS = NegationSigns(0.75, -1.22, 1.0, -3.52, 0.35, -1.64, -0.88, -0.99, 0.85)
+_LEAST_IF_LOST, _LEAST_IF_ADDED = 0.35, 1.85  # scores, for 1.4% and 0.3% of false alarms
+_LEAST_NEGATIVITY, _LEAST_IF_IMPLICIT = 0.15, 0.3
+_OF_ENGLISH_NEGATORS = 0.92  # their negativity
 _SCOPE = 3  # content words after a negation
 _REACH = 4  # words between a negation and what it negates, across a comma
+_WINDOW = 60  # words on either side, beyond which a long text is not searched
 
 
-def negation_doubts(output: Side, source: Side, is_whole: bool) -> Iterator[Doubt]:
+def negation_doubts(output: Side, source: Side, is_translation: bool) -> Iterator[Doubt]:
     for side, other in ((source, output), (output, source)):
-        for negation in _unanswered(side, other, is_whole):
+        least = _LEAST_IF_LOST if side is source else _LEAST_IF_ADDED
+        for negation, signs in negations(side, other):
+            score = sum(weight * sign for weight, sign in zip(_WEIGHTS, signs, strict=True))
             scope = _scope(negation, side)
+            if score < least or not (is_translation or _is_retold(negation, scope)):
+                continue
             own = side.quote(negation, scope[-1] if scope else negation)
             opposite = _counterpart(scope, other)
-            if side is source:
-                yield Doubt(opposite, own, "lost")
-            else:
-                yield Doubt(own, opposite, "added")
+            yield Doubt(opposite, own, "lost") if side is source else Doubt(own, opposite, "added")
 
 
-def _is_plain(word: Word) -> bool:
+def negations(side: Side, other: Side) -> Iterator[tuple[Word, NegationSigns]]:
+    """Each word of one text that may negate, with the signs of whether the other has kept it."""
+    found = [word for word in side.words if _may_negate(word)]
+    if not found:
+        return
+    idioms = idiom_places(side)
+    found = [word for word in found if word.start not in idioms]
+    forces = _forces(other)
+    answers = list(forces)
+    in_reach = {word: _in_window(answers, word, side, other) for word in found}
+    near = {word: _near(in_reach[word], word, side) for word in found}
+    owners = _owners(near, forces)
+
+    def strongest(words: Iterable[Word]) -> float:
+        return max((forces[each] for each in words if each in forces), default=0)
+
+    for word in found:
+        scope = _scope(word, side)
+        free = [each for each in in_reach[word] if owners.get(each, word) is word]
+        signs = NegationSigns(
+            habit=_habit(word),
+            is_translated=not is_plain(word) and bool(word.links),
+            scope_found=sum(bool(each.links) for each in scope) / max(1, len(scope)),
+            own_answer=strongest(each for each in free if each in near[word]),
+            shared_answer=strongest(near[word]),
+            far_answer=strongest(free),
+            negative_scope=strongest(link for each in (word, *scope[:2]) for link in each.links),
+            plain_answer=any(map(is_plain, in_reach[word])),
+        )
+        yield word, signs
+
+
+def _may_negate(word: Word) -> bool:
     if word.is_chinese:
-        return word.entry.negativity >= _SURE and bool(NEGATING_CHARACTER.search(word.form))
-    return bool(ENGLISH_NEGATOR.fullmatch(word.form))
+        is_spelled_so = bool(NEGATING_CHARACTER.search(word.form))
+        return is_spelled_so and word.entry.negativity >= _LEAST_NEGATIVITY
+    if is_plain(word):
+        return True
+    return word.entry.negativity >= _LEAST_IF_IMPLICIT and is_implicit(word)
 
 
-def _need(word: Word) -> float:
-    """How surely a translation of the word negates."""
-    if word.is_chinese:
-        if NEGATING_CHARACTER.search(word.form) and word.entry.negativity >= 0.3:
-            return min(1.0, 1.5 * word.entry.negativity)
-        return 0.0
-    if _is_plain(word):
-        return 1.0
-    if word.entry.negativity >= 0.5 and (word.form == "without" or _IMPLICIT.fullmatch(word.form)):
-        return min(1.0, 0.6 * word.entry.negativity)
-    return 0.0
+def _habit(word: Word) -> float:
+    is_english_negator = is_plain(word) and not word.is_chinese
+    negativity = _OF_ENGLISH_NEGATORS if is_english_negator else word.entry.negativity
+    return math.log((negativity + 0.03) / (1.03 - negativity))
 
 
-def _force(word: Word) -> float:
-    """How well the word can stand for a negation."""
-    if _is_plain(word):
-        return 1.0
-    force = min(1.0, 1.5 * (word.entry.negativity - (0 if word.is_chinese else 0.15)))
-    if NEGATING_CHARACTER.search(word.form):
-        return max(force, 0.6)
-    if _IMPLICIT.fullmatch(word.form):
-        return max(force, 0.6)
-    return force if force > 0.15 else 0.0
+def _forces(side: Side) -> dict[Word, float]:
+    """The words that can stand for a negation, each with how well it can."""
+    forces, idioms = {}, idiom_places(side)
+    for word in side.words:
+        force = min(1.0, 1.5 * (word.entry.negativity - (0 if word.is_chinese else 0.15)))
+        if is_plain(word):
+            force = 1.0
+        elif NEGATING_CHARACTER.search(word.form) or is_implicit(word):
+            force = max(force, 0.5)
+        if force > 0.15:
+            forces[word] = force / 2 if word.start in idioms else force
+    return forces
 
 
-def _idioms(side: Side) -> set[int]:
-    return {place for idiom in _IDIOM.finditer(side.folded) for place in range(*idiom.span())}
+def _anchors(negation: Word, side: Side) -> list[Word]:
+    """The other text's words for what is negated."""
+    words = _scope(negation, side)
+    if not is_plain(negation):
+        words.append(negation)
+    if not any(word.links for word in words):  # then what stands before it must serve
+        words = side.words[max(0, negation.place - _SCOPE) : negation.place]
+    return [link for word in words for link in word.links]
 
 
-def _unanswered(side: Side, other: Side, is_whole: bool) -> list[Word]:
-    negations = [word for word in side.words if _need(word)]
-    if not negations:
-        return []
-    idioms, other_idioms = _idioms(side), _idioms(other)
-    negations = [word for word in negations if word.start not in idioms]
-    answers = {word: force for word in other.words if (force := _force(word))}
-    for word in answers:
-        if word.start in other_idioms:
-            answers[word] *= 0.5
-    fits = []
-    for negation in negations:
-        scope = _scope(negation, side)
-        anchors = [link for word in scope for link in word.links]
-        if not _is_plain(negation):
-            anchors += negation.links
-        for answer, fit in answers.items():
-            is_direct = any(link is negation or link in scope[:2] for link in answer.links)
-            if is_direct and (negation in answer.links) and not _is_plain(negation):
-                fit = 1.0
-            if answer.links and not is_direct and not _is_plain(answer):
-                fit *= 0.2
-            distance = min((abs(answer.place - each.place) for each in anchors), default=_REACH)
-            if distance > _REACH and not any(a.clause == answer.clause for a in anchors):
-                fit *= 0.4
-            fits.append((fit - distance / 1000, negation, answer))
-    fits.sort(key=lambda each: -each[0])
-    best: dict[Word, float] = {}
-    taken = set()
-    for fit, negation, answer in fits:
-        if negation not in best and answer not in taken:
-            best[negation] = fit
-            taken.add(answer)
-    for fit, negation, _ in fits:
-        best[negation] = max(best.get(negation, 0), fit * 0.2)
-    found = []
-    for negation in negations:
-        doubt = _need(negation) * (1 - best.get(negation, 0))
-        if not any(word.links for word in _scope(negation, side)[:2]):
-            doubt *= 0.8
-        if (
-            negation.is_chinese
-            and len(negation.form) > 1
-            and any(not _is_plain(link) for link in negation.links)
-        ):
-            doubt *= 0.5
-        if doubt >= 0.5 and (is_whole or _is_retold(negation, side, answers)):
-            found.append(negation)
-    return found
+def _in_window(answers: list[Word], negation: Word, side: Side, other: Side) -> list[Word]:
+    """Those around the same point of the text, and around the anchors."""
+    points = [negation.place * len(other.words) // len(side.words)]
+    points += [anchor.place for anchor in _anchors(negation, side)]
+    places: set[int] = set()
+    for point in points:
+        ends = (point - _WINDOW, point + _WINDOW)
+        places.update(range(*(bisect_left(answers, e, key=lambda w: w.place) for e in ends)))
+    return [answers[place] for place in sorted(places)]
 
 
-def _is_retold(negation: Word, side: Side, answers: dict[Word, float]) -> bool:
+def _near(answers: list[Word], negation: Word, side: Side) -> dict[Word, int]:
+    """Those that could negate the same thing, each with its distance from it."""
+    anchors = _anchors(negation, side)
+    clauses = {anchor.clause for anchor in anchors}
+    distances = {
+        answer: min((abs(answer.place - each.place) for each in anchors), default=_REACH)
+        for answer in answers
+    }
+    return {each: far for each, far in distances.items() if far <= _REACH or each.clause in clauses}
+
+
+def _owners(near: dict[Word, dict[Word, int]], forces: dict[Word, float]) -> dict[Word, Word]:
+    """By answer, its negation. The plainest and nearest are paired first."""
+    fits = [(negation, answer) for negation, answers in near.items() for answer in answers]
+    fits.sort(key=lambda fit: (-forces[fit[1]], not is_plain(fit[0]), near[fit[0]][fit[1]]))
+    owners: dict[Word, Word] = {}
+    answered = set()
+    for negation, answer in fits:
+        if negation not in answered and answer not in owners:
+            owners[answer] = negation
+            answered.add(negation)
+    return owners
+
+
+def _is_retold(negation: Word, scope: list[Word]) -> bool:
     """A summary may leave a negation out, with what it negates. Here it has kept the latter."""
-    scope = _scope(negation, side)
-    if len(scope) < 2 or not _is_plain(negation):
+    if len(scope) < 2 or not is_plain(negation):
         return False
-    clauses = set.intersection(*({link.clause for link in word.links} for word in scope))
-    return bool(clauses) and not any(answer.clause in clauses for answer in answers)
+    return bool(set.intersection(*({link.clause for link in word.links} for word in scope)))
 
 
 def _scope(negation: Word, side: Side) -> list[Word]:

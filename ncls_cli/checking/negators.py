@@ -1,4 +1,4 @@
-"""The words that plainly negate, in English and in Chinese."""
+"""The words that negate, in English and in Chinese."""
 
 import re
 
@@ -7,11 +7,39 @@ from ncls_cli.checking.alignment import Side, Word
 ENGLISH_NEGATOR = re.compile(r"not|no|never|none|nothing|nobody|nowhere|neither|nor|cannot|\w+n't")
 NEGATING_CHARACTER = re.compile("[不没无未非勿否别莫毋]")
 
+_PLAIN = 0.5  # the negativity of a Chinese word that is a negation
+# Other words that may take a negation's place, as in "too dear to buy" and 买不起.
+_IMPLICIT = re.compile(
+    r"(?:un(?!der|i[toqfv])|non|dis(?![ct]|pl)|mis[^s]|i[nm](?=\w+[ai]bl)|ir+e|ille|anti)\w{3,}"
+    r"|\w{3,}less\w*|in(?:adeq|suff|effe|acti|corr|cons|comp|acc|appr|valid|depen|nocen|ferior)\w*"
+    r"|without|yet|too|out|outside|off|little|few|hardly|barely|scarcely|rarely|seldom|less|free"
+    r"|only|instead|rather|unless|ill|low|anonym\w+"
+    r"|(?:fail|lack|refus|den[iy]|declin|reject|prevent|avoid|stop|ignor|miss|absen|ban|forbid"
+    r"|prohibit|remain|exclu|doubt|wrong|poor|bad|hard|difficult|short|regardless|suspen|los[est]"
+    r"|zero|differ)\w{0,5}"
+    r"|.*[禁拒难缺免欠差才仅只少失止停避防乏否绝罕鲜误错弃].*"
+)
+# A negation in form alone, as in "not only", "No. 1", "isn't it?", 不得不 and 是不是.
+_IDIOM = re.compile(
+    r"(?:\bnot|n't) (?:only|just|merely|to mention|least|long|take long|help but|wait)\b"
+    r"|(?:\bnot|n't)\b(?=[^,.;]{0,80}\b(?:until|till|unless|without)\b)"
+    r"|\bno(?:\.? ?\d| matter| doubt| wonder| less| sooner| more than| choice| effort)"
+    r"|\b(?:or|why) not\b|\bnothing (?:but|more|short|less)|\bnone other|n't \w+\?"
+    r"|不[得能会]不|(\w)[不没]\1|前?不[仅但只光单止管论久少错过断]|无论|差不多|[对了]不起|不好意思"
+)
 
-def phrase_key(negator: Word, side: Side) -> str:
-    """The dictionary's key for a negator with its next word, such as "不+受" or "not+far"."""
-    following = side.words[negator.place + 1 : negator.place + 2]
-    own = "not" if negator.form.endswith("n't") else negator.form
-    if following and following[0].clause == negator.clause:
-        return f"{own}+{following[0].key}"
-    return f"{own}+"
+
+def is_plain(word: Word) -> bool:
+    if word.is_chinese:
+        return word.entry.negativity >= _PLAIN and bool(NEGATING_CHARACTER.search(word.form))
+    return bool(ENGLISH_NEGATOR.fullmatch(word.form))
+
+
+def is_implicit(word: Word) -> bool:
+    return bool(_IMPLICIT.fullmatch(word.form))
+
+
+def idiom_places(side: Side) -> set[int]:
+    """The places of the words that negate in form alone."""
+    found = (side.word_at(p) for each in _IDIOM.finditer(side.folded) for p in range(*each.span()))
+    return {word.start for word in found if word}

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ncls_cli.checking.alignment import Side
+from ncls_cli.checking.alignment import Side, Word
+from ncls_cli.checking.sounds import TRANSCRIBING
 from ncls_cli.hints.phrases import PhraseFinder
 from ncls_cli.text.script import has_han
 
@@ -83,13 +84,15 @@ def _has_name(side: Side, name: str) -> bool:
 def _is_abbreviated(mention: Mention, side: Side, chinese: Side, theirs: list[Mention]) -> bool:
     """The 美 of 中美 or of 美股, but not that of 美丽, which the other text has a word for."""
     characters = {name for name in mention.place.names if len(name) == 1}
+    if any(f"{name[0]}方" in chinese.folded for name in mention.place.names):  # 马方 is Malawi
+        return True
     in_names = {place for each in theirs for place in range(each.start, each.end)}
     for word in chinese.words:
         if characters.isdisjoint(word.form) or word.start in in_names:
             continue
         if any(mention.start <= link.start < mention.end for link in word.links):
             return True
-        if len(word.form) == 1 and _is_beside_a_place(word.start, chinese):
+        if _is_among_places(word, chinese):
             return True
         is_spare = all(side.text[link.start].isupper() for link in word.links)
         if is_spare and word.is_content and len(word.form) < 3:
@@ -97,10 +100,13 @@ def _is_abbreviated(mention: Mention, side: Side, chinese: Side, theirs: list[Me
     return False
 
 
-def _is_beside_a_place(place: int, side: Side) -> bool:
-    """As the 中 of 中俄 is, and that of 在会议中 is not."""
-    beside = side.folded[max(0, place - 1) : place] + side.folded[place + 1 : place + 2]
-    return not gazetteer().abbreviations.isdisjoint(beside)
+def _is_among_places(word: Word, side: Side) -> bool:
+    """As the 中 of 中俄 and the 台 of 港澳台 are, and the 中 of 在会议中 is not."""
+    abbreviations = gazetteer().abbreviations
+    if len(word.form) > 1:
+        return len(word.form) > 2 and abbreviations.issuperset(word.form)
+    around = side.folded[max(0, word.start - 1) : word.end + 1]
+    return sum(character in abbreviations for character in around) > 1
 
 
 def _is_implied(place: Place, source: Side, stated: list[Mention]) -> bool:
@@ -121,6 +127,17 @@ def _goes_unsaid(place: Place, source: Side, stated: list[Mention]) -> bool:
     return any(place.names[0][0] in acronym for acronym in acronyms)
 
 
+def _is_in_a_longer_name(side: Side, start: int, end: int) -> bool:
+    """As 西安 is in 米纳西安, and 科隆 in 科隆纳."""
+    if not TRANSCRIBING.issuperset(side.folded[start:end]):
+        return False
+    for beside in (side.word_at(start - 1), side.word_at(end)):
+        is_sound = beside and len(beside.form) < 3 and TRANSCRIBING.issuperset(beside.form)
+        if beside and is_sound and not beside.links and beside.form not in gazetteer():
+            return True
+    return "·" in side.folded[max(0, start - 1) : end + 1]
+
+
 class Gazetteer:
     def __init__(self, listing: str) -> None:
         self._places: dict[str, Place] = {}
@@ -136,6 +153,9 @@ class Gazetteer:
                 else:
                     whole = place
         self._finder = PhraseFinder(self._places)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
 
     def _add(self, names: list[str]) -> Place:
         place = Place([name.removeprefix("~") for name in names])
@@ -157,6 +177,8 @@ class Gazetteer:
         starts, ends = {word.start for word in side.words}, {word.end for word in side.words}
         for start, end in self._finder.find(side.folded):
             if side.folded[start].isascii() or start not in starts:
+                continue
+            if end - start == 2 and _is_in_a_longer_name(side, start, end):
                 continue
             if end in ends or _SUFFIXES.match(side.folded, end) or end - start > 2:
                 found.append(Mention(start, end, self._places[side.folded[start:end]]))

@@ -1,6 +1,6 @@
 """The bilingual dictionary that comes in the package. recipes/checking builds it."""
 
-import lzma
+import gzip
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from itertools import groupby
@@ -38,8 +38,9 @@ class Dictionary:
     A paragraph is parsed only when a text calls for it, which keeps the start quick.
     """
 
-    def __init__(self, listing: str) -> None:
-        self._paragraphs = {paragraph[0]: paragraph for paragraph in listing.split("\n\n")}
+    def __init__(self, listing: bytes) -> None:
+        paragraphs = listing.split(b"\n\n")
+        self._paragraphs = {each[:4].decode(errors="ignore")[0]: each for each in paragraphs}
         self._rows: dict[str, dict[str, str]] = {}
         self.entry = lru_cache(maxsize=8192)(self._parse)
 
@@ -48,7 +49,7 @@ class Dictionary:
 
     def _starting_with(self, character: str) -> dict[str, str]:
         if character not in self._rows:
-            self._rows[character] = _as_rows(self._paragraphs.get(character, ""))
+            self._rows[character] = _as_rows(self._paragraphs.get(character, b""))
         return self._rows[character]
 
     def _parse(self, word: str) -> Entry:
@@ -91,19 +92,20 @@ class Dictionary:
         return costs[0], ends
 
 
-def as_listing(entries: Mapping[str, Entry]) -> str:
+def as_listing(entries: Mapping[str, Entry]) -> bytes:
     paragraphs = groupby(sorted(entries), key=lambda word: word[0])
     return "\n\n".join(
         "\n".join(f"{word}\t{entries[word].as_row()}" for word in words) for _, words in paragraphs
-    )
+    ).encode()
 
 
-def _as_rows(lines: str) -> dict[str, str]:
-    return dict(line.split("\t") for line in lines.splitlines())
+def _as_rows(lines: bytes) -> dict[str, str]:
+    return dict(line.split("\t") for line in lines.decode().splitlines())
 
 
-def _read(name: str) -> str:
-    return lzma.decompress((FOLDER / f"{name}.tsv.xz").read_bytes()).decode()
+def _read(name: str) -> bytes:
+    """gzip unpacks five times as fast as xz, and every `summarize` waits for this."""
+    return gzip.decompress((FOLDER / f"{name}.tsv.gz").read_bytes())
 
 
 @cache

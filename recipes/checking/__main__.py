@@ -1,7 +1,7 @@
 """Build the dictionary of `ncls check`: python -m recipes.checking FOLDER_OF_CORPORA"""
 
 import argparse
-import lzma
+import gzip
 import math
 import random
 from collections import Counter
@@ -20,6 +20,7 @@ from recipes.checking.links import (
     learned_links,
     name_stems,
 )
+from recipes.checking.names import without_false_names
 from recipes.starter.corpora import read
 
 # The share that is used of the sources that are large and far from general news.
@@ -86,8 +87,8 @@ def readings(words: Mapping[str, Entry]) -> dict[str, str]:
     }
 
 
-def write(name: str, listing: str) -> None:
-    (FOLDER / f"{name}.tsv.xz").write_bytes(lzma.compress(listing.encode()))
+def write(name: str, listing: bytes) -> None:
+    (FOLDER / f"{name}.tsv.gz").write_bytes(gzip.compress(listing, mtime=0))
 
 
 def main() -> None:
@@ -97,9 +98,9 @@ def main() -> None:
     pairs = list(sentence_pairs(folder))
     print(f"{len(pairs)} sentence pairs", flush=True)
     words = entries(folder, pairs)
-    write("readings", "\n".join(map("\t".join, sorted(readings(words).items()))))
+    write("readings", "\n".join(map("\t".join, sorted(readings(words).items()))).encode())
     words = with_habits(words, Dictionary(as_listing(words)), pairs)
-    write("words", as_listing(words))
+    write("words", as_listing(without_false_names(words, pairs)))
     print(f"{len(words)} words")
 
 
