@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 from ncls_cli.hints.words import chinese_words, english_words
 from ncls_cli.jsonl import Record
@@ -90,12 +90,16 @@ def count_senses(entries: Iterable[Record], pairs: Sequence[Record]) -> dict[str
                 english.reverse[en].append(zh)
     headwords = {*english.own, *english.reverse}
     sense_stems = cache(_stems)
+
+    def is_among(stems: frozenset[str], sense: str) -> bool:
+        return sense_stems(sense) <= stems
+
     for pair in pairs:
         en, zh = pair["en"], pair["zh"]
         english.count((word for _, _, word in english_words(en, headwords)), zh.__contains__)
         stems = _stems(en)
         words = (word for _, _, word in chinese_words(zh))
-        chinese.count(words, lambda sense, stems=stems: sense_stems(sense) <= stems)
+        chinese.count(words, partial(is_among, stems))
     return {"en": english, "zh": chinese}
 
 
