@@ -395,9 +395,24 @@ static Bonus random_bonus(int64_t texts, int64_t beam, int64_t vocabulary) {
     return (Bonus){entries, bounds, attention, gates, beam, SOURCE, 12};
 }
 
+/* Weights like those that the layer multiplies with. */
+static Stored stored_weights(const Linear *layer, int as_halves) {
+    const int64_t inputs = layer->inputs, count = layer->outputs * inputs;
+    const float *centre = random_floats(inputs, -0.1f, 0.1f);
+    half *halves = NEW(half, count);
+    int8_t *bytes = NEW(int8_t, count);
+    for (int64_t i = 0; i < count; i++) {
+        bytes[i] = *weight_of(layer, i / inputs, i % inputs);
+        halves[i] = between(0x2000, 0x3800) | (bytes[i] < 0) << 15; /* from 1/128 to 1/2 */
+    }
+    if (as_halves) return (Stored){.halves = halves, .centre = centre};
+    return (Stored){.bytes = bytes, .scales = layer->steps, .centre = centre};
+}
+
 static void check_shortlist(int64_t texts, int64_t beam, int64_t inputs, int64_t vocabulary) {
     const int64_t rows = texts * beam, last = rows - 1;
-    const Linear layer = layer_of_bytes(inputs, vocabulary, 32, 0);
+    Linear layer = layer_of_bytes(inputs, vocabulary, 32, 0);
+    if (beam > 1) layer.stored = stored_weights(&layer, beam == 3);
     const Bonus bonus = random_bonus(texts, beam, vocabulary);
     float *states = random_floats(rows * inputs, -2, 3);
     if (rows > 2) states[inputs] = NAN;

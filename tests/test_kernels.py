@@ -73,8 +73,8 @@ def compiled_linear(library, weight, bias=None, **fused):
     return lambda *tensors: torch.from_numpy(layer(*(each.numpy() for each in tensors)))
 
 
-def stored(weights):
-    Path("weights").write_bytes(weights_bytes(weights))
+def stored(weights, dtype=torch.float32):
+    Path("weights").write_bytes(weights_bytes(weights, dtype))
     return WeightsFile(Path("weights"))
 
 
@@ -254,7 +254,7 @@ def test_the_shortlist_is_the_best_of_torchs_log_probabilities(library, size, re
     embedding = torch.cat([halves, -halves, torch.zeros(size % 2, 24)])  # centring changes nothing
     bias, states = torch.randn(size), whole_numbers(87 * 3, 24, -128, 127) * scale / 128
     reader = LayerReader(config, stored({"a.output_bias": bias}), library)
-    head = CompiledHead(reader, "a", StoredArray(embedding.numpy()), None, None)
+    head = CompiledHead(reader, "a", StoredArray(embedding.half().numpy()), None, None)
     expected = F.linear(states, embedding, bias).view(87, 3, size).log_softmax(2)
     always, by_beam = [0, EOS] if renormalize else [0], expected.topk(3).indices
     watched = torch.cat([by_beam[:, :, :1], torch.randint(size, (87, 3, 2))], dim=2)
@@ -264,16 +264,40 @@ def test_the_shortlist_is_the_best_of_torchs_log_probabilities(library, size, re
     if renormalize:
         expected = allowed = allowed.log_softmax(2)
     bans = Bans(np.array(always), by_beam.numpy(), renormalize)
-    shortlist = partial(head.best_tokens, states.numpy(), None, None, bans, 6, watched.numpy())
+    shortlist = partial(head.best_tokens, states.numpy(), None, None, bans, 9, watched.numpy())
 
     log_probs, tokens, watched_log_probs = map(torch.from_numpy, shortlist())
-    best, close = allowed.topk(min(6, size)).values, {"rtol": 1e-5, "atol": 2e-5 * scale}
+    best, close = allowed.topk(min(9, size)).values, {"rtol": 1e-5, "atol": 2e-5 * scale}
     torch.testing.assert_close(log_probs, best, **close)
     torch.testing.assert_close(watched_log_probs, expected.gather(2, watched), **close)
     listed = best.isfinite()
     torch.testing.assert_close(allowed.gather(2, tokens)[listed], best[listed], **close)
     with threads(3):
         assert all(map(np.array_equal, (log_probs, tokens, watched_log_probs), shortlist()))
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.int8])
+@pytest.mark.parametrize("width", [18, 64])
+def test_the_listed_tokens_are_scored_without_the_error_of_int8(library, dtype, width):
+    config, norm = NetworkConfig(width, 1, 8, 1, 1, 500, {"a": 500}), random_norm(width)
+    weights = stored({"a.embedding.weight": torch.randn(500, width) + 1}, dtype)
+    reader = LayerReader(config, weights, library)
+    embedding, states = reader.embedding("a", 500), torch.randn(20, width)
+    head = CompiledHead(
+        reader, "a", embedding, LayerNorm(norm.weight.numpy(), norm.bias.numpy()), None
+    )
+    expected = F.linear(norm(states), torch.from_numpy(embedding.floats())).log_softmax(1)
+    bans = Bans(np.empty(0, int), np.empty((20, 1, 0), int), False)
+    watched = expected.argmax(1).numpy()[:, None, None]
+    found = head.best_tokens(states.numpy(), None, None, bans, 2, watched)
+    log_probs, tokens, watched_log_probs = (torch.from_numpy(each[:, 0]) for each in found)
+    errors = log_probs - expected.gather(1, tokens)
+    assert (errors - errors[:, :1]).abs().max() < 1e-4  # the unlisted ones shift them all alike
+    assert errors.abs().max() < 0.02 and (log_probs.diff() <= 0).all()
+    assert watched_log_probs.equal(log_probs[:, :1])
+    banned = Bans(np.empty(0, int), watched, False)
+    *_, unlisted = head.best_tokens(states.numpy(), None, None, banned, 2, watched)
+    assert unlisted[:, 0] == pytest.approx(watched_log_probs.numpy(), abs=0.01)
 
 
 NETWORKS = {
@@ -316,7 +340,8 @@ def test_a_compiled_search_reports_what_the_torch_network_gives_its_outputs(engi
     sources, outputs = [each for each in SOURCES for _ in range(5)], [e.tokens for e in ended]
     reported = np.array([each.log_probability for each in ended])
     assert np.abs(forced(plain, sources, outputs) / reported - 1).mean() < 0.004
-    assert forced(fast, sources, outputs) == pytest.approx(reported, rel=1e-5)
+    # A search bans tokens, so others are listed, and add their exact logits to the softmax's total.
+    assert forced(fast, sources, outputs) == pytest.approx(reported, rel=1e-3)
 
 
 def test_scores_are_the_same_to_the_bit_in_any_batch_on_any_threads(engines):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ncls_cli.engines.compiled.attention import Attention
 from ncls_cli.engines.compiled.layers import LayerReader
-from ncls_cli.engines.compiled.library import ENTRY, Bonus, Rules, address
+from ncls_cli.engines.compiled.library import ENTRY, Bonus, Rules, Stored, address
 from ncls_cli.engines.compiled.linear import Int8Linear, LayerNorm
 from ncls_cli.model.config import COPY_SCALE, LEXICON_ENTRIES
 from ncls_cli.model.weights import StoredArray
@@ -14,6 +14,7 @@ from ncls_cli.search.decoding import Bans
 from ncls_cli.workers import count_threads
 
 _CENTRE_SAMPLE = 2048  # rows
+_FEWEST_LISTED = 8  # WEIGHTIEST in c/shortlist.h, so that a score is the same at any beam size
 
 
 class _Copier:
@@ -81,6 +82,8 @@ class CompiledHead:
         centre = embedding.floats(slice(None, None, 1 + size // _CENTRE_SAMPLE)).mean(axis=0)
         self._library = reader.library
         self._layer = Int8Linear(reader.library, embedding, bias, before=norm, centre=centre)
+        self._stored = embedding, centre  # the description only points into them
+        self._layer.description.stored = _described(embedding, centre)
         self._copier = None
         if reader.config.copy:
             self._copier = _Copier(reader, f"{name}.head.copier", norm, source_norm)
@@ -101,9 +104,12 @@ class CompiledHead:
         count: int,
         watched: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """(texts, beam, count) log probabilities, their tokens, and those of the watched tokens."""
+        """The log probabilities of each beam's best tokens, those tokens, and the watched ones'.
+
+        Each is (texts, beam, any). At least `count` tokens are listed, if there are so many.
+        """
         layer, (texts, beam, _) = self._layer.description, watched.shape
-        count = min(count, layer.outputs)
+        count = min(max(count, _FEWEST_LISTED), layer.outputs)
         assert bans.by_beam.shape[:2] == (texts, beam) and len(states) == texts * beam
         lists = [np.ascontiguousarray(a, np.int64) for a in (bans.always, bans.by_beam, watched)]
         counts = [each.shape[-1] for each in lists]
@@ -124,3 +130,13 @@ class CompiledHead:
             count_threads(),
         )
         return log_probs, tokens, watched_log_probs
+
+
+def _described(embedding: StoredArray, centre: np.ndarray) -> Stored:
+    values, scales = embedding
+    centre_address = address(centre, values.shape[1])
+    assert values.flags.c_contiguous
+    if scales is None:
+        assert values.dtype == np.float16
+        return Stored(values.ctypes.data, None, None, centre_address)
+    return Stored(None, values.ctypes.data, address(scales, len(values), 1), centre_address)

@@ -32,8 +32,8 @@ class LayerReader:
 
     def embedding(self, stack: str, rows: int) -> StoredArray:
         table = self.weights.read(f"{stack}.embedding.weight", rows, self.config.width)
-        if table.values.dtype == np.float32:  # it would outweigh all the int8 layers
-            return StoredArray(table.values.astype(np.float16))
+        if table.scales is None:  # in float32, it would outweigh all the int8 layers
+            return StoredArray(table.values.astype(np.float16, copy=False))
         return table
 
 

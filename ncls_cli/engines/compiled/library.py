@@ -31,12 +31,17 @@ class Norm(Structure):
     _fields_ = _fields(c_void_p, "weight bias")
 
 
+class Stored(Structure):
+    _fields_ = _fields(c_void_p, "halves bytes scales centre")
+
+
 class Linear(Structure):
     _fields_ = (
         *_fields(c_int64, "inputs outputs"),
         *_fields(c_void_p, "weights steps sums bias"),
         *_fields(Norm, "before after"),
         *_fields(c_int64, "activation adds"),
+        *_fields(Stored, "stored"),
     )
 
 

@@ -18,6 +18,14 @@ typedef struct {
     const float *weight, *bias; /* NULL where there is no norm */
 } Norm;
 
+/* A layer's weights as they are stored, which are finer than those that it multiplies with. */
+typedef struct {
+    const half *halves;  /* (outputs, inputs), or NULL */
+    const int8_t *bytes; /* the same, where there are no halves. NULL if there is neither. */
+    const float *scales; /* of each output's bytes */
+    const float *centre; /* the row that was taken from each before it was packed */
+} Stored;
+
 /* outputs = after(activation(before(inputs) @ weights.T + bias) + outputs if `adds`) */
 typedef struct {
     int64_t inputs, outputs;
@@ -27,6 +35,7 @@ typedef struct {
     const float *bias;
     Norm before, after;
     int64_t activation, adds;
+    Stored stored; /* only ncls_shortlist reads it */
 } Linear;
 
 /* One text's queries, and where its keys and values are. */
@@ -96,7 +105,8 @@ PUBLIC int ncls_attend_to_ancestors(const Heads *heads, int64_t rows, const floa
                                     float *outputs, int threads);
 
 /* The output layer: each row's `count` best tokens that are allowed, the best first, and their log
- * probabilities. `watched` gets those of the rules' watched tokens. `bonus` may be NULL. */
+ * probabilities. `watched` gets those of the rules' watched tokens. `bonus` may be NULL.
+ * Where the layer has its stored weights, the listed and watched tokens are scored in floats. */
 PUBLIC int ncls_shortlist(const Linear *layer, int64_t rows, const float *states,
                           const Bonus *bonus, const Rules *rules, int64_t count, int64_t *tokens,
                           float *log_probs, float *watched, int threads);
