@@ -395,15 +395,22 @@ static Bonus random_bonus(int64_t texts, int64_t beam, int64_t vocabulary) {
     return (Bonus){entries, bounds, attention, gates, beam, SOURCE, 12};
 }
 
-/* Weights like those that the layer multiplies with. */
+/* For zero and for values in the normal range of halves. It rounds towards zero. */
+static half as_half(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return value == 0 ? 0 : (bits >> 16 & 0x8000) | (((bits & 0x7fffffff) >> 13) - (112 << 10));
+}
+
+/* Nearly the weights that the layer multiplies with, as a real layer's are. */
 static Stored stored_weights(const Linear *layer, int as_halves) {
     const int64_t inputs = layer->inputs, count = layer->outputs * inputs;
-    const float *centre = random_floats(inputs, -0.1f, 0.1f);
+    const float *centre = random_floats(inputs, -0.002f, 0.002f);
     half *halves = NEW(half, count);
     int8_t *bytes = NEW(int8_t, count);
     for (int64_t i = 0; i < count; i++) {
         bytes[i] = *weight_of(layer, i / inputs, i % inputs);
-        halves[i] = between(0x2000, 0x3800) | (bytes[i] < 0) << 15; /* from 1/128 to 1/2 */
+        halves[i] = as_half(bytes[i] * layer->steps[i / inputs]);
     }
     if (as_halves) return (Stored){.halves = halves, .centre = centre};
     return (Stored){.bytes = bytes, .scales = layer->steps, .centre = centre};
