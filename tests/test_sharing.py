@@ -2,6 +2,10 @@
 
 import threading
 
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ncls_cli.backends.local import batch_by_length
 from ncls_cli.errors import Failure, NclsError
 from ncls_cli.records import Located
 from ncls_cli.sharing import SharedLoop
@@ -63,3 +67,13 @@ def test_a_fault_of_our_own_costs_one_record():
     step, (one, other) = lined_up(["a", "bug"], ["b"])
     step.gate.set()
     assert results(one) == ["A", "ncls: an internal error (KeyError)"] and results(other) == ["B"]
+
+
+@given(st.lists(st.integers(0, 60), min_size=1, max_size=80), st.integers(1, 4), st.integers(1, 99))
+def test_a_small_round_gives_each_worker_equal_work(lengths, workers, room):
+    batches = list(batch_by_length([[0] * length for length in lengths], None, room, workers))
+    assert sorted(place for batch in batches for place in batch) == list(range(len(lengths)))
+    assert all(0 < len(batch) <= room for batch in batches)
+    if len(lengths) <= room:
+        tokens = [sum(lengths[place] + 1 for place in batch) for batch in batches]
+        assert len(batches) <= workers and max(tokens) <= sum(tokens) / workers + max(lengths) + 1

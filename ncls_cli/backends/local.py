@@ -136,8 +136,26 @@ def batch_by_length(
         room = max(1, usual * USUAL_SOURCE_TOKENS // longest)
         # Rounds of equal batches, so that no worker idles through the last.
         left = len(order) - start
+        if size is None and left <= workers * room:
+            last = _with_equal_tokens(order[start:], sources, workers)
+            if max(map(len, last)) <= room:
+                yield from last
+                return
         even = math.ceil(left / (workers * math.ceil(left / (workers * room))))
         for _ in range(workers):
             if batch := order[start : start + (size or even)]:
                 yield batch
             start += len(batch)
+
+
+def _with_equal_tokens(
+    places: Sequence[int], sources: Sequence[list[int]], count: int
+) -> list[list[int]]:
+    """Cut the places into batches of equal work. A few texts differ too much to go by number."""
+    total, before = sum(len(sources[place]) + 1 for place in places), 0
+    batches: list[list[int]] = [[] for _ in range(count)]
+    for place in places:
+        tokens = len(sources[place]) + 1
+        batches[(2 * before + tokens) * count // (2 * total)].append(place)  # by its middle
+        before += tokens
+    return [batch for batch in batches if batch]
