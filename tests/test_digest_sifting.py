@@ -4,6 +4,8 @@ import os
 import random
 import sqlite3
 import subprocess
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from ncls_cli.text.chinese import to_script_of
 
 FLOODS = (ROOT / "examples/articles/floods.md").read_text("utf-8").removeprefix("# ")
 RAILWAY = (ROOT / "examples/articles/railway.txt").read_text("utf-8")
+BRIEF = "红隼科技发布公告称，公司董事会已批准回购股份的方案，所需资金全部来自公司的自有资金。"
 COPYING = ("--translator", "cmd:cat")
 
 
@@ -47,7 +50,7 @@ def retitled(text, title):
         (FLOODS, FLOODS[: FLOODS.index("The rain began")]),
         (FLOODS, FLOODS.replace("Heavy", "Torrential").replace("shop owner", "shopkeeper")),
         (FLOODS, retitled(FLOODS, "12,000 flee\nMarch 5, 2024\n37 comments") + "© 2024 The Post"),
-        (FLOODS, FLOODS.replace("Heavy", "KESTREL BAY, March 5 (Wire) - Heavy")),
+        (FLOODS, FLOODS.replace("Heavy", "KESTREL BAY, March 5 (Reuters) - Heavy")),
         (RAILWAY, retitled(RAILWAY, "高铁通了\n2024-03-05 08:15 来源：晨报") + "责任编辑：王一"),
         (RAILWAY, RAILWAY.replace("一条连接", "晨报社红隼湾3月5日电（记者王一）一条连接")),
         (RAILWAY, to_script_of("zh-TW", RAILWAY)),
@@ -73,12 +76,17 @@ def test_a_reprint_joins_the_fullest_of_its_story(original, reprint):
         (FLOODS + "Claims close: 5 March 2024", "5 March", "9 March"),
         (retitled(FLOODS, "Flood report of 5 March 2024"), "5 March", "6 March"),
         (RAILWAY, "从5小时缩短到2小时", "从2小时缩短到5小时"),
+        (FLOODS + "Claims close on 5 March.", "March", "April"),
+        (FLOODS, "dollars", "euros"),
+        (RAILWAY, "350公里", "350英里"),
+        (FLOODS + "Help was sent by Norway today.", "Norway", "Sweden"),
+        (BRIEF, "红隼科技", "北山银行"),
         (RAILWAY, "八个车站", "九个车站"),
         (RAILWAY, "一小时", "三小时"),
     ],
-    ids=range(11),
+    ids=range(16),
 )
-def test_reports_that_differ_in_a_figure_stay_apart(text, old, new):
+def test_reports_that_differ_in_a_figure_or_a_name_stay_apart(text, old, new):
     other = text.replace(old, new)
     assert stories(text, other, text, other) == ["ac", "bd"]
 
@@ -87,6 +95,14 @@ def test_a_chain_of_small_changes_joins_no_different_stories():
     words = made_up(1, 400).split()
     found = stories(*(" ".join(words[start : start + 200]) for start in range(0, 201, 20)))
     assert len(found) > 2 and not any({"a", "f"} <= set(story) for story in found)
+
+
+def test_a_round_up_does_not_swallow_a_story_that_it_quotes():
+    assert stories(f"{made_up(1)}\n{FLOODS}\n{made_up(2)}", FLOODS) == ["a", "b"]
+
+
+def test_a_brief_may_gain_words_before_its_subject():
+    assert stories(BRIEF, f"另悉，{BRIEF}") == ["ba"]
 
 
 def test_empty_documents_are_not_one_story():
@@ -198,6 +214,30 @@ def test_a_kill_while_the_file_is_written_leaves_it_as_it_was():
     )
     assert done.returncode == -9 and Path("seen.db-journal").exists()
     assert len(unseen(*texts, RAILWAY)) == len(texts)
+
+
+@pytest.mark.soak
+def test_after_a_kill_at_any_moment_the_page_is_whole_or_its_stories_come_again():
+    given = jsonl(records(*(made_up(seed) for seed in range(200))))
+
+    def stories_on_page(seconds=None):
+        with (
+            Path("today.html").open("wb") as page,
+            start("--merge", "--as=html", stdout=page) as run,
+        ):
+            with suppress(subprocess.TimeoutExpired):
+                run.communicate(given, seconds)
+            run.kill()
+        html = Path("today.html").read_text("utf-8")
+        return html.count("<article ") if html.endswith("</html>") else None
+
+    began = time.monotonic()
+    assert stories_on_page() == 200
+    whole_run, rng = time.monotonic() - began, random.Random(1)
+    for _ in range(15):
+        Path("seen.db").unlink()
+        first = stories_on_page(whole_run * rng.random() ** 0.3)  # mostly late, when it writes
+        assert (first, stories_on_page()) in ((None, 200), (200, 200), (200, 0))
 
 
 def test_a_file_that_is_not_ours_is_refused_and_left_alone():

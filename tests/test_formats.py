@@ -78,3 +78,10 @@ def test_a_reranker_gives_the_features_and_the_choices_that_it_gave():
         best, expected = (record["nbest"][0]["hypotheses"][0] for record in (ours, stored))
         assert best["text"] == expected["text"]
         assert best["features"] == pytest.approx(expected["features"], rel=1e-5)
+
+
+@stored("seen.db")
+def test_a_seen_file_knows_its_texts_and_their_reprints():
+    line = "summarize", "--translator", "cmd:cat", "--seen", "seen.db"
+    assert ncls(*line, "delivered.jsonl").records == []
+    assert [each["id"] for each in ncls(*line, "--merge", "later.jsonl").records] == ["update"]

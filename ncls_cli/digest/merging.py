@@ -6,14 +6,19 @@ from itertools import islice
 
 from ncls_cli.database import Database, DatabaseFormat
 from ncls_cli.digest.fingerprint import Fingerprint
-from ncls_cli.digest.story_index import COLUMNS, TABLES, add_story, as_row, find_original, from_row
+from ncls_cli.digest.story_index import (
+    COLUMNS,
+    TABLES,
+    TYPED_COLUMNS,
+    add_story,
+    as_row,
+    find_original,
+    from_row,
+)
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Located
 
-_DOCUMENTS = (
-    "documents (id INTEGER PRIMARY KEY, extras INTEGER, "
-    "text BLOB, size INTEGER, phrases BLOB, figures BLOB, item BLOB)"
-)
+_DOCUMENTS = f"documents (id INTEGER PRIMARY KEY, extras INTEGER, {TYPED_COLUMNS}, item BLOB)"
 _REPRINTS = "reprints (story INTEGER, id INTEGER, PRIMARY KEY (story, id)) WITHOUT ROWID"
 _FORMAT = DatabaseFormat("store", "--merge", b"nclm", 1, (*TABLES, _DOCUMENTS, _REPRINTS))
 _EXTRAS = ("title", "date", "url")
@@ -32,7 +37,7 @@ class Merger:
         extras = sum(bool(item.value.get(field)) for field in _EXTRAS)
         row = (self.documents, extras, *as_row(fingerprint), pickle.dumps(item))
         with self._database.transaction() as connection:
-            connection.execute("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            connection.execute("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def compare(self) -> Iterator[int]:
         """Find the reprints, and yield now and then how many documents are done.

@@ -8,6 +8,7 @@ from ncls_cli.digest.fingerprint import Fingerprint
 from ncls_cli.digest.story_index import (
     COLUMNS,
     TABLES,
+    TYPED_COLUMNS,
     add_story,
     as_row,
     find_original,
@@ -19,7 +20,7 @@ FORMAT_VERSION = 1
 
 _FORMAT = DatabaseFormat("seen file", "--seen", b"ncsn", FORMAT_VERSION, TABLES)
 _PENDING_TABLES = (
-    "pending (story BLOB, text BLOB, size INTEGER, phrases BLOB, figures BLOB)",
+    f"pending (story BLOB, {TYPED_COLUMNS})",
     "withdrawn (story BLOB PRIMARY KEY) WITHOUT ROWID",
 )
 _PENDING = DatabaseFormat("store", "--seen", b"ncsp", 1, _PENDING_TABLES)
@@ -52,7 +53,7 @@ class SeenFile:
         """Note a document that is about to be summarized, followed by its reprints."""
         rows = [(story[0].text, *as_row(document)) for document in story]
         with self._pending.transaction() as connection:
-            connection.executemany("INSERT INTO pending VALUES (?, ?, ?, ?, ?)", rows)
+            connection.executemany("INSERT INTO pending VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def withdraw(self, text: bytes) -> None:
         """The document with this hash has failed, so neither it nor its reprints are delivered."""

@@ -8,9 +8,10 @@ import numpy as np
 
 from ncls_cli.digest.fingerprint import Fingerprint
 
-COLUMNS = "text, size, phrases, figures"
+COLUMNS = "text, size, subject, phrases, opening, facts"
+TYPED_COLUMNS = "text BLOB, size INTEGER, subject INTEGER, phrases BLOB, opening BLOB, facts BLOB"
 TABLES = (
-    "stories (id INTEGER PRIMARY KEY, text BLOB UNIQUE, size INTEGER, phrases BLOB, figures BLOB)",
+    f"stories (id INTEGER PRIMARY KEY, {TYPED_COLUMNS}, UNIQUE (text))",
     "clues (hash INTEGER, story INTEGER, PRIMARY KEY (hash, story)) WITHOUT ROWID",
 )
 
@@ -20,19 +21,25 @@ _CLUE_PHRASES, _CLUE_FIGURES = 32, 8
 _STORIES_A_CLUE, _MOST_COMPARED = 16, 8
 
 
-def as_row(fingerprint: Fingerprint) -> tuple[bytes, int, bytes, bytes]:
+def as_row(fingerprint: Fingerprint) -> tuple[object, ...]:
     """The values of COLUMNS."""
-    phrases, figures = fingerprint.phrases.tobytes(), fingerprint.figures.tobytes()
-    return fingerprint.text, fingerprint.size, phrases, figures
+    arrays = fingerprint.phrases, fingerprint.opening, fingerprint.facts
+    return (
+        fingerprint.text,
+        fingerprint.size,
+        fingerprint.subject,
+        *(array.tobytes() for array in arrays),
+    )
 
 
-def from_row(text: bytes, size: int, phrases: bytes, figures: bytes) -> Fingerprint:
-    return Fingerprint(text, size, np.frombuffer(phrases, "<u4"), np.frombuffer(figures, "<u8"))
+def from_row(text: bytes, size: int, subject: int, *arrays: bytes) -> Fingerprint:
+    phrases, opening, facts = map(np.frombuffer, arrays, ("<u4", "<u4", "<u8"))
+    return Fingerprint(text, size, subject, phrases, opening, facts)
 
 
 def add_story(connection: Connection, fingerprint: Fingerprint, number: int | None = None) -> None:
     """Store it under this number, or else under a new one, unless its text is there already."""
-    insert = f"INSERT OR IGNORE INTO stories (id, {COLUMNS}) VALUES (?, ?, ?, ?, ?)"
+    insert = f"INSERT OR IGNORE INTO stories (id, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
     cursor = connection.execute(insert, (number, *as_row(fingerprint)))
     if cursor.rowcount:
         clues = [(clue, cursor.lastrowid) for clue in _clues(fingerprint)]
@@ -65,7 +72,6 @@ def find_original(connection: Connection, reprint: Fingerprint) -> int | None:
 
 
 def _clues(fingerprint: Fingerprint) -> list[int]:
-    """Reports written to one pattern share their phrases, so the figures are clues too."""
-    values = np.unique(fingerprint.figures & 0xFFFFFFFF).astype("<u4")
-    clues = [*fingerprint.phrases[:_CLUE_PHRASES].tolist(), *values[:_CLUE_FIGURES].tolist()]
-    return [*clues, zlib.crc32(values.tobytes())]
+    """Reports written to one pattern share their phrases, so their figures are clues too."""
+    phrases, figures = fingerprint.phrases[:_CLUE_PHRASES], fingerprint.figures
+    return [*phrases.tolist(), *figures[:_CLUE_FIGURES].tolist(), zlib.crc32(figures.tobytes())]
