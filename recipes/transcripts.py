@@ -20,7 +20,7 @@ BLOCK = re.compile(r"(?<=^```console\n).*?(?=^```)", re.MULTILINE | re.DOTALL)
 _COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)", re.MULTILINE)
 
 # Each picture as a page links to it, the file that it shows, and its width and height.
-_PICTURES = {"report.png": ("report.html", "1120,1830"), "digest.png": ("today.html", "1090,1100")}
+_PICTURES = {"report.png": ("report.html", "1120,1830"), "digest.png": ("today.html", "1090,960")}
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _OFFLINE_BROWSER = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),

@@ -165,7 +165,8 @@ def _qualifiers(text: str, numeral: Numeral) -> list[str]:
     """What stands beside a number and changes its meaning: a sign, a unit or a month."""
     start, end = numeral.start, numeral.end
     unit = unit_beside(text, start, end)
-    found = sorted(each.name for each in units_of(unit.spelling)) if unit else []
+    units = units_of(unit.spelling) if unit else ()
+    found = sorted(f"{each.size:g} {each.dimension}" for each in units)
     if _SIGN.search(text, max(0, start - 2), start):
         found.append("-")
     beside = text[max(0, start - _LONGEST_MONTH) : end + _LONGEST_MONTH]
