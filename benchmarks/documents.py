@@ -21,7 +21,7 @@ from ncls_cli.jsonl import Record
 
 Archive = dict[str, bytes]
 
-_GRAM = 6  # characters
+_GRAM, _LONGEST_FURNITURE = 6, 120  # characters
 # The pages come with no right answer, so these words stand in for a look at each.
 _FURNITURE = re.compile(
     "版权|Copyright|©|ICP|免责|责任编辑|责编|编辑[：:]|原标题|^\\W?来源[：:]|发布(?:时间|日期)|浏览次数"
@@ -80,13 +80,15 @@ def _faults(name: str, lines: list[str], is_faulty: Callable[[str], object]) -> 
 def _has_furniture(name: str, record: Record) -> bool:
     captions = record.get("roles", {}).get("caption", [])  # a picture's source is the article's
     lines = [line for line in record["document"].split("\n") if line not in captions]
-    return _faults(name, lines, _FURNITURE.search)
+    return _faults(name, lines, lambda x: len(x) < _LONGEST_FURNITURE and _FURNITURE.search(x))
 
 
 def _has_lost_article(name: str, record: Record, page: bytes) -> bool:
-    """Whether the page's paragraph with the most commas and full stops is missing."""
+    """Whether the paragraph with the most commas and full stops, comments aside, is missing."""
     tree = LexborHTMLParser(decode_page(page, "utf-8"))
     tree.strip_tags(["script", "style", "textarea", "noscript"])
+    for comment in reversed(tree.css(".comment-txt, .cmt-item")):
+        comment.decompose()
     texts = (node.text(deep=False) for node in tree.css("body *"))
     fullest = max(texts, key=lambda text: text.count("，") + text.count("。"))
     kept = _grams(record["document"])

@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
+from math import inf
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -23,6 +24,7 @@ from ncls_cli.text.words import plain_tokens
 METHODS: tuple[Method, ...] = ("lead", "lexrank", "salience")
 
 _PREAMBLE = 5  # sentences, each from another article
+_MOST = {"title": 4.0}  # ROUGE would have more, and the summary would only repeat the title
 _STEM_LETTERS = 6
 _LEAST_TRANSLATED = 0.8  # of an article's sentences, for it to be tuned on
 
@@ -133,7 +135,7 @@ def tune() -> None:
             for factor in (step, 1 / step):
                 while True:
                     before, WEIGHTS[name] = WEIGHTS[name], WEIGHTS[name] * factor
-                    if (found := merit()) <= best:
+                    if WEIGHTS[name] > _MOST.get(name, inf) or (found := merit()) <= best:
                         WEIGHTS[name] = before
                         break
                     best = found

@@ -31,6 +31,17 @@ def paragraph(canvas, text=TEXT, left=100, top=500):
         canvas.drawString(left, top - 12 * place, line)
 
 
+def test_an_empty_cell_keeps_its_place_and_text_off_the_page_is_left_out():
+    def table(canvas):
+        rows = [("", "2023", "2024"), ("Fares", "120", "140"), ("Grants", "", "90")]
+        for place, cells in enumerate(rows):
+            for left, cell in zip((100, 250, 400), cells, strict=True):
+                canvas.drawString(left, 500 - 14 * place, cell)
+        canvas.drawString(2000, 500, "Cropped")
+
+    assert read(table)["document"] == "| 2023 | 2024\nFares | 120 | 140\nGrants | | 90"
+
+
 @pytest.mark.parametrize("angle", [90, 180, 270])
 def test_a_page_that_is_turned_reads_the_same(angle):
     def turned(canvas):

@@ -32,6 +32,8 @@ def page(markup):
         f"<style>.x {{display: none}} @media print {{ .y {{display: none}} }}</style><div>{FIRST}"
         f'<p class="x">You have been signed out.</p>{SECOND}<div class="y">{THIRD}</div>{FOURTH}',
         f'<div>{FIRST}{SECOND}{THIRD}{FOURTH}</div><div class="comments">{FIRST * 9}</div>',
+        f'<div>{FIRST}<div id="comments-by-the-mayor">{SECOND}</div>{THIRD}{FOURTH}</div>',
+        f'<div id="app"></div><noscript>{FIRST}{SECOND}{THIRD}{FOURTH}</noscript>',
         f'<?xml version="1.0"?><html><head><script src="a"/></head>{FIRST}{SECOND}{THIRD}{FOURTH}',
     ],
 )
@@ -45,6 +47,8 @@ def test_the_whole_article_is_read_however_it_is_laid_out(markup):
         "<p>责任编辑：王明</p><p>扫一扫，在手机上打开当前页面</p></div>",
         "<p>【打印本页】【关闭窗口】</p><p>上一篇：<a href=/1>秋粮收购价格公布</a></p></div>",
         "<p>免责声明：本文仅代表作者个人观点，与本网无关。</p></div>",
+        "<p>主办单位：青禾县人民政府，邮编：100000。</p><p>关于我们 | 联系我们</p></div>",
+        "<p>（原标题：渡轮回来了）</p><p>发布日期：2024-12-09 浏览次数：31</p></div>",
         "</div><h3>相关新闻</h3><p>城东菜市场下月搬迁，摊主已陆续收到通知，新址就在车站旁边。</p>",
         "</div><ul>" + "<li><a href=/1>周末气温骤降</a> 气象台提醒，市民出行请注意添衣……</li>" * 4,
         "</div><div><p>主办：青禾县人民政府 地址：青禾县人民路1号</p><p>青ICP备0000号</p></div>",
@@ -53,6 +57,33 @@ def test_the_whole_article_is_read_however_it_is_laid_out(markup):
 def test_what_a_site_puts_after_an_article_is_left_out(after):
     document = page(f"<h1>{made.CHINESE_TITLE}</h1><div>{CHINESE}{after}")["document"]
     assert document.split("\n") == [made.CHINESE_TITLE, *made.CHINESE]
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "法院认定，这家公司未经授权使用了渡轮的照片，应向版权所有者赔偿。",
+        "海港委员会郑重声明，票价不会上涨。",
+        "相关部门已申请第二艘渡轮的经费。",
+        "更多乘客开始关注渡轮的安全。",
+        "扫码支付已经覆盖了全部航线。",
+        "打开微信，王先生发现船票已经售完。",
+    ],
+)
+def test_a_last_paragraph_that_only_has_a_notices_words_stays(last):
+    assert page(f"<div>{CHINESE}<p>{last}</p></div>")["document"].endswith(last)
+
+
+@pytest.mark.parametrize("style", ["display:block", "display: inline-block", "margin-right: 8px"])
+def test_numbers_that_a_style_sets_apart_are_not_joined(style):
+    figures = f'<p>The fares were <span style="{style}">12</span><span>34</span> dollars.</p>'
+    assert "12 34" in page(f"<div>{FIRST}{figures}{SECOND}</div>")["document"]
+
+
+@pytest.mark.parametrize("opening", ["<!-- note", "```"])
+def test_markdown_that_is_never_closed_hides_nothing(opening):
+    text = "\n\n".join([made.PARAGRAPHS[0], opening, *made.PARAGRAPHS[1:]])
+    assert read_record("markdown", text, "utf-8")["document"].endswith(made.PARAGRAPHS[3])
 
 
 def test_what_is_not_running_text_is_listed_by_its_role():

@@ -25,6 +25,13 @@ def math(name, **parts):
         (made.run("5 ") + made.run("m", '<w:rFonts w:ascii="Symbol"/>') + made.run("g"), "5 μg"),
         ('<w:r><w:sym w:font="Symbol" w:char="F0B3"/><w:t>5</w:t></w:r>', "≥5"),
         (made.run("2") + math("f", num="1", den="a+b"), "2 1/(a+b)"),
+        (made.run("10") + made.run("3", '<w:position w:val="8"/>'), "10^3"),
+        (
+            '<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox><w:default w:val="1"/>'
+            '<w:checked w:val="0"/></w:checkBox></w:ffData></w:fldChar></w:r>'
+            '<w:r><w:fldChar w:fldCharType="end"/></w:r>' + made.run(" agreed"),
+            "☐ agreed",
+        ),
         (math("sSup", e="10", sup="6"), "10^6"),
         (math("rad", deg="", e="2"), "√2"),
     ],

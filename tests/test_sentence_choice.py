@@ -51,6 +51,8 @@ def chosen(lines, count=20, title=""):
         "一名码头工人告诉记者。",
         "Dear port users,",
         "Good morning, and welcome to the new terminal.",
+        "Let me know if you have any questions about the new terminal.",
+        "This email and any attachments are confidential.",
         "By Ann Lee and Bob Ray",
         "Photo: A ship at the new terminal in the port of Marlow.",
         "The port's director, Ann Lee (left), opened the terminal.",
@@ -142,6 +144,11 @@ def test_a_pronoun_comes_only_with_what_it_points_at(named, leaning):
 def test_a_speaker_keeps_their_name(between, asks, answers, body):
     text = between.join([asks, answers + body[0], body[1], asks, answers + body[2]])
     assert chosen([text], 3) == [answers + sentence for sentence in body]
+
+
+def test_a_speaker_may_be_named_on_a_line_with_the_time():
+    lines = ["主持人 00:01", "码头何时完工？", "王小明 00:09", *ZH[:2], "李华 01:30", ZH[2]]
+    assert chosen(lines, 3) == [f"王小明：{ZH[0]}", f"王小明：{ZH[1]}", f"李华：{ZH[2]}"]
 
 
 def test_a_text_with_no_whole_sentence_still_has_a_summary():

@@ -57,12 +57,16 @@ def _as_html(text: str) -> str:
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING})
     parser.enable(["table", "strikethrough"])
     text = _OPENING_COMMENT.sub("", text)  # else the rest of its line would be taken for HTML
+    before, mark, after = text.rpartition("<!--")
+    if mark and "-->" not in after:  # it would hide the rest of the page
+        text = f"{before}&lt;!--{after}"
     # CommonMark has no footnotes, and would take a short one for the address of a link.
     tokens = parser.parse(_FOOTNOTE.sub(r"\n\\[^\1]", text))
     for token in tokens:
         if token.level >= MAX_NESTING - 1:  # the parser drops whatever follows
             raise BadRecord(f"it is over the limit of {MAX_NESTING} levels of nesting")
-        if token.type == "code_block" and looks_like_prose(token.content):
+        is_doubtful = token.type == "code_block" or _is_unclosed_fence(token)
+        if is_doubtful and looks_like_prose(token.content):
             # People indent a paragraph, in Chinese above all, without meaning it as code.
             token.type, token.content = "html_block", _indented_prose(parser, token.content)
         elif token.type in ("code_block", "fence"):
@@ -70,6 +74,13 @@ def _as_html(text: str) -> str:
         elif token.children:
             _keep_literal_marks(token.children)
     return parser.renderer.render(tokens, parser.options, {})
+
+
+def _is_unclosed_fence(token: Token) -> bool:
+    if token.type != "fence" or token.map is None:
+        return False
+    first, end = token.map
+    return end - first - 1 <= len(token.content.splitlines())
 
 
 def _indented_prose(parser: MarkdownIt, text: str) -> str:

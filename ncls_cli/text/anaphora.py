@@ -26,15 +26,10 @@ _OPENS_WITH_THAT_ONE = re.compile(_OPENING + _THAT_ONE.pattern)
 _MOST_SENTENCES_BACK = 40
 
 
-def leans_on_pronoun(sentence: str) -> bool:
-    """Whether its subject, or the speaker of its quotation, is only a pronoun."""
-    return bool(_OPENS_WITH_PRONOUN.match(sentence) or _SAID_BY_PRONOUN.search(sentence))
-
-
 def antecedent_of(sentence: str, earlier: Sequence[str]) -> str | None:
     """The earlier sentence that this one needs, if any. It is empty if the text lacks it."""
     previous = earlier[-1] if earlier else ""
-    if leans_on_pronoun(sentence):
+    if _OPENS_WITH_PRONOUN.match(sentence) or _SAID_BY_PRONOUN.search(sentence):
         return previous
     that_one = _THAT_ONE.search(sentence)
     if that_one is None or that_one["noun"] in sentence[: that_one.start()]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from ncls_cli.text.anaphora import antecedent_of, leans_on_pronoun
+from ncls_cli.text.anaphora import antecedent_of
 from ncls_cli.text.datelines import without_dateline
 from ncls_cli.text.notices import is_greeting, is_notice
 from ncls_cli.text.paragraphs import paragraphs_of
@@ -50,7 +50,7 @@ class Candidate:
     body: str
     speaker: str = ""  # the name and its colon, in a transcript
     needs: int | None = None  # the place of a candidate that must be chosen first
-    says_little: bool = False  # it asks, or does not say whose words or deeds it gives
+    says_little: bool = False  # a question, or a quotation that does not say whose it is
 
     @property
     def text(self) -> str:
@@ -106,8 +106,7 @@ def _sentences(text: str, title: str) -> Iterator[tuple[Candidate, _Kind]]:
         for sentence in split_sentences(break_unpunctuated(paragraph or whole)):
             asks = turn.asks or _QUESTION.search(sentence[-5:]) is not None
             is_bare_quotation = quoted % 2 == 1 or _ONLY_QUOTATION.fullmatch(sentence) is not None
-            says_little = asks or is_bare_quotation or leans_on_pronoun(sentence)
-            candidate = Candidate(sentence, turn.label, says_little=says_little)
+            candidate = Candidate(sentence, turn.label, says_little=asks or is_bare_quotation)
             yield candidate, _Kind.FURNITURE if is_furniture else _kind_of(sentence, title)
             quoted += len(_QUOTATION_MARK.findall(sentence))
 

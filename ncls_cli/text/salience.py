@@ -16,19 +16,28 @@ from ncls_cli.text.words import plain_tokens
 WEIGHTS = {
     "centrality": 1.0,  # the powers of a sentence's factors
     "position": 1.0,
-    "brevity": 1.0,
+    "brevity": 0.5,
+    "terseness": 0.3,
     "novelty": 4.0,
-    "title": 1.0,  # what a sentence gains by having all the title's words
+    "title": 4.0,  # what a sentence gains by having all the title's words
     "aside": 0.7,  # what is left to a quotation, or to a sentence that opens with "but"
+    "personal": 0.7,  # to one with an "I" or a "you"
+    "reported": 0.8,  # and to one that tells what somebody said
     "reach": 3.0,  # sentences on the subject, after which position counts half as much
     "floor": 0.04,  # what is left of position at the end of a long text
     "usual_length": 25.0,  # words; a longer sentence is central only by having more of them
     "usual_length_zh": 45.0,  # Chinese goes on after a comma where English would stop
 }
 _SAYS_LITTLE = 0.1  # what is left to a sentence that says little by itself
-_ASIDE = re.compile(
-    r"[\"'`“‘「但而]|然而|不过|此外|同时|另外|所以|于是|(?i:i|we|but|and|however|yet|so|also|instead)\b"
-)
+_TERSE = 15  # words; a shorter sentence has few that it could share with the others
+_WORDING = {
+    "aside": re.compile(
+        r"^(?:[\"'`“‘「但而]|然而|不过|此外|同时|另外|所以|于是"
+        r"|(?i:i|we|but|and|however|yet|so|also|instead)\b)"
+    ),
+    "personal": re.compile(r"(?i)\b(?:i|you|my|me|we|our|your)\b|我(?![国军方省市])"),
+    "reported": re.compile(r"\b(?:said|says|told)\b"),
+}
 _JUDGED_IN_TURN = 200  # each of these choices is a pass over the text
 _FUNCTION_WORD = re.compile(
     "a|about|after|all|also|an|and|are|as|at|be|been|but|by|can|could|for|from|had|has|have|he|her"
@@ -59,7 +68,10 @@ class Salience:
         in_title = set(_terms(plain_tokens(title)))
         shared = np.array([len(in_title.intersection(own)) for own in own_terms])
         self._share_of_title = shared / max(1, len(in_title))
-        self._is_aside = np.array([_ASIDE.match(each.body) is not None for each in candidates])
+        self._wording = {
+            name: np.array([pattern.search(each.body) is not None for each in candidates])
+            for name, pattern in _WORDING.items()
+        }
         self._says_little = np.array([each.says_little for each in candidates])
         self._needs = np.array([-1 if x.needs is None else x.needs for x in candidates], int)
 
@@ -89,8 +101,9 @@ class Salience:
             (self._centrality + 0.01) ** WEIGHTS["centrality"]
             * position ** WEIGHTS["position"]
             * (self._words / usual).clip(min=1) ** -WEIGHTS["brevity"]
+            * (self._words / _TERSE).clip(max=1) ** -WEIGHTS["terseness"]
             * (1 + WEIGHTS["title"] * self._share_of_title)
-            * np.where(self._is_aside, WEIGHTS["aside"], 1)
+            * np.prod([WEIGHTS[name] ** found for name, found in self._wording.items()], axis=0)
             * np.where(self._says_little, _SAYS_LITTLE, 1)
         )
 

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ncls_cli.text.script import HAN
+from ncls_cli.text.script import HAN, has_han
 
 _TIME = r"[\[(]?\d\d?:\d\d(?::\d\d)?[\])]?"
 _WORD = r"[A-Z][\w.'’-]*+"
 _LABEL = re.compile(
     rf"(?:{_TIME} ?)?(?P<name>[{HAN}A-Z·][{HAN}A-Za-z·\d]{{0,19}}(?<![A-Za-z]{{2}})"
     rf"|{_WORD}(?:,? (?:{_WORD}|\d\d?|de|van|von|al)){{0,5}})"
-    r"(?: ?[(（][^()（）]{1,40}[)）])?" + rf"(?: {_TIME})?(?P<colon>：|:(?!\d|//)) *"
+    r"(?: ?[(（][^()（）]{1,40}[)）])?" + rf"(?:(?: {_TIME})?(?:：|:(?!\d|//)) *| +{_TIME}$)"
 )
 _NO_SPEAKER = re.compile(
     r".*(?:[说称道是有]|表示|指出|强调|介绍|认为|如下|包括|来源|编辑|作者|标题|时间|日期|地点|电话|地址|摘要|提示)$"
@@ -23,6 +23,7 @@ _NO_SPEAKER = re.compile(
 _INTERVIEWER = re.compile(
     r".{0,12}(?:记者|主持人)|问|(?i:q|question|reporter|interviewer|moderator|host|operator)"
 )
+_SPEECH = re.compile(rf"[。？?]|{_TIME}$")  # without it, 记者：王明 is a byline
 
 
 class Turn(NamedTuple):
@@ -41,7 +42,7 @@ def turns_of(paragraphs: Sequence[str]) -> list[Turn]:
     for paragraph, found in zip(paragraphs, labels, strict=True):
         if found:
             name, paragraph = found["name"], paragraph[found.end() :]
-            label = f"{name}：" if found["colon"] == "：" else f"{name}: "
+            label = f"{name}：" if has_han(name) else f"{name}: "
         elif len(name) > 1 and name in paragraph:  # the writer has taken over, and tells of them
             name = label = ""
         turns.append(Turn(paragraph, label, _INTERVIEWER.fullmatch(name) is not None))
@@ -54,7 +55,7 @@ def _is_transcript(paragraphs: Sequence[str], labels: Sequence[re.Match[str] | N
     if len(names) < 2:
         return False
     is_asked = any(
-        label and _INTERVIEWER.fullmatch(label["name"]) and re.search("[。？?]", paragraph)
+        label and _INTERVIEWER.fullmatch(label["name"]) and _SPEECH.search(paragraph)
         for paragraph, label in zip(paragraphs, labels, strict=True)
     )
     take_turns = names.total() > len(names) and 10 * names.total() >= len(paragraphs)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
 from ncls_cli.documents.article import Article, Paragraph, table_row
@@ -24,6 +24,7 @@ _UNREADABLE = {
 # Older versions of Word keep a character that has pinyin, or a ring, in the code of a field.
 _OVERSTRUCK = re.compile(r"\s*EQ\b.*\\o.*,([^,()]+)\)\s*", re.IGNORECASE)
 _TITLE_WITHIN = 5  # paragraphs
+_LEAST_SHIFT = 6  # half points; less only evens out a line
 _MOST_COLUMNS = 63  # Word's own limit
 
 
@@ -48,6 +49,7 @@ class _Reader:
         self._cited: dict[tuple[str, str], int] = {}  # each note's number, by its kind and its id
         self._text_boxes: list[Element] = []  # of the paragraph that is being read
         self._field_codes: list[str | None] = []  # for each open field; None once its code is over
+        self._box = ""  # the check box of the field that is open
         self._count = 0
 
     def blocks(self, parent: Element) -> Iterator[Paragraph]:
@@ -158,7 +160,7 @@ class _Reader:
         text = "".join(
             [*fields, *(self._piece(each, font, style) for each in _shown_children(run))]
         )
-        shift = properties["vertAlign"].get("val") if "vertAlign" in properties else None
+        shift = _shift(properties)
         if shift == "superscript" and "\n" not in text:
             return raised(text)
         return lowered(text) if shift == "subscript" and "\n" not in text else text
@@ -182,14 +184,35 @@ class _Reader:
         codes, mark = self._field_codes, element.get("fldCharType")
         if mark == "begin":
             codes.append("")
+            self._box = _check_box(element)
         elif codes and mark == "separate":
             codes[-1] = None
         elif codes and mark == "end":
             overstruck = _OVERSTRUCK.fullmatch(codes.pop() or "")
-            return overstruck[1] if overstruck else ""
+            box, self._box = self._box, ""
+            return overstruck[1] if overstruck else box
         elif codes and codes[-1] is not None:
             codes[-1] += element.text or ""
         return ""
+
+
+def _shift(properties: Mapping[str, Element]) -> str | None:
+    """Text may also be raised or lowered by hand, by so many half points."""
+    if "vertAlign" in properties and properties["vertAlign"].get("val") != "baseline":
+        return properties["vertAlign"].get("val")
+    position = properties["position"].get("val", "") if "position" in properties else ""
+    if not re.fullmatch(r"-?\d{1,4}", position) or abs(int(position)) < _LEAST_SHIFT:
+        return None
+    return "superscript" if int(position) > 0 else "subscript"
+
+
+def _check_box(field: Element) -> str:
+    """The box of a form, which is drawn in place of a field's result."""
+    box = field.find("ffData/checkBox")
+    if box is None:
+        return ""
+    states = {each.tag: each for each in box}
+    return "☑" if is_on(states, "checked" if "checked" in states else "default") else "☐"
 
 
 def _shown_children(parent: Element) -> Iterator[Element]:

@@ -26,7 +26,7 @@ _BLOCKS = HEADINGS | _tags(
 )
 _NOT_TEXT = _tags(
     "annotation annotation-xml audio button canvas datalist embed head iframe img input map "
-    "noembed noframes noscript object rp rt script select style svg template textarea title video"
+    "noembed noframes object rp rt script select style svg template textarea title video"
 )
 _STRUCK_OUT = _tags("del s strike")
 _AROUND = {
@@ -44,6 +44,10 @@ _CAPTION_CLASS = re.compile(r"caption|credit$|(?:img|image|pic|photo)[-_]?(?:des
 _BYLINE_CLASS = re.compile(r"byline|timestamp|(?:post|entry|article)[-_]+(?:meta|date|info)\b")
 _NOTE_CLASS = re.compile(r"\b(?:footnotes?|references)\b")
 _LIKE_CAPTION = re.compile(r"[^。！？.!?]{3,60}(?<![，：；、,:;])")  # if it is under a picture
+_SET_APART = re.compile(
+    r"display *: *(?!inline *(?:;|$))|float *: *[lr]|(?:margin|padding)[^;]*[1-9]"
+)
+_ON_ITS_OWN_LINE = re.compile(r"display *: *(?:block|flex|table)")
 _ICONS = re.compile("[\ue000-\uf8ff]")  # private characters, which a site's own font draws
 _BLANK = f" \t\r\n\xa0\u3000{GAP}"
 _MOST_IN_A_CELL = 3  # paragraphs. A table with more in a cell lays out the page.
@@ -135,7 +139,8 @@ class Page:
             self._pieces.append(GAP)
             self._after_picture |= tag == "img" and self._box.tag not in ("li", "td")
             return
-        if tag.startswith("-"):  # a comment
+        is_comment = tag.startswith("-")
+        if is_comment or (tag == "noscript" and self._hidden is not None):
             return
         attributes = node.attributes
         if self._hidden is not None and (
@@ -259,6 +264,8 @@ class Page:
 def _around(tag: str, style: str) -> tuple[str, str] | None:
     if "vertical-align" in style and (shift := re.search(r"vertical-align: ?(sup|sub)", style)):
         tag = shift[1]
+    elif style and _SET_APART.search(style):
+        return (" ", " ") if _ON_ITS_OWN_LINE.search(style) else _AROUND.get(tag, (GAP, GAP))
     return _AROUND.get(tag)
 
 

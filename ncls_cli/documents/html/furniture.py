@@ -69,6 +69,12 @@ def suspicion_of(box: Box, first: Block) -> Suspicion:
     return Suspicion.SOME if box.tag in ("aside", "form") else Suspicion.NONE
 
 
+def has_doubtful_name(box: Box) -> bool:
+    """Whether a box is suspected for no more than its id, or for the word "comment"."""
+    names = set(_STRONG_NAMES.findall(box.classes))
+    return box.tag in ("div", "section", "p") and names <= {"comment", "comments"}
+
+
 def signs_off(text: str) -> bool:
     """Whether a paragraph is the editor's credit, with which a Chinese article ends."""
     return _EDITORS_CREDIT.match(text) is not None

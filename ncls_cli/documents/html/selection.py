@@ -12,6 +12,7 @@ from itertools import accumulate
 from ncls_cli.documents.html.blocks import Block, Box, Page
 from ncls_cli.documents.html.furniture import (
     Suspicion,
+    has_doubtful_name,
     is_label,
     leads_elsewhere,
     signs_off,
@@ -59,9 +60,11 @@ def _prose_in(block: Block) -> float:
     size, share = _size(block), _link_share(block)
     if size < _SHORTEST_PROSE or share > 0.7 or block.role in ("heading", "caption", "byline"):
         return 0
+    if is_notice(block.text):
+        return 0
     if block.is_row or block.role or not _SENTENCE_MARK.search(block.text):
         return 0.3 * size * (1 - share)
-    return 0 if is_notice(block.text) else size * (1 - share)
+    return size * (1 - share)
 
 
 def _ancestors(box: Box | None) -> Iterator[Box]:
@@ -139,7 +142,9 @@ class Selection:
         removed = [False] * len(self._blocks)
         around_core, done = set(_ancestors(core)), 0
         for box in self._boxes:
-            if box.start >= done and box not in around_core and self._is_furniture(box):
+            if box.start < done or box in around_core:
+                continue
+            if self._is_furniture(box) and not self._is_a_passage(box, core):
                 removed[box.start : box.end] = [True] * (box.end - box.start)
                 done = box.end
         for place, block in enumerate(self._blocks):
@@ -183,6 +188,13 @@ class Selection:
         if box.tag in ("p", "li", "dd", "dt") or box.role in ("heading", "note"):
             return False
         return links > _MOSTLY and prose < 0.25 * size
+
+    def _is_a_passage(self, box: Box, core: Box) -> bool:
+        """Whether a box is plain prose in the middle of the article, whatever it is called."""
+        if not (core.start < box.start and box.end < core.end and has_doubtful_name(box)):
+            return False
+        is_plain = not self._links(box) and self._prose(box) > 0.9 * self._size(box)
+        return is_plain and self._prose.between(box.end, core.end) >= 0.5 * self._prose(box)
 
     def _is_teasers(self, box: Box, suspected: bool) -> bool:
         """Whether a box lists other articles, each as a link and perhaps its first words."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from ncls_cli.documents.inline import GAP, lowered, raised
 from ncls_cli.documents.pdf.right_to_left import RIGHT_TO_LEFT
@@ -15,6 +16,7 @@ _SPACE, _WIDEST_SPACE, _CELL_GAP = 0.15, 0.9, 1.5
 _SMALLER = 0.85  # as a superscript is
 _LARGE = 1.8  # as a watermark or a drop capital is
 
+_NEAR_ROWS, _MOST_COLUMNS = 8, 50
 _MARGIN = 0.11  # of a page's height, at the top and at the bottom
 _LIST_LABEL = re.compile(r"\W|[(（\[]?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)）\]、]|\d\d?(?:\.\d\d?)+\.?")
 _WIDE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff00-\uffef]")
@@ -109,12 +111,14 @@ def _without_watermarks(diagonal: list[Span], body_size: float) -> list[str]:
 
 
 def _joined(spans: list[Span], direction: Direction, page: DrawnPage) -> list[Line]:
-    _, bottom, _, top = direction.turned(page.box)
+    left, bottom, right, top = direction.turned(page.box)
     if any(RIGHT_TO_LEFT.match(span.text) for span in spans):
         spans = _from_the_left(spans)
     lines: list[Line] = []
     faint: list[Line] = []
     for span in spans:
+        if span.right < left or span.left > right or not bottom - span.size < span.baseline < top:
+            continue  # it is off the page, or has been cropped away
         line = Line(span.text, span.left, span.right, top - span.baseline, span.size)
         if lines and _continues(lines[-1], line):
             _append(lines[-1], line, span.after_space)
@@ -222,9 +226,12 @@ def rows_of(lines: Iterable[Line]) -> Iterator[Line]:
         else:
             rows.append([line])
     for row in rows:
-        first, *others = sorted(row, key=lambda line: line.left)
+        row.sort(key=lambda line: line.left)
+    for place, row in enumerate(rows):
+        first, *others = row
+        empty = _empty_cells(row, rows[max(0, place - _NEAR_ROWS) : place + _NEAR_ROWS + 1])
         if others:
-            first = replace(first)
+            first = replace(first, text="| " * empty[first] + first.text)
         for cell in others:
             is_label = (
                 len(others) == 1
@@ -233,7 +240,7 @@ def rows_of(lines: Iterable[Line]) -> Iterator[Line]:
             )
             if cell.left - first.right > _CELL_GAP * cell.size and not is_label:
                 first.text, first.right, first.is_row = (
-                    f"{first.text} | {cell.text}",
+                    f"{first.text} | {'| ' * empty[cell]}{cell.text}",
                     cell.right,
                     True,
                 )
@@ -245,6 +252,21 @@ def rows_of(lines: Iterable[Line]) -> Iterator[Line]:
                     first.text += " "
                 _append(first, cell)
         yield first
+
+
+def _empty_cells(row: list[Line], near: list[list[Line]]) -> Counter[Line]:
+    """How many cells are empty before each, if each stands under one of a fuller row's."""
+    fullest = max(near, key=len) if len(row) > 1 else row
+    is_table = all(b.left - a.right > _CELL_GAP * b.size for a, b in pairwise(fullest))
+    if len(fullest) <= len(row) or len(fullest) > _MOST_COLUMNS or not is_table:
+        return Counter()
+    empty, previous = Counter[Line](), -1
+    for cell in row:
+        above = [n for n, x in enumerate(fullest) if x.left < cell.right and cell.left < x.right]
+        if len(above) != 1 or above[0] <= previous:
+            return Counter()
+        empty[cell], previous = above[0] - previous - 1, above[0]
+    return empty
 
 
 def _insert_mark(line: Line, mark: Line) -> None:
