@@ -4,34 +4,24 @@ import pytest
 from conftest import EN2ZH, ROOT, ZH2EN, ncls, read
 
 from ncls_cli.backends.names import STARTER_FOLDER
-from ncls_cli.model.folder import load_config, load_vocabularies
-from ncls_cli.model.storage import Model
-from ncls_cli.model.transformer import Transformer
+from ncls_cli.model.folder import load_config, open_folder
+from ncls_cli.model.storage import load_model
 from ncls_cli.training.initialization.finetuning import inherit
-from ncls_cli.training.initialization.scratch import describe_model
 from ncls_cli.training.plan import Inputs, make_plan
 from ncls_cli.training.presets import resolve_settings
 
 BOTH = [record for pair in zip(read(EN2ZH), read(ZH2EN), strict=True) for record in pair]
 
 
-def test_starters_weights_fit_in_45_mb():
-    assert 1e6 < (STARTER_FOLDER / "model.safetensors").stat().st_size <= 45e6
+def test_starters_weights_fit_in_25_mb():
+    assert 1e6 < (STARTER_FOLDER / "model.safetensors").stat().st_size <= 25e6
 
 
-def stage(name):
-    _, settings = resolve_settings(ROOT / "recipes" / "starter" / f"{name}.toml", {}, lambda _: "")
-    return settings, make_plan(settings, Inputs()).tasks
-
-
-def test_starter_is_the_model_that_its_recipes_describe():
-    config = load_config(STARTER_FOLDER)
-    vocabularies = load_vocabularies(STARTER_FOLDER, config)
-    first = describe_model(*stage("1-translation"), vocabularies)
-    model = Model(first, Transformer(first.network), vocabularies)
-    for settings, tasks in map(stage, ("2-summarization", "3-refinement")):
-        model = inherit(model, tasks, settings.dropout)
-    assert model.config == config
+def test_starter_has_the_tasks_that_its_recipe_describes():
+    _, settings = resolve_settings(ROOT / "recipes/starter/stage.toml", {}, lambda _: "")
+    tasks = make_plan(settings, Inputs()).tasks
+    starter = load_model(open_folder(STARTER_FOLDER))
+    assert inherit(starter, tasks, settings.dropout, hints=True).config == starter.config
 
 
 def test_starter_keeps_its_released_tasks_and_reads_256_tokens():
@@ -73,15 +63,22 @@ def test_starter_reads_its_input_and_picks_the_direction_from_it(flags, referenc
         assert own["rouge1"] > shifted["rouge1"] + 15
 
 
+def test_starter_reads_its_hints_without_constraints():
+    texts = {
+        "该公司12月9日获得了3000亿美元。": ["December 9", "$300 billion"],
+        "县长曾小明介绍了情况。": ["Zeng Xiaoming"],
+        "It paid $14.7 billion on March 14.": ["147亿美元", "3月14日"],
+    }
+    records = [{"document": text} for text in texts]
+    outputs = ncls("translate", "-m", "starter", "--unconstrained", stdin=records).outputs
+    for output, facts in zip(outputs, texts.values(), strict=True):
+        assert all(fact in output for fact in facts), output
+
+
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
-def test_starter_does_not_stutter_unless_repeats_are_allowed(precision):
+def test_starter_does_not_stutter(precision):
     texts = ["The rain began on Friday night.", "开通当天的车票在一小时内就已售完。"]
     records = [{"document": text} for text in texts]
-
-    def stutters(*flags):
-        command = ["translate", "-m", "starter", "--precision", precision, "--nbest", "8", *flags]
-        listed = (record["nbest"] for record in ncls(*command, stdin=records).records)
-        return [bool(re.search(r"雨雨|day day", str(each))) for each in listed]
-
-    assert stutters() == [False, False]
-    assert stutters("--no-repeat-ngram", "0") == [True, True]
+    command = ["translate", "-m", "starter", "--precision", precision, "--nbest", "8"]
+    for record in ncls(*command, stdin=records).records:
+        assert not re.search(r"雨雨|day.day", str(record["nbest"]))
