@@ -79,6 +79,8 @@ def test_phrases_that_are_longer_than_the_limit_give_nothing(network):  # noqa: 
         ("McCain moved GPT-4 to PostgreSQL in COVID-19 times.", ["GPT-4", "PostgreSQL"]),
         ("他每周三次跑步，周五休息。", ["Friday"]),
         ("二零一七年第七十二届，优惠0.5-0.7元。", ["2017", "72nd", "0.5", "0.7 yuan"]),
+        ("第三天，他说两个月和十三年都不够，要四天。", ["two months", "13", "four days"]),
+        ("歼-20的评分为-3。", ["20", "-3"]),
         ("面积是十五点二亿亩。", ["1.52 billion"]),
         ("In March, Theresa May met the November group.", ["3月", "11月"]),
         ("They won 3-1 and paid £2.5m.", ["3-1", "250万英镑"]),
@@ -99,6 +101,7 @@ def test_the_facts_that_a_translation_must_have(text, required):
         ),
         ("12月9日", "on 9 Dec.", ["September 9", "in December", "September 12"]),
         ("星期天", "on Sunday", ["on Monday", "that day", "on Sunday and Monday"]),
+        ("440.69亿元", "44.069 billion yuan", ["44.069 million yuan"]),
         ("69.8亿人", "6,980 million people", ["7 billion people"]),
         ("增长-3.5%", "minus 3.5 percent", ["3.5%", "-3.5"]),
         ("有30公里", "30 km", ["30 miles", "30", "30 km in 2019"]),
@@ -145,6 +148,7 @@ def test_a_headline_may_leave_a_number_out_but_not_round_one():
         ("一日游", "A one day-day tour of the of the city.", "A one day tour of the city."),
         ("记者李丽报道", "Li Li had had a win-win deal.", "Li Li had had a win-win deal."),
         ("the department", "从宣传部宣传部获悉，并并非", "从宣传部获悉，并并非"),
+        ("志愿者来了。", "volunteers came.", "Volunteers came."),
         ("its aim", "目的的和和一个一个", "目的的和一个一个"),
     ],
 )
@@ -198,6 +202,11 @@ def test_what_needs_no_translation_is_left_alone():
     command = ["translate", "-m", "starter", "--source-lang", "en", "--target-lang", "zh"]
     (output,) = ncls(*command, stdin=[{"document": segments}]).outputs
     assert output[1:] == segments[1:] and output[0] != segments[0]
+
+
+def test_starter_leaves_no_chinese_in_english():
+    records = [{"document": "他们审议了确权和掘砌的饕餮问题。"}, {"document": "鳜鱼在滹沱河洄游。"}]
+    assert "".join(ncls("translate", "-m", "starter", stdin=records).outputs).isascii()
 
 
 def test_capitals_are_translated_as_ordinary_case_is():

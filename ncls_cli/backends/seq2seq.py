@@ -59,6 +59,7 @@ class EngineGenerator(LocalGenerator):
         self._config, self._vocabularies = config, vocabularies
         self._engine_for = engine_for
         self._words = cache(self._find_words)
+        self._chinese_tokens = cache(self._find_chinese_tokens)
         self._speller = cache(lambda name, language: Speller(vocabularies[name], language))
 
     def generate(
@@ -145,7 +146,8 @@ class EngineGenerator(LocalGenerator):
         """Each input's hypotheses, with their texts."""
         decoding = engine.start([each.source for each in batch], task.decoder)
         limits = [each.limit for each in batch]
-        found = beam_search(decoding, task.start, limits, search, *self._rules(task, search))
+        rules, words = self._rules(task, search, batch[0].standard)
+        found = beam_search(decoding, task.start, limits, search, rules, words)
         if not all(found):
             raise NclsError("the model's scores are not finite: its weights are damaged")
         decode = self._vocabularies[task.vocabulary].decode
@@ -187,7 +189,8 @@ class EngineGenerator(LocalGenerator):
         if not faulty:
             return
         speller = self._speller(task.vocabulary, base_language(task.target_lang))
-        second = SecondSearch(speller, task.start, search, *self._rules(task, search))
+        rules, words = self._rules(task, search, batch[0].standard)
+        second = SecondSearch(speller, task.start, search, rules, words)
         decoding = engine.start([batch[place].source for place in faulty], task.decoder)
         limits = [batch[place].limit for place in faulty]
         again = second.run(decoding, list(faulty.values()), limits, count)
@@ -208,12 +211,22 @@ class EngineGenerator(LocalGenerator):
         return Standard(text, source, target, route.translates, terms)
 
     def _rules(
-        self, task: TaskConfig, search: SearchOptions
+        self, task: TaskConfig, search: SearchOptions, standard: Standard | None
     ) -> tuple[SearchRules, np.ndarray | None]:
         rows = self._config.network.decoders[task.decoder]
         prefixes = range(rows - len(self._config.prefix_tokens), rows)
-        rules = replace(task.rules, banned=[*task.rules.banned, *prefixes])
+        banned = [*task.rules.banned, *prefixes]
+        if standard and (standard.source, standard.target) == ("zh", "en"):
+            banned += self._chinese_tokens(task.vocabulary)
+        rules = replace(task.rules, banned=banned)
         return rules, self._words(task.vocabulary, rows) if search.no_repeat_ngram else None
+
+    def _find_chinese_tokens(self, name: str) -> list[int]:
+        """A copier would write them into English, where it does not know a word's translation."""
+        vocabulary = self._vocabularies[name]
+        if not (self._config.network.copy and isinstance(vocabulary, Vocabulary)):
+            return []
+        return vocabulary.chinese_ids()
 
     def _find_words(self, name: str, rows: int) -> np.ndarray | None:
         """A mask of the tokens that are words. A copier's bonus tempts it to write one twice."""

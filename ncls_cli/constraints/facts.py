@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from ncls_cli.constraints.durations import find_durations
 from ncls_cli.constraints.units import unit_at, with_unit
 from ncls_cli.hints.finding import quantity_hints
 from ncls_cli.hints.hint import Hint, without_overlaps
@@ -12,6 +13,7 @@ from ncls_cli.text.chinese import to_simplified
 from ncls_cli.text.measure_table import Unit
 from ncls_cli.text.placeholders import PLACEHOLDER, Span
 from ncls_cli.text.rare_numerals import in_ordinary_numerals
+from ncls_cli.text.script import has_han
 from ncls_cli.text.weekdays import find_weekdays, weekday_names
 
 Kind = Literal["quantity", "weekday", "name", "term"]
@@ -20,6 +22,8 @@ Kind = Literal["quantity", "weekday", "name", "term"]
 _FIGURE = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:[.:/–-]\d+(?:,\d{3}(?!\d))*)*")
 _NUMBER = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
 _MINUS = re.compile(r"(?:(?<![A-Za-z\d%)）.-])[-−](?=$)|\bminus |零下|(?<![胜抱辜欺肩担背])负)$")
+_COUNTED = re.compile("[年个名人家岁天次位项条种件起场所座台辆]|分钟|小时")
+_BEFORE_A_VALUE = tuple("为是至到达约于了温得")
 _LATIN_WORD = re.compile(
     r"(?<![A-Za-z\d])(?:[A-Za-z][A-Za-z\d]*(?:(?<=[A-Z\d])-\d+[A-Za-z]*)?(?:(?<=\d)\.\d+)*"
     r"|\d+[GKD](?![A-Za-z]))"
@@ -57,6 +61,8 @@ def find_facts(text: str, source: str, target: str, terms: Iterable[Span] = ()) 
         quantities = list(_as_they_stand(text, source))
     else:
         quantities = [_completed(text, h, source, target) for h in quantity_hints(text, source)]
+        for start, end, renderings in find_durations(text, source):
+            quantities.append(Fact(start, end, "quantity", renderings))
     for start, end, day in find_weekdays(text):
         quantities.append(Fact(start, end, "weekday", weekday_names(day, target)))
     # The 4 of GPT-4 belongs to the name, but the C of 12°C belongs to the figure.
@@ -95,14 +101,17 @@ def _completed(text: str, hint: Hint, source: str, target: str) -> Fact:
         unit, end = found
         renderings = with_unit(hint.translation, unit, target)
     minus = _MINUS.search(text, max(0, start - 6), start)
-    if minus and start == 1 and not hint.translation.endswith("%") and not unit:
-        minus = None  # a list's dash
+    if minus and minus[0] == "-" and hint.translation.isdigit() and not unit:
+        before = text[: minus.start()]
+        if not before or (has_han(before[-1]) and not before.endswith(_BEFORE_A_VALUE)):
+            minus = None  # a list's dash, or the hyphen of a name such as 歼-20
     if minus:
         start = minus.start()
         signs = ("-", "零下", "负") if target == "zh" else ("-", "minus ")
         renderings = [sign + each for sign in signs for each in renderings]
     # 一月 may be "one month", and a numeral in characters with no unit may be part of an idiom.
-    is_sure = hint.certain or unit is not None or _is_an_amount(hint.translation)
+    counts = hint.translation.isdigit() and (source == "en" or bool(_COUNTED.match(text, end)))
+    is_sure = hint.certain or unit is not None or counts or _is_an_amount(hint.translation)
     return Fact(start, end, "quantity", tuple(renderings), is_sure, unit, bool(minus))
 
 

@@ -25,6 +25,7 @@ _DIGIT = re.compile(r"\d")
 _MONTH = re.compile(rf"\b({'|'.join(month[:3] for month in MONTHS)})")
 _MONTH_NUMBERS = {month[:3]: number for number, month in enumerate(MONTHS, 1)}
 _NEGATIVE = re.compile(r"(?<![\d%])[-−] ?\D?\d|minus|negative|below (?:zero|freezing)|零下|负")
+_SMALL_OPENING = re.compile(r"[a-z]+\b")
 _LATIN_WORD = re.compile("[A-Za-z]{2,}")
 
 
@@ -66,8 +67,13 @@ class Standard:
         return [found[best], *found[:best], *found[best + 1 :]], fewest
 
     def tidied(self, output: str) -> str:
-        """Without the words that it doubled for no reason."""
-        return without_stutters(output, self._calls_for)
+        """Without the words that it doubled for no reason, and with a capital if it is English."""
+        output = without_stutters(output, self._calls_for)
+        opening = _SMALL_OPENING.match(output)
+        is_sentence = (self.source, self.target) == ("zh", "en") and self.text.endswith("。")
+        if opening and is_sentence and not self._calls_for(opening[0]):
+            return output[0].upper() + output[1:]
+        return output
 
     def _calls_for(self, phrase: str) -> bool:
         hints = find_hints(self.text, self.source, self.target)

@@ -12,7 +12,7 @@ from ncls_cli.search.constrained import ConstrainedSearch
 from ncls_cli.search.decoding import Decoding
 from ncls_cli.search.options import SearchOptions, SearchRules
 
-LEAST_BEAM = 8  # it is shared among the banks
+LEAST_BEAM = 6  # it is shared among the banks
 _CANDIDATES = 3  # a numeral in words is not constrained, so the best may still have a fault
 
 

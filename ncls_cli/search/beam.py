@@ -65,6 +65,7 @@ class _Search:
         self.decoding, self.start = decoding, start
         self.options, self.rules, self.words = options, rules, words
         self.beam = options.beam
+        self.banned = np.array(rules.banned, np.int64)
         batch = len(limits)
         # By input.
         self.limits = np.array(limits)
@@ -98,11 +99,11 @@ class _Search:
         ]
 
     def _bans(self, length: int) -> Bans:
-        always = list(self.rules.banned)
+        always = self.banned
         if length < (self.options.min_length or 0):
-            always.append(EOS)
+            always = np.append(always, EOS)
         repeats = forbidden_repeats(self.history, self.options.no_repeat_ngram, self.words)
-        return Bans(np.array(always, np.int64), repeats, self.rules.renormalize)
+        return Bans(always, repeats, self.rules.renormalize)
 
     def _penalty(self, length: int) -> np.float32:
         return np.float32(score_divisor(length, len(self.start), self.options, self.rules))

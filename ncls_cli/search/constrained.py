@@ -9,6 +9,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -137,6 +138,11 @@ class ConstrainedSearch:
     reserved: Reserved
     words: np.ndarray | None = None  # as in beam_search
 
+    @cached_property
+    def _banned(self) -> np.ndarray:
+        """The end token is watched, and not chosen."""
+        return np.concatenate([self.rules.banned, [EOS], self.reserved.everywhere]).astype(np.int64)
+
     def run(
         self, phrases: Sequence[Sequence[Phrase]], limits: Sequence[int], count: int
     ) -> list[list[tuple[Ended, tuple[Placed, ...]]]]:
@@ -203,9 +209,8 @@ class ConstrainedSearch:
         history = np.array(
             [[(*self.start, *each.tokens) for each in _filled(t.beam, width)] for t in texts]
         )
-        always = np.concatenate([self.rules.banned, [EOS], self.reserved.everywhere])
         repeats = forbidden_repeats(history, self.options.no_repeat_ngram, self.words)
-        bans = Bans(always.astype(np.int64), repeats, renormalize=False)
+        bans = Bans(self._banned, repeats, renormalize=False)
         return self.decoding.shortlist(totals, bans, _FREE_TOKENS_A_BEAM * width, watched)
 
     def _free_continuations(

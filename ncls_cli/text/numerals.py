@@ -88,8 +88,8 @@ def _from_figure(match: re.Match[str]) -> Numeral:
         scale, others = _SHORT_SCALES[match["short"].lower()], [value]
     if "，" in figure or " " in figure:  # it may be a list
         others += map(float, re.findall(r"[\d.]+", figure))
-    if re.fullmatch(r"\d{1,3}\.\d{3}", figure):  # much of Europe groups thousands so
-        others.append(value * 1000 * scale)
+    if scale == 1 and re.fullmatch(r"\d{1,3}\.\d{3}", figure):  # much of Europe groups so
+        others.append(value * 1000)
     return Numeral(*match.span(), value * scale, scale, False, tuple(others))
 
 

@@ -27,6 +27,7 @@ SPACE_SIGN = "▁"
 HIGH_UNKNOWN_RATE = 0.05  # a larger share of <unk> earns a warning
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_CHINESE_TOKEN = re.compile(f"[{HAN}]|^<0x[89A-F].>$")
 _BYTE = re.compile("<0x([0-9A-F]{2})>")
 _MAX_TOKEN_CHARACTERS = 100
 # SentencePiece marks a word by the space before it, so the Trump of "据Trump" or "anti-Trump" would
@@ -142,6 +143,10 @@ class Vocabulary:
             else:
                 texts.append(token.lstrip(SPACE_SIGN))
         return texts
+
+    def chinese_ids(self) -> list[int]:
+        """The tokens with a Chinese character, and the bytes that would spell a rare one."""
+        return [index for index, token in enumerate(self.tokens) if _CHINESE_TOKEN.search(token)]
 
     def pieces(self, text: str) -> list[str]:
         return [self.tokens[index] for index in self.encode(text)]
