@@ -1,5 +1,6 @@
 """Every engine on one model and one file of inputs."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -97,7 +98,9 @@ class Race:
 
         layouts = self._layouts()
         backend = "CUDA"
-        if not GPU:
+        if "CT2_USE_MKL" in os.environ:  # on AMD, MKL takes minutes to lose its trials
+            backend = f"CT2_USE_MKL={os.environ['CT2_USE_MKL']}"
+        elif not GPU:
             backend = max(_CTRANSLATE2_BACKENDS, key=lambda name: trial(name, *layouts[-1]))
         layout = max(layouts, key=lambda each: trial(backend, *each)) if layouts[1:] else layouts[0]
         name = "CTranslate2, {}, {} workers, batches of {}".format(backend, *layout)
