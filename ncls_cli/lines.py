@@ -96,7 +96,7 @@ def _split(stream: io.BufferedIOBase, max_bytes: int) -> Iterator[bytes | None]:
         *ended, rest = chunk.split(b"\n")
         for piece in ended:
             if not dropping:
-                yield bytes(pending) + piece
+                yield bytes(pending) + piece if pending else piece
             pending.clear()
             dropping = False
         if not dropping:

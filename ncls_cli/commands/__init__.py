@@ -11,6 +11,7 @@ import click
 
 from ncls_cli import __version__
 from ncls_cli.commands._console import ConsoleHandler, buffer_stdout, discard_stdout
+from ncls_cli.commands._process import exit_without_collecting
 from ncls_cli.errors import BadSetting, NclsError
 
 # The sections of `ncls --help`. With the descriptions here, it imports none of the commands.
@@ -137,6 +138,7 @@ def main() -> None:
     Most commands read and write records: one JSON object per line (JSONL). They read the files
     that you name, or else stdin. Run ncls COMMAND --help for a command's options and an example.
     """
+    exit_without_collecting()
     log = logging.getLogger("ncls_cli")
     log.handlers = [ConsoleHandler()]
     log.setLevel(logging.INFO)

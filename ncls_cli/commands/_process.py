@@ -1,9 +1,12 @@
 """Tuning that affects the whole process, which is why library code must not do it."""
 
+import atexit
 import ctypes
+import gc
 import platform
 import signal
 import sys
+from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
@@ -14,6 +17,12 @@ def reuse_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it accepts
         mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+@cache
+def exit_without_collecting() -> None:
+    """At its exit, Python would search all that was imported for garbage, several times over."""
+    atexit.register(gc.freeze)
 
 
 def exit_when_told_to() -> None:
