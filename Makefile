@@ -139,6 +139,10 @@ bench-alignment: $(READY)
 bench-documents: $(READY)
 	$(BIN)/python -m benchmarks.documents
 
+bench-digest: $(READY)
+	$(BIN)/python -m benchmarks.reprints
+	$(BIN)/python -m benchmarks.digest
+
 bench-limits: $(READY)
 	$(BIN)/python -m benchmarks.limits
 

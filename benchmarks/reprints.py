@@ -25,7 +25,7 @@ Change = Callable[[list[str], random.Random], list[str]]
 
 _CORPORA = {"cnndm-1000": "English", "milwatch-zh-en": "Chinese"}
 _ARTICLES = 300
-_SIZES = (8000, 80000)  # of news-zh
+_SIZES = (3000, 30000)  # of news-zh
 
 
 def on_another_site(sentences: list[str], rng: random.Random) -> list[str]:
@@ -90,7 +90,7 @@ def share_merged(articles: list[list[str]], change: Change) -> str:
 
 
 def list_merges(name: str) -> None:
-    texts = list(islice(documents(name), _SIZES[0]))
+    texts = list(islice(documents(name), _SIZES[-1]))
     for record in merged(texts):
         for number in record["duplicates"]:
             print(f"{name}\n  {record['document'][:200]!r}\n  {texts[number][:200]!r}")

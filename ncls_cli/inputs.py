@@ -172,7 +172,7 @@ class Files:
                 for each in visible
                 if bare_name(each).suffix.lower() in suffixes or cannot_be_read(each)
             ]
-            suffix = " or ".join(suffixes)
+            suffix = " or ".join(filter(None, [", ".join(suffixes[:-1]), *suffixes[-1:]]))
             if not found:
                 raise NclsError(f"{path}: the folder has no {suffix} files")
             if others := sorted(set(visible) - set(found)):

@@ -101,17 +101,18 @@ def _what_the_source_says(
     The reader may not know that 3000亿美元 is $300 billion, or that 武汉 is Wuhan. So a rule or a
     list of names translates them where it can. No model does, since it has just got them wrong.
     """
-    place = find_words(doubt.expected, source)
-    if doubt.kind in _FACTS and doubt.expected:
-        text, (start, end) = (
-            (source, place) if place else (doubt.expected, (0, len(doubt.expected)))
-        )
-        for hint in find_hints(text, source_lang, target_lang):
-            if hint.certain and hint.start <= start and end <= hint.end:
-                return hint.translation, (hint.start, hint.end) if place else None
-            if (hint.start, hint.end) == (start, end):  # a guess, so the original stays beside it
-                return f"{hint.translation} ({doubt.expected})", place
-    return doubt.expected, place
+    words, place = doubt.expected, find_words(doubt.expected, source)
+    if doubt.kind not in _FACTS or not words:
+        return words, place
+    if place:  # the words may be a part of a date or an amount, which is then shown whole
+        for hint in find_hints(source, source_lang, target_lang):
+            if hint.certain and hint.start <= place[0] and place[1] <= hint.end:
+                return hint.translation, (hint.start, hint.end)
+    for hint in find_hints(words, source_lang, target_lang):
+        if (hint.start, hint.end) == (0, len(words)):
+            # The original stays beside a guess.
+            return hint.translation if hint.certain else f"{hint.translation} ({words})", place
+    return words, place
 
 
 def _label(kind: str, right: str, wording: Wording) -> str:
