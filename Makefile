@@ -21,7 +21,7 @@ TABLES := table1 table2 table3 table4 table5 table6 reproduce
 .PHONY: demo test test-soak test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
 .PHONY: hints starter starter-scores starter-adaptation distillation keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
-.PHONY: bench-documents bench-limits bench-metrics test-kernels test-arm gpu-check transcripts test-install test-servers
+.PHONY: bench-documents bench-digest bench-limits bench-metrics test-kernels test-arm gpu-check transcripts test-install test-servers
 .PHONY: test-browser bench-serve
 
 demo: $(READY)

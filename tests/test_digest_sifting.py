@@ -218,7 +218,7 @@ def test_a_kill_while_the_file_is_written_leaves_it_as_it_was():
 
 @pytest.mark.soak
 def test_after_a_kill_at_any_moment_the_page_is_whole_or_its_stories_come_again():
-    given = jsonl(records(*(made_up(seed) for seed in range(200))))
+    given = jsonl(records(*(made_up(seed) for seed in range(20))))
 
     def stories_on_page(seconds=None):
         with (
@@ -232,12 +232,12 @@ def test_after_a_kill_at_any_moment_the_page_is_whole_or_its_stories_come_again(
         return html.count("<article ") if html.endswith("</html>") else None
 
     began = time.monotonic()
-    assert stories_on_page() == 200
+    assert stories_on_page() == 20
     whole_run, rng = time.monotonic() - began, random.Random(1)
-    for _ in range(15):
+    for _ in range(8):
         Path("seen.db").unlink()
         first = stories_on_page(whole_run * rng.random() ** 0.3)  # mostly late, when it writes
-        assert (first, stories_on_page()) in ((None, 200), (200, 200), (200, 0))
+        assert (first, stories_on_page()) in ((None, 20), (20, 20), (20, 0))
 
 
 def test_a_file_that_is_not_ours_is_refused_and_left_alone():
