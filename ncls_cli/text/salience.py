@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -11,25 +11,27 @@ from ncls_cli.text.lexrank import tf_idf
 from ncls_cli.text.script import CHARACTERS_A_WORD, has_han
 from ncls_cli.text.words import plain_tokens
 
-# Chosen on the first half of cnndm-1000 and the training split of milwatch-zh-en, by
-# benchmarks/extraction.py.
+# A sentence's score is the weighted sum of its features. `python -m recipes.salience` fits these.
 WEIGHTS = {
-    "centrality": 1.0,  # the powers of a sentence's factors
-    "position": 1.0,
-    "brevity": 0.5,
-    "terseness": 0.3,
-    "novelty": 4.0,
-    "title": 4.0,  # what a sentence gains by having all the title's words
-    "aside": 0.7,  # what is left to a quotation, or to a sentence that opens with "but"
-    "personal": 0.7,  # to one with an "I" or a "you"
-    "reported": 0.8,  # and to one that tells what somebody said
-    "reach": 3.0,  # sentences on the subject, after which position counts half as much
-    "floor": 0.04,  # what is left of position at the end of a long text
-    "usual_length": 25.0,  # words; a longer sentence is central only by having more of them
-    "usual_length_zh": 45.0,  # Chinese goes on after a comma where English would stop
+    "centrality": 1.61,
+    "position": 1.83,
+    "long": -0.81,
+    "short": -0.15,
+    "title": 1.11,
+    "aside": -0.49,
+    "personal": -0.43,
+    "reported": -0.24,
+    "figure": 0.44,
+    "colon": -0.46,
+    # These two depend on what has been chosen already.
+    "novelty": 4.07,
+    "neighbour": 0.98,
 }
-_SAYS_LITTLE = 0.1  # what is left to a sentence that says little by itself
-_TERSE = 15  # words; a shorter sentence has few that it could share with the others
+_SAYS_LITTLE = -4.0  # not fitted, so that such a sentence is the last resort
+_REACH = 3.0  # sentences on the subject, after which position counts half as much
+_FLOOR = 0.04  # what is left of position at the end of a long text
+_SHORT, _LONG = 15, 25  # words; a longer sentence is central only by having more of them
+_LONG_CHINESE = 45  # it goes on after a comma where English would stop
 _WORDING = {
     "aside": re.compile(
         r"^(?:[\"'`“‘「但而]|然而|不过|此外|同时|另外|所以|于是"
@@ -37,7 +39,10 @@ _WORDING = {
     ),
     "personal": re.compile(r"(?i)\b(?:i|you|my|me|we|our|your)\b|我(?![国军方省市])"),
     "reported": re.compile(r"\b(?:said|says|told)\b"),
+    "figure": re.compile(r"\d"),
+    "colon": re.compile(r"[:：—]| --? "),
 }
+LIKELIEST = 11  # sentences, of which every three are tried together
 _JUDGED_IN_TURN = 200  # each of these choices is a pass over the text
 _FUNCTION_WORD = re.compile(
     "a|about|after|all|also|an|and|are|as|at|be|been|but|by|can|could|for|from|had|has|have|he|her"
@@ -48,11 +53,11 @@ _FUNCTION_WORD = re.compile(
 
 def by_salience(candidates: Sequence[Candidate], title: str = "") -> Iterator[int]:
     """Yield the candidates' places, best first, each after the one that it needs."""
-    return Salience(candidates, title).ranked()
+    return Salience(candidates, title).ranked() if candidates else iter(())
 
 
 class Salience:
-    """What is known of each candidate, whatever the weights."""
+    """`features` is (candidates, weights but the last two), in the order of WEIGHTS."""
 
     def __init__(self, candidates: Sequence[Candidate], title: str) -> None:
         count, tokens = len(candidates), [plain_tokens(each.body) for each in candidates]
@@ -60,52 +65,82 @@ class Salience:
         terms, rows, weights = self._vectors = tf_idf(own_terms)
         # The sum of a sentence's cosines with all others, without making them.
         cosines = np.bincount(rows, weights * (np.bincount(terms, weights)[terms] - weights), count)
-        usual = max(np.percentile(cosines, 75), cosines.mean(), 1e-9) if count else 1
-        self._centrality = cosines.clip(0) / usual
-        self._is_chinese = np.array([has_han(each.body) for each in candidates])
+        usual = max(np.percentile(cosines, 75), cosines.mean(), 1e-9)
+        centrality = cosines.clip(0) / usual
+        # A preamble on other matters uses up none of the opening's advantage.
+        on_subject = centrality.clip(max=1)
+        position = _FLOOR + 1 / (1 + (on_subject.cumsum() - on_subject) / _REACH)
+        is_chinese = np.array([has_han(each.body) for each in candidates])
         units = np.array([max(1, len(own)) for own in tokens])
-        self._words = units / np.where(self._is_chinese, CHARACTERS_A_WORD, 1)
+        words = units / np.where(is_chinese, CHARACTERS_A_WORD, 1)
         in_title = set(_terms(plain_tokens(title)))
-        shared = np.array([len(in_title.intersection(own)) for own in own_terms])
-        self._share_of_title = shared / max(1, len(in_title))
-        self._wording = {
-            name: np.array([pattern.search(each.body) is not None for each in candidates])
-            for name, pattern in _WORDING.items()
-        }
-        self._says_little = np.array([each.says_little for each in candidates])
-        self._needs = np.array([-1 if x.needs is None else x.needs for x in candidates], int)
+        columns = [
+            np.log(centrality + 0.01),
+            np.log(position),
+            np.log(words / np.where(is_chinese, _LONG_CHINESE, _LONG)).clip(min=0),
+            np.log(_SHORT / words).clip(min=0),
+            np.array([len(in_title.intersection(own)) for own in own_terms]) / (len(in_title) or 1),
+            *([bool(each.search(x.body)) for x in candidates] for each in _WORDING.values()),
+        ]
+        self.features = np.array(columns, float).T
+        self.handicaps = np.array([_SAYS_LITTLE if x.says_little else 0 for x in candidates])
+        self.needs = np.array([-1 if x.needs is None else x.needs for x in candidates], int)
+
+    def scores(self) -> np.ndarray:
+        """Each candidate's, before any is chosen."""
+        return self.features @ list(WEIGHTS.values())[:-2] + self.handicaps
+
+    def triples(self, places: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Every three of these places that need no other, and all the features of each three."""
+        found = [
+            triple
+            for triple in combinations(sorted(places), 3)
+            if all(self.needs[place] < 0 or self.needs[place] in triple for place in triple)
+        ]
+        triples = np.array(found, int).reshape(-1, 3)
+        terms, rows, weights = self._vectors
+        own = np.isin(rows, places)
+        _, columns = np.unique(terms[own], return_inverse=True)
+        squares = np.zeros((len(places), own.sum()))  # (places, terms)
+        squares[np.searchsorted(sorted(places), rows[own]), columns] = weights[own] ** 2
+        first, second, third = squares[np.searchsorted(sorted(places), triples.T)]
+        repeated = (second * (first > 0)).sum(1), (third * (first + second > 0)).sum(1)
+        novelty = _novelty(np.array(repeated)).sum(0)
+        neighbours = (np.diff(triples) == 1).sum(1)
+        return triples, np.column_stack([self.features[triples].sum(1), novelty, neighbours])
+
+    def _best_three(self, scores: np.ndarray) -> np.ndarray:
+        """A usual summary is chosen as a whole. All places, if no three will do."""
+        triples, features = self.triples(np.argsort(-scores, kind="stable")[:LIKELIEST].tolist())
+        if not len(triples):
+            return np.arange(len(scores))
+        return triples[
+            (features @ list(WEIGHTS.values()) + self.handicaps[triples].sum(1)).argmax()
+        ]
 
     def ranked(self) -> Iterator[int]:
         """Yield the places, judging each sentence by what it adds to those before."""
-        (terms, rows, weights), scores = self._vectors, self._scores()
+        (terms, rows, weights), scores = self._vectors, self.scores()
         count = len(scores)
-        said, is_chosen = np.zeros(len(terms), bool), np.zeros(count, bool)
-        for _ in range(min(count, _JUDGED_IN_TURN)):
-            repeated = np.bincount(rows, np.where(said[terms], weights**2, 0), count)
-            novelty = (1.01 - repeated) ** WEIGHTS["novelty"]
-            is_free = ~is_chosen & ((self._needs < 0) | is_chosen[self._needs])
-            best = int(np.where(is_free, scores * novelty, -1).argmax())
-            is_chosen[best], said[terms[rows == best]] = True, True
+        is_chosen, is_said = np.zeros(count, bool), np.zeros(len(terms), bool)
+        is_open = np.isin(np.arange(count), self._best_three(scores))
+        for turn in range(min(count, _JUDGED_IN_TURN)):
+            repeated = np.bincount(rows, np.where(is_said[terms], weights**2, 0), count)
+            neighbours = np.convolve(is_chosen.astype(float), [1, 0, 1])[1:-1]
+            gains = WEIGHTS["novelty"] * _novelty(repeated) + WEIGHTS["neighbour"] * neighbours
+            is_free = ~is_chosen & ((self.needs < 0) | is_chosen[self.needs])
+            best = int(
+                np.where(is_free & (is_open | (turn >= 3)), scores + gains, -np.inf).argmax()
+            )
+            is_chosen[best], is_said[terms[rows == best]] = True, True
             yield best
         # The dependent ones come last and in the text's order, and so each after the one it needs.
-        rest = np.argsort(np.where(self._needs < 0, -scores, 0), kind="stable")
+        rest = np.argsort(np.where(self.needs < 0, -scores, np.inf), kind="stable")
         yield from rest[~is_chosen[rest]].tolist()
 
-    def _scores(self) -> np.ndarray:
-        # A preamble on other matters uses up none of the opening's advantage.
-        on_subject = self._centrality.clip(max=1)
-        before = on_subject.cumsum() - on_subject
-        position = WEIGHTS["floor"] + 1 / (1 + before / WEIGHTS["reach"])
-        usual = np.where(self._is_chinese, WEIGHTS["usual_length_zh"], WEIGHTS["usual_length"])
-        return (
-            (self._centrality + 0.01) ** WEIGHTS["centrality"]
-            * position ** WEIGHTS["position"]
-            * (self._words / usual).clip(min=1) ** -WEIGHTS["brevity"]
-            * (self._words / _TERSE).clip(max=1) ** -WEIGHTS["terseness"]
-            * (1 + WEIGHTS["title"] * self._share_of_title)
-            * np.prod([WEIGHTS[name] ** found for name, found in self._wording.items()], axis=0)
-            * np.where(self._says_little, _SAYS_LITTLE, 1)
-        )
+
+def _novelty(repeated: np.ndarray) -> np.ndarray:
+    return np.log(1.01 - repeated)
 
 
 def _terms(tokens: list[str]) -> list[str]:
