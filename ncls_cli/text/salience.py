@@ -114,24 +114,23 @@ class Salience:
         triples, features = self.triples(np.argsort(-scores, kind="stable")[:LIKELIEST].tolist())
         if not len(triples):
             return np.arange(len(scores))
-        return triples[
-            (features @ list(WEIGHTS.values()) + self.handicaps[triples].sum(1)).argmax()
-        ]
+        totals = features @ list(WEIGHTS.values()) + self.handicaps[triples].sum(1)
+        return triples[totals.argmax()]
 
     def ranked(self) -> Iterator[int]:
         """Yield the places, judging each sentence by what it adds to those before."""
         (terms, rows, weights), scores = self._vectors, self.scores()
         count = len(scores)
         is_chosen, is_said = np.zeros(count, bool), np.zeros(len(terms), bool)
-        is_open = np.isin(np.arange(count), self._best_three(scores))
+        is_among_best = np.isin(np.arange(count), self._best_three(scores))
         for turn in range(min(count, _JUDGED_IN_TURN)):
             repeated = np.bincount(rows, np.where(is_said[terms], weights**2, 0), count)
             neighbours = np.convolve(is_chosen.astype(float), [1, 0, 1])[1:-1]
             gains = WEIGHTS["novelty"] * _novelty(repeated) + WEIGHTS["neighbour"] * neighbours
             is_free = ~is_chosen & ((self.needs < 0) | is_chosen[self.needs])
-            best = int(
-                np.where(is_free & (is_open | (turn >= 3)), scores + gains, -np.inf).argmax()
-            )
+            if turn < 3:
+                is_free &= is_among_best
+            best = int(np.where(is_free, scores + gains, -np.inf).argmax())
             is_chosen[best], is_said[terms[rows == best]] = True, True
             yield best
         # The dependent ones come last and in the text's order, and so each after the one it needs.
