@@ -83,11 +83,30 @@ def report(warned: Counter[str], tried: Counter[str]) -> None:
         print(f"  {row:24}{warned[row] / count:7.1%} of {count}")
 
 
+def unsupported(name: str, pairs: list[Pair]) -> None:
+    from ncls_cli.backends.encoder import Encoder
+    from ncls_cli.metrics.support import sentence_support
+
+    encoder = Encoder(name)
+    for label, shift in (("their own source", 0), ("another source", len(pairs) // 8)):
+        texts = [(pair.output, pairs[place - shift].source) for place, pair in enumerate(pairs)]
+        weakest = [min((c for _, c in own), default=1) for own in sentence_support(encoder, texts)]
+        rates = (
+            f"{t}: {sum(c < t for c in weakest) / len(pairs):.1%}" for t in (0.2, 0.3, 0.4, 0.5)
+        )
+        print(f"unsupported by {label}, at", ", ".join(rates))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("split", choices=["valid", "test"])
     parser.add_argument("--every", type=int, default=1, help="use only every Nth pair")
+    parser.add_argument("--encoder", help="count unsupported instead, on every tenth pair")
     arguments = parser.parse_args()
+    if arguments.encoder:
+        pairs = [pair for each in translations(arguments.split).values() for pair in each]
+        unsupported(arguments.encoder, pairs[::10])
+        return
     all_warned, all_tried = Counter[str](), Counter[str]()
     for name, pairs in translations(arguments.split).items():
         print(name)

@@ -4,6 +4,7 @@ It prints each set of weights, and for several thresholds the false alarms and t
 """
 
 import random
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,14 +14,16 @@ from benchmarks.checks import translations
 from ncls_cli.checking.alignment import Side, align
 from ncls_cli.checking.checker import Pair
 from ncls_cli.checking.negation import NegationSigns, negations
-from ncls_cli.checking.negators import ENGLISH_NEGATOR, NEGATING_CHARACTER
 from ncls_cli.checking.omission import OmissionSigns, likeliest_loss
 from ncls_cli.text.dictionary import shipped_dictionary
 from ncls_cli.text.script import length_in_words
 
 Rows = Sequence[Sequence[float]]
 
+# Only to spare time: a pair with none of these has no negation to score.
+_MAY_NEGATE = re.compile(r"(?i)[不没无未非勿否别莫毋]|n['’]t|not|\b(?:n[eo]|un|fail|without|dis)")
 _FALSE_ALARMS = (0.003, 0.006, 0.01, 0.014, 0.02)
+_WORDINESS = 0.15  # the standard deviation of the logarithm of a translator's usual length
 _SHORT_SENTENCE = 16  # words. The pairs have few, and all of them are used.
 
 
@@ -60,10 +63,7 @@ def fit_negation(pairs: list[Pair], rng: random.Random) -> None:
 
     wrong, right, lost = [], [], []
     for pair in pairs:
-        texts = f"{pair.output} {pair.source}".replace("’", "'")
-        if not (
-            NEGATING_CHARACTER.search(texts) or any(map(ENGLISH_NEGATOR.fullmatch, texts.split()))
-        ):
+        if not _MAY_NEGATE.search(f"{pair.output} {pair.source}"):
             continue
         right.append(rows(pair))
         if changed := planted.lost_negation(pair, rng):
@@ -78,10 +78,17 @@ def fit_negation(pairs: list[Pair], rng: random.Random) -> None:
     report(weights, list(wrong), list(right), len(pairs))
 
 
+def _of_another_translator(signs: OmissionSigns, rng: random.Random) -> OmissionSigns:
+    """Some write more than others, so the weights must not lean on these pairs' own lengths."""
+    shift = rng.gauss(0, _WORDINESS)
+    return signs._replace(shortness=signs.shortness + shift, fewer_words=signs.fewer_words + shift)
+
+
 def fit_omission(pairs: list[Pair], rng: random.Random) -> None:
     used = [p for p in pairs if length_in_words(p.source) < _SHORT_SENTENCE or rng.random() < 0.1]
     halves = [changed for pair in used if (changed := planted.lost_half(pair, rng))]
     wrong, right = ([likeliest_loss(*aligned(pair))[1] for pair in each] for each in (halves, used))
+    wrong, right = ([_of_another_translator(row, rng) for row in each] for each in (wrong, right))
     weights = logistic_regression(wrong, right)
     print(OmissionSigns(*weights.tolist()))
     report(weights, [[row] for row in wrong], [[row] for row in right], len(right))

@@ -1,6 +1,7 @@
 """What check finds by units, names, negations and lost clauses, and where it points."""
 
 import pytest
+from checkpoints import _CHINESE
 from conftest import ncls
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -62,11 +63,16 @@ def test_a_wrong_name_is_found_in_either_script(source, form, right, wrong, expe
     assert found(source, form.format(wrong)) == [("name", wrong, expected)]
 
 
+def test_a_country_may_introduce_a_name_but_not_appear_from_nowhere():
+    assert found("It was reported by the Guardian.", "这是英国《卫报》报道的。") == []
+    assert found("The farmers protested.", "法国农民举行了抗议。") == [("name", "法国", None)]
+
+
 def test_a_name_is_checked_by_its_pinyin():
     source = "教练张晓强对此很满意。"
     assert found(source, "The coach, Zhang Xiaoqiang, is pleased with it.") == []
-    (warning,) = found(source, "The coach, Zhao Xinghua, is pleased with it.")
-    assert warning[:2] == ("name", "Zhao Xinghua")
+    wrong = found(source, "The coach, Zhao Xinghua, is pleased with it.")
+    assert wrong == [("name", "Zhao Xinghua", "张晓强")]
 
 
 @pytest.mark.parametrize("is_translation", [False, True])
@@ -105,6 +111,14 @@ def test_only_a_translation_must_keep_every_clause_and_number():
     assert number == {"kind": "number", "detail": 'the output leaves out "300"', "expected": "300"}
     assert clause["kind"] == "omission" and "span" not in clause
     assert clause["expected"] == "police asked 300 drivers to stay home"
+
+
+def test_a_long_translation_that_stops_halfway():
+    first = "The bridge was closed after the storm. " * 20, "暴风雨过后，大桥被关闭。" * 20
+    second = "The police asked drivers to stay home. " * 20, "警方要求司机待在家里。" * 20
+    assert found(first[0] + second[0], first[1] + second[1]) == []
+    ((kind, _, expected),) = found(first[0] + second[0], first[1])
+    assert kind == "omission" and expected.startswith("police asked")
 
 
 def test_translate_checks_its_output_as_a_translation():
@@ -171,3 +185,38 @@ def test_rare_numerals(text, values):
 )
 def test_a_chinese_term_matches_at_word_boundaries(term, text, matches):
     assert bool(list(Terms([(term, "x")]).find(text))) == matches
+
+
+def test_a_translation_must_keep_a_chinese_person():
+    source = "记者王晓峰说，这座桥很安全。"
+    assert found(source, "The reporter Wang Xiaofeng said that the bridge is safe.") == []
+    assert found(source, "The reporter said that the bridge is safe.") == [("name", None, "王晓峰")]
+    assert found(source, "The reporter said that the bridge is safe.", False) == []
+
+
+def test_one_word_for_two_is_a_repetition():
+    source = "我们重视安全和保障。"
+    assert found(source, "We value safety and security.") == []
+    assert found(source, "We value safety and safety.") == [
+        ("repetition", "safety and safety", None)
+    ]
+    assert found("价格越来越高。", "Prices are higher and higher.") == []
+
+
+def test_a_summary_is_not_told_of_a_number_that_has_nothing_to_do_with_its_own():
+    source = "The town, founded in 1998, has a long and pleasant history of growing fruit for sale."
+    assert found(source, "七个小镇", False) == [("number", "七", None)]
+
+
+def test_an_encoder_points_at_words_of_a_translation(checkpoint):
+    source = "We train a model and it predicts traffic."
+    other = f"{source} {_CHINESE[0]}"
+    flags = "check", "--encoder", checkpoint("bert"), "--min-support", 0
+    records = [{"document": source, "output": each} for each in (source, other, source * 300)]
+    (as_a_summary,) = ncls(*flags, stdin=records[1:2]).records
+    assert "unsupported" not in [each["kind"] for each in as_a_summary["warnings"]]
+    same, changed, too_long = ncls(*flags, "--translation", stdin=records).records
+    assert same["warnings"] == []
+    (span,) = (each["span"] for each in changed["warnings"] if each["kind"] == "unsupported")
+    assert span in other.removeprefix(source)
+    assert "unsupported" not in [each["kind"] for each in too_long["warnings"]]

@@ -113,6 +113,16 @@ class Encoder:
         spaced = [space + text.strip() if text.strip() else "" for text in texts]
         return self._run(spaced, None, unpadded)
 
+    def token_spans(self, text: str) -> list[tuple[int, int]]:
+        """Where each token lies in the text, without the special ones at either end."""
+        found = self.tokenizer(
+            without_surrogates(text),
+            add_special_tokens=False,
+            return_offsets_mapping=True,
+            verbose=False,  # the text may be longer than the model reads
+        )
+        return list(found.get("offset_mapping", []))
+
     def _run(
         self, texts: list[str], limit: int | None, read: Callable[[Tensor, Tensor, Tensor], list[T]]
     ) -> list[T]:

@@ -1,7 +1,6 @@
 """Every check of an output against its source, and the `warnings` field that they fill."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,10 +9,11 @@ from ncls_cli.backends.instructions import is_refusal
 from ncls_cli.checking.alignment import align
 from ncls_cli.checking.doubt import Doubt
 from ncls_cli.checking.latin_names import unsourced
-from ncls_cli.checking.names import name_doubts
+from ncls_cli.checking.names import name_doubts, with_lost_people
 from ncls_cli.checking.negation import negation_doubts
 from ncls_cli.checking.omission import lost_clauses
 from ncls_cli.checking.quantities import number_doubts
+from ncls_cli.checking.repetition import repetitions
 from ncls_cli.checking.wording import as_warnings
 from ncls_cli.errors import BadRecord
 from ncls_cli.jsonl import Record
@@ -24,9 +24,8 @@ from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language, is_traditional, language_name
 from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import HAN, Script, detect_script, length_in_words, script_of
-from ncls_cli.text.sentences import split_sentences
 from ncls_cli.text.verbatim import without_addresses
-from ncls_cli.text.words import has_words, join_words, plain_tokens
+from ncls_cli.text.words import has_words, plain_tokens
 from ncls_cli.warnings import TextWarning, Warnings
 
 if TYPE_CHECKING:
@@ -37,8 +36,6 @@ LEAST_SUPPORT = 0.4  # a cosine, checked on WMT news translations by benchmarks/
 _LIST_NUMBER = re.compile(r"(?:^\s{0,8}|(?<=[:;：；]) ?)\(?(\d{1,2})[.)、](?!\d)", re.MULTILINE)
 # Chinese that touches a Latin word. A name that is quoted on purpose has spaces or brackets.
 _UNTRANSLATED = re.compile(f"(?<=[A-Za-z])[{HAN}]+|(?<![{HAN}])[{HAN}]+(?=[a-z])")
-_LOOP_TOKENS = 12  # the longest run that is looked for
-_LOOP_REPEATS = 3
 _TRANSLATION_SHARE = 0.6  # an output this long, relative to its source, is a full translation
 _FEWEST_WORDS = 4  # a shorter capitalized output may be a name, in any language
 
@@ -61,13 +58,27 @@ class Checker:
         """Return the warnings of each pair: by rule, and by the encoder if there is one."""
         found = [tuple(self._by_rule(pair)) for pair in pairs]
         if self.encoder is not None:
-            from ncls_cli.metrics.support import sentence_support
-
-            texts = [(pair.output, pair.source) for pair in pairs]
-            for place, support in enumerate(sentence_support(self.encoder, texts)):
-                weak = [Doubt(text) for text, cosine in support if cosine < self.least_support]
-                found[place] += as_warnings("unsupported", weak, *texts[place])
+            for place, warnings in enumerate(self._by_encoder(self.encoder, pairs)):
+                kinds = {each.kind for each in found[place]}
+                found[place] += tuple(each for each in warnings if each.kind not in kinds)
         return [_countable(_with_lines(w, p.output)) for w, p in zip(found, pairs, strict=True)]
+
+    def _by_encoder(self, encoder: "Encoder", pairs: Sequence[Pair]) -> Iterator[Warnings]:
+        """Sentences that are off the subject, and in a translation, words that have no match."""
+        from ncls_cli.checking.meanings import Unmatched, unmatched_words
+        from ncls_cli.metrics.support import sentence_support
+
+        texts = [(pair.output, pair.source) for pair in pairs]
+        translations = [(pair.output, pair.source) for pair in pairs if pair.is_translation]
+        compared = unmatched_words(encoder, translations)
+        for pair, support in zip(pairs, sentence_support(encoder, texts), strict=True):
+            words = next(compared) if pair.is_translation else Unmatched()
+            weak = [Doubt(text) for text, cosine in support if cosine < self.least_support]
+            if words.output and not weak:
+                weak = [Doubt(words.output, words.source)]
+            lost = [Doubt(None, words.source)] if words.source and not weak else []
+            own = pair.output, pair.source
+            yield as_warnings("unsupported", weak, *own) + as_warnings("omission", lost, *own)
 
     def check_lines(self, pairs: Sequence[Pair]) -> Warnings:
         """The warnings of a summary whose lines each have their own source."""
@@ -92,8 +103,7 @@ class Checker:
             yield from _misrendered(self.glossary, output, source, pair)
         if wrong := _wrong_language(output, source, detect_script(output), pair):
             yield TextWarning("language", wrong)
-        if (loop := _loop(output)) and not _loop(source):
-            yield TextWarning("repetition", f'the output repeats "{loop[:60]}"')
+        yield from as_warnings("repetition", repetitions(output, source), pair.output, pair.source)
 
 
 def number_warnings(pair: Pair) -> Warnings:
@@ -101,9 +111,8 @@ def number_warnings(pair: Pair) -> Warnings:
     output, source = _plain(pair.output), _plain(pair.source)
     if not _LIST_NUMBER.search(source):
         output = _without_numbering(output)
-    doubts = number_doubts(output, source, _is_whole(output, source, pair))
-    counted = (doubt for doubt in doubts if doubt.span or pair.is_translation)
-    return as_warnings("number", counted, pair.output, pair.source)
+    doubts = number_doubts(output, source, _is_whole(output, source, pair), pair.is_translation)
+    return as_warnings("number", doubts, pair.output, pair.source)
 
 
 def _plain(text: str) -> str:
@@ -128,6 +137,8 @@ def _word_doubts(output: str, source: str, pair: Pair) -> dict[str, list[Doubt]]
     written, stated = align(output, source, shipped_dictionary())
     whole = _is_whole(output, source, pair)
     names = list(name_doubts(written, stated, whole))
+    if pair.is_translation:
+        names = with_lost_people(names, written, stated)
     names += [one for one in latin if not any(each.covers(one) for each in names)]
     return {
         "name": names,
@@ -199,22 +210,6 @@ def _wrong_language(output: str, source: str, script: Script | None, pair: Pair)
     if simplified and looks_traditional(output) and not looks_traditional(source):
         return "the output is in Traditional Chinese, and not Simplified"
     return None
-
-
-def _loop(text: str) -> str | None:
-    """What the text says again and again: a run of words, or a whole sentence."""
-    tokens = plain_tokens(text)
-    if len(set(tokens)) == len(tokens):
-        return None
-    for size in range(1, _LOOP_TOKENS + 1):
-        streak, needed = 0, max(size * (_LOOP_REPEATS - 1), 3)
-        for place, same in enumerate(map(str.__eq__, tokens, tokens[size:])):
-            streak = streak + 1 if same else 0
-            if streak >= needed and not tokens[place].isdigit():
-                start = place - streak + 1
-                return join_words(tokens[start : start + size])
-    sentences = Counter(each for each in split_sentences(text) if length_in_words(each) >= 3)
-    return next((sentence for sentence, count in sentences.items() if count > 1), None)
 
 
 def earlier_warnings(record: Record) -> list[Record]:

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from ncls_cli.checking.alignment import Side, Word
+from ncls_cli.checking.alignment import Side, Word, without_accents
 from ncls_cli.checking.doubt import Doubt
-from ncls_cli.checking.places import Mention, compare_places
+from ncls_cli.checking.places import Mention, compare_places, gazetteer
 from ncls_cli.checking.sounds import TRANSCRIBING, looks_like_pinyin, sounds_like, spells_in_pinyin
+from ncls_cli.hints.hint import Hint
+from ncls_cli.hints.pinyin import pinyin_hints
 
 _SURE = 0.85  # the reliability of a name that translators all render in the listed ways
 _OPENS_A_SENTENCE = re.compile(r"[.!?:\n\"“‘(\[*#>•-]\W*$")
 _NO_NAME = re.compile(
     r"\w+day|jan\w*|feb\w*|march|apr\w*|may|june?|july?|aug(?:ust)?|sep\w*|oct\w*|nov(?:ember)?|dec\w*"
-    r"|mrs?|ms|dr|ltd|inc|co|corp|republic|.*[月节]|[周一二三四五六七八九十]+.?"
+    r"|mrs?|ms|dr|ltd|inc|co|corp|republic|先生|议会|国会|.*[月节]|[周一二三四五六七八九十]+.?"
 )
 _ONLY_IN_PINYIN = re.compile("zh|x[iu]|q[iu]|ng|iu|ao|ua|ui")
 _IN_NAMES = tuple("得其都也那")  # function words that also spell foreign sounds
@@ -29,15 +32,56 @@ def name_doubts(output: Side, source: Side, is_translation: bool) -> Iterator[Do
     if output.is_chinese == source.is_chinese:
         return
     unmatched = _unmatched(_names(output, places.written), output, source, places.stated)
-    if is_translation and lost and not unmatched:
+    # Every country is listed, so only a city can have become a place that is not.
+    suspects = is_translation and any(not each.place.is_country for each in places.lost)
+    if suspects and lost and not unmatched:
         strangers = _unmatched(_strangers(output, places.written), output, source, places.stated)
         unmatched = sorted(strangers, key=len)[-1:]
     elif unmatched:
         others = _unmatched(_names(source, places.stated), source, output, places.written)
-        lost += [source.quote(name[0], name[-1]) for name in others if _is_sure(name)]
+        sure = [source.quote(name[0], name[-1]) for name in others if _is_sure(name)]
+        suspects |= is_translation and bool(sure)
+        lost = sure + lost
     for name in sorted(unmatched, key=_is_sure, reverse=True):
-        if _is_sure(name) or (is_translation and lost):
+        if _is_sure(name) or (suspects and lost):
             yield Doubt(output.quote(name[0], name[-1]), _original(lost, is_translation))
+
+
+def with_lost_people(known: list[Doubt], output: Side, source: Side) -> list[Doubt]:
+    """Add the people of a Chinese text whose pinyin its English translation lacks."""
+    if output.is_chinese or not source.is_chinese:
+        return known
+    letters = "".join(without_accents(word.form) for word in output.words).replace("'", "")
+    doubts = list(known)
+    for hint in pinyin_hints(source.folded)[:_MOST_NAMES]:
+        name, parts = source.text[hint.start : hint.end], hint.translation.lower().split()
+        words = filter(None, map(source.word_at, range(hint.start, hint.end)))
+        is_translated = any(word.links and len(word.form) > 1 for word in words)
+        if len(parts) != 2 or is_translated or any(name == each.expected for each in doubts):
+            continue
+        if parts[1].replace("'", "") in letters or _is_in_english_otherwise(hint, source, output):
+            continue
+        # Where the surname is there, the given name beside it is what went wrong.
+        written = re.search(rf"\b{parts[0].title()} [A-Z][a-z]+", output.text)
+        unexplained = [each for each in doubts if _may_be_a_person(each)]
+        if unexplained:
+            doubts[doubts.index(unexplained[0])] = Doubt(unexplained[0].span, name)
+        else:
+            doubts.append(Doubt(written[0] if written else None, name))
+    return doubts
+
+
+def _may_be_a_person(doubt: Doubt) -> bool:
+    return bool(doubt.span and not doubt.expected and doubt.span not in gazetteer())
+
+
+def _is_in_english_otherwise(person: Hint, source: Side, output: Side) -> bool:
+    """By another reading, or because it is a foreign name that looks Chinese, as 马克龙 does."""
+    characters = source.folded[person.start : person.end]
+    capitals = [word.form for word in output.words if output.text[word.start].isupper()]
+    if TRANSCRIBING.issuperset(characters):
+        return any(len(form) > 3 and sounds_like(characters, form) for form in capitals)
+    return any(spells_in_pinyin(characters, one + other) for one, other in pairwise(capitals))
 
 
 def _original(lost: list[str], is_translation: bool) -> str | None:
@@ -129,11 +173,18 @@ def _unmatched(names: list[Name], side: Side, other: Side, places: list[Mention]
     """The names that neither the dictionary nor their sound finds in the other text."""
     if side.is_chinese:
         names = [name for name in names if not any(word.links for word in name)]
-        capitals = [word for word in _outside(places, other) if other.text[word.start].isupper()]
+        names = [name for name in names if not _completes_a_name(name, side)]
+        capitals = [word for word in other.content_words if other.text[word.start].isupper()]
         return [name for name in names if not _is_in_english(name, side, capitals)]
     names = [name for name in names if not all(word.links for word in name)]
     spare = _spare_characters(other, places) if names else ""
     return [name for name in names if not _is_in_chinese(name, other, spare)]
+
+
+def _completes_a_name(name: Name, chinese: Side) -> bool:
+    """A translator may add the given name, as in 安东尼奥·布朗 for "Brown"."""
+    surname = chinese.word_at(name[-1].end + 1)
+    return chinese.text.startswith("·", name[-1].end) and bool(surname and surname.links)
 
 
 def _is_in_english(name: Name, chinese: Side, capitals: list[Word]) -> bool:

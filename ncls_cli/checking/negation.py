@@ -15,6 +15,7 @@ from ncls_cli.checking.negators import (
     NEGATING_CHARACTER,
     idiom_places,
     is_implicit,
+    is_negative_word,
     is_plain,
 )
 
@@ -33,8 +34,8 @@ class NegationSigns(NamedTuple):
     constant: float = 1
 
 
-_WEIGHTS = NegationSigns(0.75, -1.22, 1.0, -3.52, 0.35, -1.64, -0.88, -0.99, 0.85)
-_LEAST_IF_LOST, _LEAST_IF_ADDED = 0.35, 1.85  # scores, for 1.4% and 0.3% of false alarms
+_WEIGHTS = NegationSigns(0.74, -1.17, 1.18, -3.72, 0.64, -1.61, -0.94, -0.94, 0.64)
+_LEAST_IF_LOST, _LEAST_IF_ADDED = 0.25, 2.0  # scores, for about 1.5% and 0.3% of false alarms
 _LEAST_NEGATIVITY, _LEAST_IF_IMPLICIT = 0.15, 0.3
 _OF_ENGLISH_NEGATORS = 0.92  # their negativity
 _SCOPE = 3  # content words after a negation
@@ -93,7 +94,7 @@ def _may_negate(word: Word) -> bool:
         return is_spelled_so and word.entry.negativity >= _LEAST_NEGATIVITY
     if is_plain(word):
         return True
-    return word.entry.negativity >= _LEAST_IF_IMPLICIT and is_implicit(word)
+    return word.entry.negativity >= _LEAST_IF_IMPLICIT and is_negative_word(word)
 
 
 def _habit(word: Word) -> float:

@@ -22,8 +22,9 @@ class OmissionSigns(NamedTuple):
     constant: float = 1
 
 
-_WEIGHTS = OmissionSigns(7.89, 3.57, 2.65, -0.56, -1.94, -2.11)
-_LEAST_SCORE = 1.8
+_WEIGHTS = OmissionSigns(5.9, 0.84, 3.7, -3.25, -2.02, -1.96)
+_LEAST_SCORE = 2.0
+_LONGEST_FITTED = 100  # words. The weights say nothing of longer sources.
 _BY_CHANCE = 0.12  # how often a word of a lost clause has a translation in the output anyway
 _FREEDOM = 0.9  # people translate more freely than the texts that the dictionary learned from
 _CHARACTERS_A_WORD, _LETTERS_A_WORD = 1.45, 5
@@ -47,7 +48,7 @@ def likeliest_loss(output: Side, source: Side) -> tuple[list[Word], OmissionSign
         fewer_words=math.log((len(stated) + 2) / (len(written) + 2)),
         evidence=math.sqrt(evidence),
         freedom=unlinked / (1 + sum(word.entry.reliability for word in written)),
-        length=math.log(_length(source) + 1),
+        length=math.log(min(_length(source), _LONGEST_FITTED) + 1),
     )
 
 

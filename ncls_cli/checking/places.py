@@ -15,6 +15,7 @@ from ncls_cli.text.script import has_han
 # What may follow a name inside one Chinese word, as in 法国人 and 伦敦市.
 _SUFFIXES = re.compile("[人市州省队语籍国军式城裔文区岛洲]|政府|大学|银行|时报|邮报|共和国|阿拉伯")
 _MONEY = re.compile(r" ?\$| [Dd]ollar")
+_TITLE = re.compile(r"(?: [A-Z][a-z]+){2}")
 _ACRONYM = re.compile(r"(?<![A-Za-z])[A-Z]{2,6}(?![a-z])")
 
 
@@ -22,6 +23,7 @@ _ACRONYM = re.compile(r"(?<![A-Za-z])[A-Z]{2,6}(?![a-z])")
 class Place:
     names: list[str] = field(default_factory=list)  # every one, even those that may be other words
     parts: list["Place"] = field(default_factory=list)
+    is_country: bool = False  # or a region that is larger
 
 
 class Mention(NamedTuple):
@@ -45,7 +47,12 @@ def compare_places(output: Side, source: Side, is_translation: bool) -> PlaceCom
     lost = [one for one in lost if not any(_are_related(one, each) for each in added)]
     invented = [each for each in added if not _is_implied(each.place, source, stated)]
     if not lost:
-        invented = [each for each in invented if not _goes_unsaid(each.place, source, stated)]
+        invented = [
+            each
+            for each in invented
+            if not _goes_unsaid(each.place, source, stated)
+            and not _introduces_a_name(each, output, source)
+        ]
     if is_translation and lost and not invented:  # one that the source has may stand in its stead
         surplus = Counter(each.place for each in written)
         surplus.subtract(each.place for each in stated)
@@ -78,13 +85,15 @@ def _has_name(side: Side, name: str) -> bool:
     name = name.lower()
     if name not in side.folded:
         return False
-    return has_han(name) or bool(re.search(rf"(?<![a-z]){name}(?:s|n|ns)?(?![a-z])", side.folded))
+    with_its_people = rf"(?<![a-z]){name}(?:s|ns?|ers?|m[ae]n)?(?![a-z])"
+    return has_han(name) or bool(re.search(with_its_people, side.folded))
 
 
 def _is_abbreviated(mention: Mention, side: Side, chinese: Side, theirs: list[Mention]) -> bool:
     """The 美 of 中美 or of 美股, but not that of 美丽, which the other text has a word for."""
     characters = {name for name in mention.place.names if len(name) == 1}
-    if any(f"{name[0]}方" in chinese.folded for name in mention.place.names):  # 马方 is Malawi
+    shortened = (name[0] + ending for name in mention.place.names for ending in "方族")
+    if any(each in chinese.folded for each in shortened):  # 马方 may be Malawi
         return True
     in_names = {place for each in theirs for place in range(each.start, each.end)}
     for word in chinese.words:
@@ -104,7 +113,7 @@ def _is_among_places(word: Word, side: Side) -> bool:
     """As the 中 of 中俄 and the 台 of 港澳台 are, and the 中 of 在会议中 is not."""
     abbreviations = gazetteer().abbreviations
     if len(word.form) > 1:
-        return len(word.form) > 2 and abbreviations.issuperset(word.form)
+        return abbreviations.issuperset(word.form) and (len(word.form) > 2 or not word.links)
     around = side.folded[max(0, word.start - 1) : word.end + 1]
     return sum(character in abbreviations for character in around) > 1
 
@@ -116,6 +125,19 @@ def _is_implied(place: Place, source: Side, stated: list[Mention]) -> bool:
     return any(
         _has_name(source, name) for part in place.parts for name in part.names if len(name) > 1
     )
+
+
+def _introduces_a_name(mention: Mention, output: Side, source: Side) -> bool:
+    """A translator says where a body is, as in 英国《卫报》 and "Guangzhou Baiyun Airport"."""
+    if output.is_chinese == source.is_chinese:
+        return False
+    if not output.is_chinese:
+        return bool(_TITLE.match(output.text, mention.end))
+    if output.text.startswith("《", mention.end):
+        return True
+    following = filter(None, map(output.word_at, range(mention.end, mention.end + 4)))
+    links = (link for word in following for link in word.links)
+    return any(link.place and source.text[link.start].isupper() for link in links)
 
 
 def _goes_unsaid(place: Place, source: Side, stated: list[Mention]) -> bool:
@@ -151,7 +173,7 @@ class Gazetteer:
                 if line.startswith(" "):
                     whole.parts.append(place)
                 else:
-                    whole = place
+                    whole, place.is_country = place, True
         self._finder = PhraseFinder(self._places)
 
     def __contains__(self, name: str) -> bool:
@@ -177,6 +199,8 @@ class Gazetteer:
         starts, ends = {word.start for word in side.words}, {word.end for word in side.words}
         for start, end in self._finder.find(side.folded):
             if side.folded[start].isascii() or start not in starts:
+                continue
+            if side.folded.startswith("联合国家", start):  # "together with the state"
                 continue
             if end - start == 2 and _is_in_a_longer_name(side, start, end):
                 continue

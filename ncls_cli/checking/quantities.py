@@ -110,23 +110,29 @@ class _Text:
         return {True: sorted(implied & {25, 50}), False: sorted(implied | _derived(self.text))}
 
 
-def unstated(output: str, source: str, is_translation: bool = False) -> list[str]:
+def unstated(output: str, source: str) -> list[str]:
     """The output's numbers and weekdays that the source does not give, as the output has them."""
-    doubts = number_doubts(output, source, is_translation)
-    return list(dict.fromkeys(doubt.span for doubt in doubts if doubt.span))
+    return [doubt.span for doubt in number_doubts(output, source) if doubt.span]
 
 
-def number_doubts(output: str, source: str, is_translation: bool = False) -> list[Doubt]:
-    """With `is_translation`, a number that the output lacks is a doubt too, with no span."""
+def number_doubts(
+    output: str, source: str, is_whole: bool = False, is_translation: bool = False
+) -> list[Doubt]:
+    """`is_whole` says that the output seems to tell all that the source does.
+
+    With `is_translation` that is certain, so a number that it lacks is a doubt too, with no span.
+    """
     written, stated = _Text(output), _Text(source)
     if not written.claims and not is_translation:
         return list(_wrong_weekdays(output, source))
     wrong = [claim for claim in written.claims if not stated.supports(claim)]
     doubts = list(misdated(output, source))
-    if is_translation and not wrong and not doubts:
+    if is_whole and not wrong and not doubts:
         wrong = _in_place_of_another(written, stated)
     lost = _lost(written, stated, wrong) if wrong or is_translation else []
     for claim in written.claims:
+        if len(doubts) > _MOST_PAIRED:  # more than a reader is shown
+            break
         if claim in wrong:
             original = _original(claim, lost, is_translation)
             expected = stated.quote(original) if original else None
@@ -156,10 +162,11 @@ def _without_parts(doubts: list[Doubt]) -> list[Doubt]:
 
 def _lost(written: _Text, stated: _Text, wrong: list[Quantity]) -> list[Quantity]:
     """The source's numbers that nothing in the output stands for."""
+    doubted = set(wrong)
     kept = {
         partner
         for claim in written.claims
-        if claim not in wrong
+        if claim not in doubted
         for partner in stated.partners(claim)
     }
     return [each for each in stated.claims if each not in kept and not written.supports(each)]
@@ -177,15 +184,27 @@ def _original(claim: Quantity, lost: list[Quantity], is_translation: bool) -> Qu
     """The number that a wrong one most likely stands for. A summary's must be beyond doubt."""
 
     def is_alike(other: Quantity) -> bool:
-        return are_one_unit(claim.unit, other.unit) and claim.percent == other.percent
+        return are_one_unit(claim.unit, other.unit) and _kind(claim) == _kind(other)
 
     def likeness(other: Quantity) -> float:
         return SequenceMatcher(None, f"{claim.value:.0f}", f"{other.value:.0f}").ratio()
 
     alike = list(filter(is_alike, lost))
     if is_translation:
-        return max((alike or lost)[:_MOST_PAIRED], key=likeness, default=None)
-    return alike[0] if len(alike) == 1 and (claim.unit or len(lost) == 1) else None
+        only = lost[0] if len(lost) == 1 else None
+        return max(alike[:_MOST_PAIRED], key=likeness, default=only)
+    if len(alike) != 1:
+        return None
+    is_the_only_amount = bool(claim.unit) and not claim.percent
+    return alike[0] if is_the_only_amount or likeness(alike[0]) >= 0.5 else None
+
+
+def _kind(quantity: Quantity) -> str:
+    if quantity.is_month:
+        return "month"
+    if quantity.percent:
+        return "share"
+    return "year" if quantity.exact and 1500 <= quantity.value <= 2100 else "amount"
 
 
 def _in_place_of_another(written: _Text, stated: _Text) -> list[Quantity]:

@@ -1,5 +1,6 @@
 """Turning what a check has found into warnings that a reader can act on."""
 
+import re
 from collections.abc import Iterable
 
 from ncls_cli.checking.doubt import Doubt
@@ -23,6 +24,8 @@ def _detail(kind: str, doubt: Doubt) -> str:
     span, expected = (f'"{(text or "")[:_LONGEST_QUOTE]}"' for text in (doubt.span, doubt.expected))
     if kind == "glossary":
         return f'{expected} is not rendered as "{doubt.reason}"'
+    if kind == "repetition":
+        return f'the output repeats "{doubt.reason[:60]}"'
     if kind == "unsupported":
         return f"no passage of the source is close to {span}"
     if kind == "negation" and doubt.reason == "lost":
@@ -38,7 +41,7 @@ def _detail(kind: str, doubt: Doubt) -> str:
 
 
 def _as_written(quote: str | None, text: str) -> str | None:
-    """The checks read the normal form, in which ２３ is 23, and they skip addresses."""
+    """The checks read the normal form, in which ２３ is 23, and some skip addresses or case."""
     if not quote or quote in text:
         return quote
     forms = list(map(normalize, text))
@@ -46,4 +49,6 @@ def _as_written(quote: str | None, text: str) -> str | None:
     start = "".join(forms).find(quote)
     if start >= 0:
         return text[places[start] : places[start + len(quote) - 1] + 1]
+    if loose := re.search(r"\W*".join(map(re.escape, quote.split())), text, re.IGNORECASE):
+        return loose[0]
     return max((word for word in quote.split() if word in text), key=len, default=None)
