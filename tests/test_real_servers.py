@@ -103,7 +103,9 @@ def answered(monkeypatch):
 
 def run(command, url, text, *flags):
     # So small a model rambles, so each reply is stopped after a sentence.
-    fields = "temperature=0", 'reasoning_effort="none"', r'stop=[".", "\n"]'
+    # A summary may begin with a line that only repeats our tag, so that cannot end it.
+    stop = r'[".", "\n"]' if command == "translate" else '["."]'
+    fields = "temperature=0", 'reasoning_effort="none"', f"stop={stop}"
     flags += tuple(part for field in fields for part in ("--request", field))
     return ncls(command, "-m", "openai:smol", "--base-url", url, *flags, stdin=[{"document": text}])
 
