@@ -79,7 +79,9 @@ def test_a_model_that_is_only_a_default_is_signed_and_watched(digits_model):
 
 def test_a_killed_run_pays_for_no_reply_twice(service):
     url = service.url.replace("//", "//me:secret@") + "?key=secret"
-    experiment({"lead": LEAD, "llm": f"decode -m openai:m --jobs 1 --base-url {url}"})
+    experiment(
+        {"lead": LEAD, "llm": f"decode -m openai:m --unconstrained --jobs 1 --base-url {url}"}
+    )
     service.script.extend([Reply()] * 5 + [Reply(hang=True)])
     command = [*NCLS, "compare", "lab/a.toml", "--out", "out"]
     with subprocess.Popen(command, start_new_session=True) as process:
