@@ -11,6 +11,7 @@ from loopback import Reply, google_reply, openai_reply
 from test_search import SOURCES, forced_score, network  # noqa: F401
 
 from ncls_cli.checking.checker import Pair, number_warnings
+from ncls_cli.constraints.clauses import with_few_figures
 from ncls_cli.constraints.facts import find_facts
 from ncls_cli.constraints.faults import Standard
 from ncls_cli.engines.torch_engine import TorchEngine
@@ -202,6 +203,12 @@ def test_what_needs_no_translation_is_left_alone():
     command = ["translate", "-m", "starter", "--source-lang", "en", "--target-lang", "zh"]
     (output,) = ncls(*command, stdin=[{"document": segments}]).outputs
     assert output[1:] == segments[1:] and output[0] != segments[0]
+
+
+def test_a_sentence_full_of_figures_is_cut_between_its_clauses():
+    clauses = ["2019年5月3日，收入1,200元，", "利润增长3%，他说，亏损5元；", "共7人。"]
+    assert with_few_figures("".join(clauses)) == clauses
+    assert with_few_figures("It rose 1%, 2%, 3% and 4%.") == ["It rose 1%, 2%, 3% and 4%."]
 
 
 def test_starter_leaves_no_chinese_in_english():

@@ -16,6 +16,7 @@ from ncls_cli.backends.routing import Route, find_route, why_no_route
 from ncls_cli.backends.segmenting import SegmentedText, cut_to_fit, rejoin, segment_text
 from ncls_cli.backends.settings import Job
 from ncls_cli.backends.stored_results import StoredResults
+from ncls_cli.constraints.clauses import with_few_figures
 from ncls_cli.errors import BadSetting, Failure, NclsError, NoModel
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Text, join_segments
@@ -181,11 +182,7 @@ class Runner:
         masks = {segment: masker.mask(segment.text) for segment in segments}
         pieces = {segment: [masked.text] for segment, masked in masks.items()}
         if route.job.by_segment and isinstance(generator, LocalGenerator):
-
-            def fits(text: str) -> bool:
-                return generator.fits(text, route)
-
-            pieces = {each: cut_to_fit(masks[each].text, fits, each.is_sentence) for each in masks}
+            pieces = {each: _pieces(each, masks[each].text, generator, route) for each in masks}
         found = self._generate(dict.fromkeys(chain.from_iterable(pieces.values())), name, route)
         outcomes: dict[Segment, Outcome] = {}
         for segment, own in pieces.items():
@@ -272,6 +269,18 @@ def _unless_failed(outcomes: Iterable[Outcome]) -> list[list[Hypothesis]] | Fail
         else:
             lists.append(outcome)
     return max(failures, key=lambda each: each.fatal) if failures else lists
+
+
+def _pieces(segment: Segment, text: str, generator: LocalGenerator, route: Route) -> list[str]:
+    """What a local model is given of a segment, one at a time. `text` has the placeholders."""
+
+    def fits(piece: str) -> bool:
+        return generator.fits(piece, route)
+
+    runs = [text]
+    if segment.is_sentence and route.job.keeps_facts and not generator.is_pretrained:
+        runs = with_few_figures(text)
+    return [piece for run in runs for piece in cut_to_fit(run, fits, segment.is_sentence)]
 
 
 def _in_form(found: list[Hypothesis], route: Route) -> list[Hypothesis]:
