@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ncls_cli.checking.checker import Checker, Pair, number_warnings
+from ncls_cli.checking.languages import language_of
 from ncls_cli.text.glossary import Terms
 from ncls_cli.text.rare_numerals import find_all_numerals
 
@@ -220,3 +221,19 @@ def test_an_encoder_points_at_words_of_a_translation(checkpoint):
     (span,) = (each["span"] for each in changed["warnings"] if each["kind"] == "unsupported")
     assert span in other.removeprefix(source)
     assert "unsupported" not in [each["kind"] for each in too_long["warnings"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("New high-speed railway opens", "en"),
+        ("Tickets sold out in an hour.", "en"),
+        ("Die neue Bahnstrecke wurde am Samstag in Betrieb genommen.", "de"),
+        ("La nouvelle ligne de train est ouverte depuis samedi.", "fr"),
+        ("El presidente visita la capital con una gran delegación.", "es"),
+    ],
+)
+def test_plain_english_is_known_without_loading_a_model(text, language, monkeypatch):
+    if language == "en":
+        monkeypatch.setattr("ncls_cli.checking.languages.identify_language", None)
+    assert language_of(text) == language

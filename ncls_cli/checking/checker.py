@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ncls_cli.backends.instructions import is_refusal
 from ncls_cli.checking.alignment import align
 from ncls_cli.checking.doubt import Doubt
+from ncls_cli.checking.languages import language_of
 from ncls_cli.checking.latin_names import unsourced
 from ncls_cli.checking.names import name_doubts, with_lost_people
 from ncls_cli.checking.negation import negation_doubts
@@ -20,7 +21,6 @@ from ncls_cli.jsonl import Record
 from ncls_cli.text.chinese import looks_traditional
 from ncls_cli.text.dictionary import shipped_dictionary
 from ncls_cli.text.glossary import Glossary, fold
-from ncls_cli.text.identification import identify_language
 from ncls_cli.text.languages import base_language, is_traditional, language_name
 from ncls_cli.text.normalization import normalize
 from ncls_cli.text.script import HAN, Script, detect_script, length_in_words, script_of
@@ -128,7 +128,7 @@ def _is_whole(output: str, source: str, pair: Pair) -> bool:
 def _word_doubts(output: str, source: str, pair: Pair) -> dict[str, list[Doubt]]:
     """By kind. The dictionary has English and Chinese, so other languages get fewer checks."""
     scripts = detect_script(output), detect_script(source)
-    is_known = {identify_language(output), identify_language(source)} <= {"en", "zh"}
+    is_known = {language_of(output), language_of(source)} <= {"en", "zh"}
     if not is_known and scripts == (Script.SPACED, Script.SPACED):
         return {}  # a name may be translated, and in German every noun looks like one
     latin = list(map(Doubt, unsourced(output, source, scripts)))
@@ -177,8 +177,8 @@ def _without_numbering(output: str) -> str:
 
 def _misrendered(glossary: Glossary, output: str, source: str, pair: Pair) -> Warnings:
     """Unlike a translation, a summary may omit a term. Then only a trace of it counts."""
-    written = pair.target_lang or identify_language(output) or "en"
-    terms = glossary.terms(identify_language(source), written)
+    written = pair.target_lang or language_of(output) or "en"
+    terms = glossary.terms(language_of(source), written)
     folded, tokens = fold(output), set(plain_tokens(output))
     whole, doubts = _is_whole(output, source, pair), []
     for rendering, term in terms.used_in(source).items():
@@ -195,9 +195,9 @@ def _wrong_language(output: str, source: str, script: Script | None, pair: Pair)
     words = output.split()
     if script == Script.SPACED and len(words) < _FEWEST_WORDS and not any(map(str.islower, words)):
         return None  # a name
-    found = identify_language(output) or "en"
+    found = language_of(output) or "en"
     if not pair.target_lang:
-        same = found == identify_language(source)
+        same = found == language_of(source)
         return f"the output is in {language_name(found)}, as the source is" if same else None
     wanted = base_language(pair.target_lang)
     # Short text in Latin script is taken for English, and short Japanese may be all Han.
