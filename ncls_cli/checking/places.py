@@ -15,7 +15,7 @@ from ncls_cli.text.script import has_han
 # What may follow a name inside one Chinese word, as in 法国人 and 伦敦市.
 _SUFFIXES = re.compile("[人市州省队语籍国军式城裔文区岛洲]|政府|大学|银行|时报|邮报|共和国|阿拉伯")
 _MONEY = re.compile(r" ?\$| [Dd]ollar")
-_TITLE = re.compile(r"(?: [A-Z][a-z]+){2}")
+_HOMES_OF_ENGLISH_NEWS = ("United States", "United Kingdom")
 _ACRONYM = re.compile(r"(?<![A-Za-z])[A-Z]{2,6}(?![a-z])")
 
 
@@ -51,15 +51,14 @@ def compare_places(output: Side, source: Side, is_translation: bool) -> PlaceCom
             each
             for each in invented
             if not _goes_unsaid(each.place, source, stated)
-            and not _introduces_a_name(each, output, source)
+            and not _introduces_a_name(each, output, source, stated)
         ]
     if is_translation and lost and not invented:  # one that the source has may stand in its stead
         surplus = Counter(each.place for each in written)
         surplus.subtract(each.place for each in stated)
         suspects = [each for each in written if surplus[each.place] > 0]
-        invented = [one for one in suspects if not any(_are_related(one, each) for each in lost)][
-            -1:
-        ]
+        unrelated = [one for one in suspects if not any(_are_related(one, each) for each in lost)]
+        invented = unrelated[-1:]
     return PlaceComparison(written, stated, invented, lost)
 
 
@@ -127,12 +126,12 @@ def _is_implied(place: Place, source: Side, stated: list[Mention]) -> bool:
     )
 
 
-def _introduces_a_name(mention: Mention, output: Side, source: Side) -> bool:
-    """A translator says where a body is, as in 英国《卫报》 and "Guangzhou Baiyun Airport"."""
-    if output.is_chinese == source.is_chinese:
+def _introduces_a_name(mention: Mention, output: Side, source: Side, stated: list[Mention]) -> bool:
+    """A Chinese translator says where a body is, as in 英国《卫报》 for "the Guardian"."""
+    if source.is_chinese or not output.is_chinese:
         return False
-    if not output.is_chinese:
-        return bool(_TITLE.match(output.text, mention.end))
+    if stated and mention.place.names[0] not in _HOMES_OF_ENGLISH_NEWS:
+        return False
     if output.text.startswith("《", mention.end):
         return True
     following = filter(None, map(output.word_at, range(mention.end, mention.end + 4)))
