@@ -44,7 +44,7 @@ log = logging.getLogger(__name__)
     "--encoder",
     metavar="MODEL",
     help="Multilingual sentence encoder. With it, also flag sentences that match no passage of the "
-    "source.",
+    "source, and with --translation, words that have no match.",
 )
 @click.option(
     "--min-support",
