@@ -85,7 +85,7 @@ def report(warned: Counter[str], tried: Counter[str]) -> None:
 
 def unsupported(name: str, pairs: list[Pair]) -> None:
     from ncls_cli.backends.encoder import Encoder
-    from ncls_cli.metrics.support import sentence_support
+    from ncls_cli.checking.support import sentence_support
 
     encoder = Encoder(name)
     for label, shift in (("their own source", 0), ("another source", len(pairs) // 8)):

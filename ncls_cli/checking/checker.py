@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ncls_cli.backends.instructions import is_refusal
 from ncls_cli.checking.alignment import align
 from ncls_cli.checking.doubt import Doubt
+from ncls_cli.checking.encoder import Encoder
 from ncls_cli.checking.languages import language_of
 from ncls_cli.checking.latin_names import unsourced
 from ncls_cli.checking.names import name_doubts, with_lost_people
 from ncls_cli.checking.negation import negation_doubts
 from ncls_cli.checking.omission import lost_clauses
 from ncls_cli.checking.quantities import number_doubts
+from ncls_cli.checking.refusals import is_refusal
 from ncls_cli.checking.repetition import repetitions
 from ncls_cli.checking.wording import as_warnings
 from ncls_cli.errors import BadRecord
@@ -27,9 +28,6 @@ from ncls_cli.text.script import HAN, Script, detect_script, length_in_words, sc
 from ncls_cli.text.verbatim import without_addresses
 from ncls_cli.text.words import has_words, plain_tokens
 from ncls_cli.warnings import TextWarning, Warnings
-
-if TYPE_CHECKING:
-    from ncls_cli.backends.encoder import Encoder
 
 LEAST_SUPPORT = 0.4  # a cosine, checked on WMT news translations by benchmarks/checks.py
 
@@ -51,7 +49,7 @@ class Pair(NamedTuple):
 @dataclass(frozen=True)
 class Checker:
     glossary: Glossary | None = None
-    encoder: "Encoder | None" = None
+    encoder: Encoder | None = None
     least_support: float = LEAST_SUPPORT
 
     def check(self, pairs: Sequence[Pair]) -> list[Warnings]:
@@ -63,10 +61,10 @@ class Checker:
                 found[place] += tuple(each for each in warnings if each.kind not in kinds)
         return [_countable(_with_lines(w, p.output)) for w, p in zip(found, pairs, strict=True)]
 
-    def _by_encoder(self, encoder: "Encoder", pairs: Sequence[Pair]) -> Iterator[Warnings]:
+    def _by_encoder(self, encoder: Encoder, pairs: Sequence[Pair]) -> Iterator[Warnings]:
         """Sentences that are off the subject, and in a translation, words that have no match."""
         from ncls_cli.checking.meanings import Unmatched, unmatched_words
-        from ncls_cli.metrics.support import sentence_support
+        from ncls_cli.checking.support import sentence_support
 
         texts = [(pair.output, pair.source) for pair in pairs]
         translations = [(pair.output, pair.source) for pair in pairs if pair.is_translation]

@@ -1,16 +1,14 @@
 """Words of a translation or of its source for which an encoder finds nothing alike in the other."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ncls_cli.checking.alignment import read_side
+from ncls_cli.checking.encoder import Encoder
 from ncls_cli.checking.omission import strongest_run
 from ncls_cli.text.dictionary import shipped_dictionary
-
-if TYPE_CHECKING:
-    from ncls_cli.backends.encoder import Encoder
 
 # A run of words is unmatched if their best cosines fall short of the first by the second, in sum.
 # Both were chosen on the `valid` half of benchmarks/real_errors.py.
@@ -30,7 +28,7 @@ class _Tokens(NamedTuple):
     vectors: np.ndarray  # (tokens, width)
 
 
-def unmatched_words(encoder: "Encoder", pairs: Sequence[tuple[str, str]]) -> Iterator[Unmatched]:
+def unmatched_words(encoder: Encoder, pairs: Sequence[tuple[str, str]]) -> Iterator[Unmatched]:
     """For each output and its source. A text that the encoder cannot read whole is not compared."""
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         texts = [text.strip() for pair in pairs[start : start + _PAIRS_AT_ONCE] for text in pair]
@@ -43,7 +41,7 @@ def unmatched_words(encoder: "Encoder", pairs: Sequence[tuple[str, str]]) -> Ite
             yield Unmatched(_weakest(output, cosines.max(1)), _weakest(source, cosines.max(0)))
 
 
-def _encoded(encoder: "Encoder", texts: list[str]) -> Iterator[_Tokens | None]:
+def _encoded(encoder: Encoder, texts: list[str]) -> Iterator[_Tokens | None]:
     for text, (vectors, is_text) in zip(texts, encoder.token_vectors(texts), strict=True):
         own, spans = vectors[is_text].numpy(), encoder.token_spans(text)
         if len(spans) != len(own) or len(own) < _FEWEST_TOKENS:

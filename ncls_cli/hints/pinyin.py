@@ -108,7 +108,6 @@ def romanize(name: str, surname: int) -> str:
     return f"{family.capitalize()} {_as_one_word(name[surname:])}"
 
 
-@cache
 def _as_one_word(characters: str) -> str:
     first, *rest = map(_reading, characters)
     word = first + "".join(f"'{each}" if each[0] in "aeo" else each for each in rest)

@@ -1,22 +1,15 @@
-"""How close each sentence of an output comes to some passage of its source."""
+"""The mean support that an output's sentences have in its source."""
 
 from collections.abc import Sequence
-from itertools import chain, pairwise
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from ncls_cli.batching import batched_by_size
+from ncls_cli.checking.support import sentence_support
 from ncls_cli.metrics.encoding import EncoderMetric
 from ncls_cli.metrics.metric import Item, for_mean
-from ncls_cli.text.sentences import split_sentences
-from ncls_cli.text.words import has_words
-
-if TYPE_CHECKING:
-    from ncls_cli.backends.encoder import Encoder
 
 _MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_TEXTS_AT_ONCE = 2048  # limits the memory that vectors take, though a source is never split
 
 
 class Support(EncoderMetric):
@@ -31,30 +24,3 @@ class Support(EncoderMetric):
 
     def signature(self, items: Sequence[Item]) -> str:
         return f"{self.encoder_signature(self.models.open_encoder(self.named or _MODEL))}|passage:2"
-
-
-def sentence_support(
-    encoder: "Encoder", pairs: Sequence[tuple[str, str]]
-) -> list[list[tuple[str, float]]]:
-    """For each output and its source: the output's sentences, each with its best cosine."""
-    found = []
-    cut = ((_sentences(output), _passages(source)) for output, source in pairs)
-    for window in batched_by_size(cut, lambda pair: sum(map(len, pair)), _TEXTS_AT_ONCE):
-        texts = dict.fromkeys(text for pair in window for text in chain(*pair))
-        row_of = {text: row for row, text in enumerate(texts)}
-        vectors = encoder.embed(list(texts))
-        for sentences, passages in window:
-            ours, theirs = (vectors[[row_of[t] for t in side]] for side in (sentences, passages))
-            best = (ours @ theirs.T).max(axis=1, initial=0).tolist() if sentences else []
-            found.append(list(zip(sentences, best, strict=True)))
-    return found
-
-
-def _sentences(text: str) -> list[str]:
-    return list(filter(has_words, split_sentences(text)))
-
-
-def _passages(source: str) -> list[str]:
-    """Each sentence, and each two neighbours, since a summary often joins them."""
-    sentences = _sentences(source)
-    return sentences + [" ".join(pair) for pair in pairwise(sentences)]

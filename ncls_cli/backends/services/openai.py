@@ -10,7 +10,6 @@ from ncls_cli.backends.instructions import (
     Messages,
     TooLong,
     answer_in,
-    is_refusal,
     messages_for,
 )
 from ncls_cli.backends.routing import Route
@@ -19,6 +18,7 @@ from ncls_cli.backends.services.http import Endpoint, Reply
 from ncls_cli.backends.services.pool import Service
 from ncls_cli.backends.services.truncation import lengthened, may_be_truncated
 from ncls_cli.backends.settings import Connection
+from ncls_cli.checking.refusals import is_refusal
 from ncls_cli.errors import require
 
 log = logging.getLogger(__name__)
