@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import NamedTuple
 
 from ncls_cli.backends.generator import Hypothesis, distinct
 from ncls_cli.backends.local import LocalGenerator
@@ -13,7 +14,7 @@ from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_service
 from ncls_cli.backends.repair import Repairer
 from ncls_cli.backends.routing import Route, find_route, why_no_route
-from ncls_cli.backends.segmenting import SegmentedText, cut_to_fit, rejoin, segment_text
+from ncls_cli.backends.segmenting import IN_PIECES, SegmentedText, cut_to_fit, rejoin, segment_text
 from ncls_cli.backends.settings import Job
 from ncls_cli.backends.stored_results import StoredResults
 from ncls_cli.constraints.clauses import with_few_figures
@@ -180,17 +181,19 @@ class Runner:
         if isinstance(generator, LocalGenerator) and route.job.by_segment:
             masker = replace(masker, recases=True, writes_ascii_marks=generator.is_pretrained)
         masks = {segment: masker.mask(segment.text) for segment in segments}
-        pieces = {segment: [masked.text] for segment, masked in masks.items()}
+        pieces = {segment: _Pieces([masked.text]) for segment, masked in masks.items()}
         if route.job.by_segment and isinstance(generator, LocalGenerator):
             pieces = {each: _pieces(each, masks[each].text, generator, route) for each in masks}
-        found = self._generate(dict.fromkeys(chain.from_iterable(pieces.values())), name, route)
+        texts = dict.fromkeys(text for own in pieces.values() for text in own.texts)
+        found = self._generate(texts, name, route)
         outcomes: dict[Segment, Outcome] = {}
         for segment, own in pieces.items():
-            lists = _unless_failed(found[piece] for piece in own)
+            lists = _unless_failed(found[piece] for piece in own.texts)
             if isinstance(lists, Failure):
                 outcomes[segment] = lists
             else:
                 joined = rejoin(lists, self.nbest or 1)
+                joined = [replace(h, warnings=merged([h.warnings, own.warnings])) for h in joined]
                 restored = (masker.restore(masks[segment], each) for each in joined)
                 outcomes[segment] = distinct(restored, len(joined))
         return outcomes
@@ -271,7 +274,12 @@ def _unless_failed(outcomes: Iterable[Outcome]) -> list[list[Hypothesis]] | Fail
     return max(failures, key=lambda each: each.fatal) if failures else lists
 
 
-def _pieces(segment: Segment, text: str, generator: LocalGenerator, route: Route) -> list[str]:
+class _Pieces(NamedTuple):
+    texts: list[str]
+    warnings: Warnings = ()
+
+
+def _pieces(segment: Segment, text: str, generator: LocalGenerator, route: Route) -> _Pieces:
     """What a local model is given of a segment, one at a time. `text` has the placeholders."""
 
     def fits(piece: str) -> bool:
@@ -280,7 +288,8 @@ def _pieces(segment: Segment, text: str, generator: LocalGenerator, route: Route
     runs = [text]
     if segment.is_sentence and route.job.keeps_facts and not generator.is_pretrained:
         runs = with_few_figures(text)
-    return [piece for run in runs for piece in cut_to_fit(run, fits, segment.is_sentence)]
+    texts = [piece for run in runs for piece in cut_to_fit(run, fits, segment.is_sentence)]
+    return _Pieces(texts, (IN_PIECES,) if len(texts) > len(runs) else ())
 
 
 def _in_form(found: list[Hypothesis], route: Route) -> list[Hypothesis]:

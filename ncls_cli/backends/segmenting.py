@@ -19,7 +19,7 @@ from ncls_cli.warnings import TextWarning, merged
 _CRITERION: Criterion = "punct-max"
 LONGEST_SENTENCE = 50  # words
 
-_IN_PIECES = TextWarning(
+IN_PIECES = TextWarning(
     "note",
     "a long segment was translated in pieces",
     "{count} of {total} texts had a long segment that was translated in pieces",
@@ -87,5 +87,5 @@ def _joined(head: Hypothesis, tail: Hypothesis) -> Hypothesis:
     # A piece from the cache may have no features.
     features = {k: value + tail.features[k] for k, value in head.features.items() if tail.features}
     text = head.text[:-1] + seam + tail.text[1:]
-    warnings = merged([head.warnings, tail.warnings, (_IN_PIECES,)])
+    warnings = merged([head.warnings, tail.warnings])
     return Hypothesis(text, head.score + tail.score, features, head.cost + tail.cost, warnings)
