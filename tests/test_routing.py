@@ -45,7 +45,7 @@ def test_the_task_follows_the_languages(task, direction, name):
     ("task", "direction", "reason"),
     [
         ("mt", Direction(detected="de"), "the text is in German"),
-        ("mt", Direction("de"), "no task from de;"),
+        ("mt", Direction("de"), "taken to be in German, which m does not read"),
         ("mt", Direction("en", "fr"), "no task from en into fr;"),
         ("title", Direction(), 'no task "title"'),
     ],

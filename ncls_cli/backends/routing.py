@@ -109,11 +109,13 @@ def why_no_route(model: str, capabilities: Sequence[Capability], job: Job) -> st
         return f"{model} {lack}; its tasks are {listed}"
     if direction.source is None and offered[0].needs_source:
         return f"give --source-lang, because {model} needs to know the input's language"
-    if not direction.source_lang and direction.language not in (None, "en", "zh"):
-        return (
-            f"the text is in {language_name(direction.language or '')}, which {model} does not "
-            "read; if it is not, give --source-lang"
-        )
+    if direction.language and base_language(direction.language) not in ("en", "zh"):
+        unread = f"{language_name(direction.language)}, which {model} does not read"
+        if not direction.source_lang:
+            return f"the text is in {unread}; if it is not, give --source-lang"
+        # summarize names the language that it has detected, so this may be a guess too.
+        if not any(_has(each.reads, direction.language) or each.may_read_more for each in offered):
+            return f"the text is taken to be in {unread}; if it is not, give its --source-lang"
     ends = {"from": direction.source_lang, "into": direction.target_lang}
     asked = " ".join(f"{word} {language}" for word, language in ends.items() if language)
     return f"{model} has no task {asked or 'for this text'}; its tasks are {listed}"
