@@ -130,10 +130,11 @@ def test_a_mistake_is_found_before_anything_runs(system, status, message):
     assert message in result.stderr and not steps_run(result)
 
 
-def test_outputs_of_another_length_are_refused():
-    experiment({"theirs": "hyp.txt"})
+def test_outputs_of_another_length_are_refused_before_any_command_runs():
+    experiment({"lead": LEAD, "theirs": "hyp.txt"})
     Path("lab/hyp.txt").write_text("one\n")
-    assert "hyp.txt has already ended" in compare(status=1).stderr
+    said = compare(status=1).stderr
+    assert said.index("hyp.txt has already ended") < said.index("ncls lexrank")
 
 
 def test_the_example_is_the_papers_comparison():

@@ -116,14 +116,15 @@ class _TestRun:
 
     def finish(self) -> list[Record]:
         """The scores. If a part fails there are none, and no earlier ones are left to mislead."""
-        made = {}
-        for name, system in self._experiment.systems_for(self._test).items():
+        made, systems = {}, self._experiment.systems_for(self._test)
+        # Files of outputs come first, so that a misaligned one is told of before any slow model.
+        for name, system in sorted(systems.items(), key=lambda each: each[1].run is not None):
             with self._noting_failure(name):
                 made[name] = self._workspace.outputs(name, system, self._test, self._test_set)
                 self._publish(made[name].path, self._outputs_path(name))
         if not self.failures:
             with self._noting_failure("scoring"):
-                return self._scores(made)
+                return self._scores({name: made[name] for name in systems})
         self._withdraw_results()
         return []
 
