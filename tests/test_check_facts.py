@@ -195,6 +195,32 @@ def test_a_translation_must_keep_a_chinese_person():
     assert found(source, "The reporter said that the bridge is safe.", False) == []
 
 
+def test_a_lost_person_is_not_blamed_on_another_of_that_surname():
+    source = "研究员王贻芳获得物理奖，教授王小云获得数学奖。"
+    output = "The researcher Wang Yifang won the physics prize, and a professor won the math prize."
+    assert found(source, output) == [("name", None, "王小云")]
+
+
+@pytest.mark.parametrize(
+    ("source", "form", "right", "wrong", "span"),
+    [
+        ("他的电话5次被停机。", "His phone was cut off {}.", "5 times", "at 5:00", "5:00"),
+        ("飞船于18日14时对接。", "The craft docked on the 18th, {}.", "at 14:00", "the 14th", "14"),
+        (
+            "她被骗走上百万元。",
+            "She was cheated of {} of yuan.",
+            "millions",
+            "billions",
+            "billions",
+        ),
+        ("活动走进万家。", "The event reached {} of homes.", "thousands", "millions", "millions"),
+    ],
+)
+def test_a_time_is_no_count_and_a_vague_amount_keeps_its_size(source, form, right, wrong, span):
+    assert found(source, form.format(right)) == []
+    assert [each[:2] for each in found(source, form.format(wrong))] == [("number", span)]
+
+
 def test_one_word_for_two_is_a_repetition():
     source = "我们重视安全和保障。"
     assert found(source, "We value safety and security.") == []

@@ -24,10 +24,16 @@ _ROSE_BY = re.compile(
 _IN_CHINESE = re.compile(r"(\d+)月(\d+)日")
 _IN_ENGLISH = re.compile(rf"({'|'.join(MONTHS)}) (\d\d?)\b")
 _MONTH_MARK = re.compile(r" ?(?:[-–—~至到、和] ?\d\d? ?)?月")
+_CLOCK = re.compile(r"\d\d?:[0-5]\d(?![:\d])")
+_COUNT = re.compile(r"[\d一二两三四五六七八九十]+ ?[多余]?[次人名位个家起项件例辆架艘天岁]")
+_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)\b")
+_TIME = re.compile(r"\d\d? ?(?:时(?![代期])|点 ?\d\d? ?分)|(?<=\d[时点])\d\d?分")
 
 
 def conflict(claim: Quantity, stated: Quantity, output: str, source: str) -> bool:
     """Whether the two differ in their unit, sign, half of the day or discount."""
+    if _confuses_a_time(claim, stated, output, source):
+        return True
     both_have_units = claim.unit and stated.unit and claim.unit != stated.unit
     if both_have_units and not are_one_unit(claim.unit, stated.unit, f"{output}\n{source}"):
         return True
@@ -44,6 +50,13 @@ def conflict(claim: Quantity, stated: Quantity, output: str, source: str) -> boo
     return _is_turned_round(claim, output, stated, source) or _is_turned_round(
         stated, source, claim, output
     )
+
+
+def _confuses_a_time(claim: Quantity, stated: Quantity, output: str, source: str) -> bool:
+    """As "at 5:00" for 5次 does, and "on the 14th" for 14时."""
+    if _CLOCK.match(output, claim.start):
+        return bool(_COUNT.match(source, stated.start))
+    return bool(_ORDINAL.match(output, claim.start) and _TIME.match(source, stated.start))
 
 
 def _is_turned_round(fall: Quantity, fall_text: str, rise: Quantity, rise_text: str) -> bool:

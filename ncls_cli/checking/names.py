@@ -53,7 +53,9 @@ def with_lost_people(known: list[Doubt], output: Side, source: Side) -> list[Dou
         return known
     letters = "".join(without_accents(word.form) for word in output.words).replace("'", "")
     doubts = list(known)
-    for hint in pinyin_hints(source.folded)[:_MOST_NAMES]:
+    hints = pinyin_hints(source.folded)[:_MOST_NAMES]
+    spelled = {hint.translation for hint in hints}
+    for hint in hints:
         name, parts = source.text[hint.start : hint.end], hint.translation.lower().split()
         words = filter(None, map(source.word_at, range(hint.start, hint.end)))
         is_translated = any(word.links and len(word.form) > 1 for word in words)
@@ -61,13 +63,15 @@ def with_lost_people(known: list[Doubt], output: Side, source: Side) -> list[Dou
             continue
         if parts[1].replace("'", "") in letters or _is_in_english_otherwise(hint, source, output):
             continue
-        # Where the surname is there, the given name beside it is what went wrong.
-        written = re.search(rf"\b{parts[0].title()} [A-Z][a-z]+", output.text)
+        # Where the surname is there, the given name beside it is what went wrong, unless the two
+        # are another person of the source.
+        namesakes = re.findall(rf"\b{parts[0].title()} [A-Z][a-z]+", output.text)
+        written = next((each for each in namesakes if each not in spelled), None)
         unexplained = [each for each in doubts if _may_be_a_person(each)]
         if unexplained:
             doubts[doubts.index(unexplained[0])] = Doubt(unexplained[0].span, name)
         else:
-            doubts.append(Doubt(written[0] if written else None, name))
+            doubts.append(Doubt(written, name))
     return doubts
 
 

@@ -15,6 +15,7 @@ from ncls_cli.checking.doubt import Doubt
 from ncls_cli.checking.figures import Quantity, read_quantities
 from ncls_cli.text.measures import are_one_unit, conversions
 from ncls_cli.text.numerals import find_numerals
+from ncls_cli.text.script import has_han
 from ncls_cli.text.weekdays import find_weekdays
 
 # Words that are spelled with a numeral, and count nothing.
@@ -51,6 +52,7 @@ _IMPLIED_PATTERNS = [(re.compile(pattern, re.I), values) for pattern, values in 
 _MOST_PAIRED = 30  # in a text with more numbers, some are always repeated and some left out
 _UNHEDGED_ERROR, _HEDGED_ERROR = 0.05, 0.2
 _CONVERSION_ERROR = 0.06
+_LEAST_SCALE = 1e6
 _IN_A_NAME = re.compile("[A-Za-z]-?$")  # as in COVID-19, which Chinese names without a number
 
 
@@ -123,8 +125,9 @@ def number_doubts(
     With `is_translation` that is certain, so a number that it lacks is a doubt too, with no span.
     """
     written, stated = _Text(output), _Text(source)
+    in_words = [*_inflated(written, stated), *_wrong_weekdays(output, source)]
     if not written.claims and not is_translation:
-        return list(_wrong_weekdays(output, source))
+        return in_words
     wrong = [claim for claim in written.claims if not stated.supports(claim)]
     doubts = list(misdated(output, source))
     if is_whole and not wrong and not doubts:
@@ -144,7 +147,22 @@ def number_doubts(
                 doubts.append(Doubt(written.quote(claim), stated.quote(partners[0])))
     if is_translation:
         doubts += [Doubt(None, stated.quote(each)) for each in lost if _must_be_kept(each, source)]
-    return _without_parts([*doubts, *_wrong_weekdays(output, source)])
+    return _without_parts([*doubts, *in_words])
+
+
+def _inflated(written: _Text, stated: _Text) -> Iterator[Doubt]:
+    """A "billion" with no figure, where no number of a Chinese source is even a tenth of that."""
+    scales = [
+        each
+        for each in written.quantities
+        if not each.is_claim and each.value >= _LEAST_SCALE and written.quote(each).isascii()
+    ]
+    if not scales or not has_han(stated.text) or "兆" in stated.text:  # a million or a trillion
+        return
+    largest = max((value for each in stated.quantities for value in each.values), default=0)
+    for scale in scales:
+        if 10 * largest < scale.value:
+            yield Doubt(written.quote(scale))
 
 
 def _without_parts(doubts: list[Doubt]) -> list[Doubt]:
