@@ -20,6 +20,7 @@ _LONGEST_HEADING = 30  # words; a longer line has only lost its full stop
 _MOSTLY_UNPUNCTUATED = 0.75  # of a text's characters, as on slides or in a machine's transcript
 _LIKE_TITLE = 1.3  # times its length, up to which a sentence that holds the title only repeats it
 _LISTING = re.compile(r" \| |(?:[.…·] ?){5}")  # a table's row, or a line of the contents
+_ROUTE = re.compile(r"(?:\w{1,10} ?[-－—→] ?){4,}\w{1,10}[。；]")  # stops, with no verb
 _ENDS_AS_A_SENTENCE = re.compile(r"[.!?。！？；…।؟۔։።။។][\W\d_]{0,12}$")
 _QUESTION = re.compile(r"[?？]\W{0,4}$")
 _QUOTATION_MARK = re.compile(r"[“”「」]|``|''|(?<!\d)\"")
@@ -116,6 +117,8 @@ def _kind_of(sentence: str, title: str) -> _Kind:
         return _Kind.FURNITURE
     words = length_in_words(sentence)
     if words < _FEWEST_WORDS or _LISTING.search(sentence) or _ASIDE.fullmatch(sentence):
+        return _Kind.FRAGMENT
+    if _ROUTE.fullmatch(sentence):
         return _Kind.FRAGMENT
     if _ONLY_ATTRIBUTION.search(sentence[-12:]) and not _QUOTATION_MARK.search(sentence):
         return _Kind.FRAGMENT
