@@ -128,6 +128,13 @@ def test_a_date_and_an_address_are_given_only_where_the_page_states_them(head, d
     assert {k: record[k] for k in stated if k in record} == {k: stated[k] for k in fields}
 
 
+@pytest.mark.parametrize(("days", "date"), [([5], "2026-03-05"), ([5, 6], None)])
+def test_a_labelled_date_under_the_article_counts_if_it_is_the_only_one(days, date):
+    foot = "".join(f"<div>发布日期：2026-03-0{day} 14:34</div>" for day in days)
+    record = page(f"<h1>{made.CHINESE_TITLE}</h1><div>{CHINESE}</div><footer>{foot}</footer>")
+    assert record.get("date") == date
+
+
 @pytest.mark.parametrize("text", ["5 March 2026", "Mar. 5th, 2026", "2026/3/509:30", "20260305"])
 def test_a_date_in_any_plain_form(text):
     assert find_date(text) == "2026-03-05"

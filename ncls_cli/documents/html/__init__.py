@@ -93,4 +93,6 @@ def _select(page: Page, stated: metadata.Metadata) -> Article:
         title = ""
     paragraphs = [Paragraph(blocks[place].text, blocks[place].role) for place in places]
     date = stated.date or metadata.date_beside(blocks, headline, start)
+    if places and not date:
+        date = metadata.labelled_date(blocks, places[-1])
     return Article(title, paragraphs, date, stated.url)

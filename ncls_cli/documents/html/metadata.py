@@ -27,6 +27,7 @@ _SEPARATOR = re.compile(rf"\s[-–—·»/]+\s|\s?(?:[_|｜]|--|::)+\s?|(?<=[{HA
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _NAMED_AS_TITLE = re.compile(r"tit|headline")
 _BREADCRUMBS = re.compile(r".{0,6}(?:首页|当前位置)|Home ?[>»/]")
+_PUBLISHED = re.compile(r"发[布表](?:日期|时间) ?[:：]")
 _LONGEST_HEADLINE, _LONGEST_DATELINE = 300, 120  # characters
 _SHORTEST_LINKED_HEADLINE = 25  # bytes
 _NEAR = 12  # paragraphs
@@ -137,3 +138,10 @@ def date_beside(blocks: Sequence[Block], headline: int | None, start: int) -> st
         if date := find_date(block.text):
             return date
     return ""
+
+
+def labelled_date(blocks: Sequence[Block], end: int) -> str:
+    """The day of publication just under the article. Several would be those of other articles."""
+    lines = (block.text for block in blocks[end : end + _NEAR] if _PUBLISHED.match(block.text))
+    dates = set(map(find_date, lines))
+    return dates.pop() if len(dates) == 1 else ""
