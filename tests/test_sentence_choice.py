@@ -204,6 +204,12 @@ def test_a_sentence_that_runs_on_is_translated_in_clauses_and_stays_one_line():
     assert all(piece[-1] in "，。" for piece in pieces)
 
 
+def test_only_translate_counts_the_sentences_that_it_cut():
+    record = {"document": "; ".join(each.rstrip(".") for each in EN * 2) + "."}
+    assert "in pieces" in ncls("translate", "-m", "starter", stdin=[record]).stderr
+    assert "in pieces" not in ncls("summarize", "--translator", "starter", stdin=[record]).stderr
+
+
 def test_an_llms_lines_get_their_source_sentences_and_it_translates_the_title(service):
     lines = ["Fishermen worry about fishing.", "Zebras yodel.", "It took three years to build."]
     service.script += [Reply(body=openai_reply(text)) for text in ("\n".join(lines), "New dock")]

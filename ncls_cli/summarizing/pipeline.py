@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_service, locate
 from ncls_cli.backends.runner import Runner
+from ncls_cli.backends.segmenting import IN_PIECES
 from ncls_cli.backends.settings import Job
 from ncls_cli.checking.checker import Checker, as_field, earlier_warnings
 from ncls_cli.errors import Failure, require
@@ -118,7 +119,8 @@ class SummaryStep:
         warnings += scanned_figures(record, draft, title)
         if not has_words(text):
             warnings += (_NO_TEXT,)
-        self.tally.add(warnings)
+        # Most Chinese news has a sentence that long, and a reader can do nothing about it.
+        self.tally.add(tuple(each for each in warnings if each != IN_PIECES))
         record = Pipe().write(dict(record), output)
         record.pop("output_title", None)
         if title.lines and title.failure is None:
