@@ -85,8 +85,9 @@ if __name__ == "__main__":
             with corpus.open("wb") as stream:
                 write_records(made_up(size), stream)
             print(f"{size:,} records, {corpus.stat().st_size / 2**20:.0f} MB", flush=True)
+            folders = "--out", Path(folder, "model"), "--data-cache", Path(folder, "prepared")
             for run in ("train, first update", "train, restarted"):
-                measure(run, *_TRAIN, "--out", Path(folder, "model"), corpus)
+                measure(run, *_TRAIN, *folders, corpus)
             measure("vocab, subwords", "vocab", "--unit", "subword", "--size", "100000", corpus)
             english = "--size", "100000", "--field", "target"
             measure("vocab, English words", "vocab", "--unit", "word", *english, corpus)
