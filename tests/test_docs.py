@@ -157,7 +157,8 @@ def test_the_python_page_runs(capsys):
     (code,) = blocks(ROOT / "docs" / "python.md", "python")
     Path("examples").symlink_to(ROOT / "examples")
     exec(code, {})
-    assert float(capsys.readouterr().out) > 30
+    *summaries, rouge = capsys.readouterr().out.splitlines()
+    assert summaries and "Failed:" not in "".join(summaries) and float(rouge) > 30
 
 
 @pytest.mark.parametrize(
