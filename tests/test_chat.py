@@ -76,7 +76,8 @@ def test_a_local_chat_model_goes_wherever_a_model_does(checkpoint, line):
 
 
 def ask(service, command, *flags, records=TWO[:1], status=0):
-    flags = "-m", "openai:m", "--base-url", service.url, "--jobs", 1, *flags
+    """The mock does not translate, so each of its replies would be asked for again."""
+    flags = "-m", "openai:m", "--base-url", service.url, "--jobs", 1, "--unconstrained", *flags
     return ncls(command, *flags, stdin=records, status=status)
 
 

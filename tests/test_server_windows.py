@@ -46,7 +46,8 @@ class Server:
 
 
 def run(service, command, texts, *flags, status=0):
-    flags = "-m", "openai:m", "--base-url", service.url, "--jobs", 1, *flags
+    """The mock does not translate, so each of its replies would be asked for again."""
+    flags = "-m", "openai:m", "--base-url", service.url, "--jobs", 1, "--unconstrained", *flags
     return ncls(command, *flags, stdin=[{"document": text} for text in texts], status=status)
 
 

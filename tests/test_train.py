@@ -28,7 +28,8 @@ def test_each_mode_trains_validates_and_decodes(mode, valid, device):
     assert "\x1b" not in result.stderr and "\r" not in result.stderr
 
     # Validation's ROUGE is what a user would get from the same search.
-    decoded = ncls("decode", "--beam", 1, "--precision", "fp32", "--device", device, valid)
+    flags = ("--beam", 1, "--unconstrained", "--precision", "fp32", "--device", device)
+    decoded = ncls("decode", *flags, valid)
     reference = "summary" if mode == "ms" else "target"
     (scores,) = ncls("score", "--reference", reference, stdin=decoded.records).records
     assert scores["rouge1"] == result.records[-1]["rouge1"]

@@ -154,17 +154,17 @@ class Runner:
         if self.job.by_segment and direction.is_chinese_already:
             return [_in_other_script(document, direction.target) for document in documents]
         wanted = dict.fromkeys(chain.from_iterable(document.wanted for document in documents))
+        if not wanted:
+            return [_assembled(document, {}, direction.target) for document in documents]
+        routed = self.route(direction)
+        if isinstance(routed, Failure):
+            return [routed] * len(documents)
+        name, route = routed
         outcomes: dict[Segment, Outcome] = {}
         if self.job.by_segment:
             for each in [each for each in wanted if direction.is_translated(each.text)]:
                 outcomes[each] = [Hypothesis(each.text.strip())]
                 del wanted[each]
-        if not wanted:
-            return [_assembled(document, outcomes, direction.target) for document in documents]
-        routed = self.route(direction)
-        if isinstance(routed, Failure):
-            return [routed] * len(documents)
-        name, route = routed
         outcomes |= self._write(wanted, name, route)
         return [
             _assembled(each, outcomes, route.target, name, route.warnings) for each in documents

@@ -32,6 +32,9 @@ _CHINESE_TIME = re.compile(
     r"(?:[:：](?P<clock>[0-5]\d)(?![:：\d])| ?[点时](?:(?P<half>半)| ?(?P<minute>[0-5]?\d) ?分"
     r"|钟|整|(?![\d一二三四五十零])))"
 )
+_CHINESE_CLOCK = re.compile(
+    rf"{_NOT_AFTER_A_NUMBER}(?P<hour>[01]?\d|2[0-4]) ?[点时] ?(?P<minute>[0-5]?\d) ?分(?!钟)"
+)
 _MORNING = ("凌晨", "清晨", "早上", "早晨", "上午")
 
 _MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS, 1)}
@@ -93,6 +96,8 @@ def chinese_dates(text: str) -> Iterator[Hint]:
     for match in _CHINESE_TIME.finditer(text):
         if (hour := _value(match["hour"])) <= 24:
             yield Hint(*match.span(), _english_time(match, hour), certain=True)
+    for match in _CHINESE_CLOCK.finditer(text):
+        yield Hint(*match.span(), f"{int(match['hour'])}:{int(match['minute']):02}", certain=True)
 
 
 def _english_time(match: re.Match[str], hour: int) -> str:
