@@ -75,7 +75,8 @@ def test_a_pair_with_other_numbers_is_still_a_translation():
 def test_faithfulness_counts_numbers_names_and_doubled_words():
     record = {"document": "王伟付了3万元和7元。", "target": "Then Wang Wei paid 30,000 and 7 yuan."}
     records = [{**record, "output": record["target"]}, {**record, "output": "Wang paid paid 7."}]
-    assert faithfulness.measure(records) == {"numbers": 75, "names": 75, "doubled": 50}
+    expected = {"numbers": 75, "figures": 75, "names": 75, "doubled": 50}
+    assert faithfulness.measure(records) == expected
 
 
 def test_nothing_held_out_or_for_research_only_is_trained_on():

@@ -2,6 +2,7 @@
 
 Each record has a `document`, a `target` and an `output`. The result is one record, in percent:
   numbers   of the reference's figures that the source states too, those in the output, by value
+  figures   of the source's figures, those in the output, by value
   names     of the reference's names, those in the output; only for English, which has capitals
   doubled   the outputs that write a word twice in a row, where the reference does not
 """
@@ -52,11 +53,12 @@ def _is_in_longer_words(text: str, place: int) -> bool:
 
 
 def measure(records: Iterable[Record]) -> Record:
-    found: dict[str, list[bool]] = {"numbers": [], "names": [], "doubled": []}
+    found: dict[str, list[bool]] = {"numbers": [], "figures": [], "names": [], "doubled": []}
     for record in records:
         output, reference = record["output"], record["target"]
         wanted = figures(reference) & values(record["document"])
         found["numbers"] += [value in values(output) for value in wanted]
+        found["figures"] += [value in values(output) for value in figures(record["document"])]
         if not has_han(reference):
             words = set(re.findall("[a-z]+", output.lower()))
             found["names"] += [name in words for name in names(reference)]
