@@ -105,6 +105,9 @@ SUMMARIES := arxiv-en2zh arxiv-zh2en news-en-zh lctt-en-zh chinaxiv-zh-en \
   $(if $(filter test,$(SPLIT)),articles-en2zh articles-zh2en)
 TRANSLATIONS := sentences-en2zh sentences-zh2en
 
+# One of NTREX's English sentences quotes so much French that it would be refused.
+$(OUT)/sentences-en2zh/%: LANGUAGE := --source-lang en
+
 starter-scores: $(SUMMARIES:%=$(OUT)/%/rouge.jsonl) $(TRANSLATIONS:%=$(OUT)/%/bleu.jsonl) \
   $(TRANSLATIONS:%=$(OUT)/%/kept.jsonl) $(TRANSLATIONS:%=$(OUT)/%/kept-unconstrained.jsonl)
 	@cat $^
@@ -117,13 +120,14 @@ $(OUT)/%/records.jsonl:
 	$(NCLS) decode -m $(MODEL) $< > $@
 
 %/translations.jsonl: %/records.jsonl $(WEIGHTS)
-	$(NCLS) translate -m $(MODEL) $< > $@
+	$(NCLS) translate -m $(MODEL) $(LANGUAGE) $< > $@
 
 %/kept.jsonl: %/translations.jsonl
 	$(BIN)/python -m recipes.starter.faithfulness < $< > $@
 
 %/kept-unconstrained.jsonl: %/records.jsonl $(WEIGHTS)
-	$(NCLS) translate -m $(MODEL) --unconstrained $< | $(BIN)/python -m recipes.starter.faithfulness > $@
+	$(NCLS) translate -m $(MODEL) $(LANGUAGE) --unconstrained $< \
+	  | $(BIN)/python -m recipes.starter.faithfulness > $@
 
 %/rouge.jsonl: %/summaries.jsonl
 	$(NCLS) score $< > $@
