@@ -168,7 +168,8 @@ def test_starter_keeps_any_amount_and_date():
         records.append({"document": text, "facts": [f"{day}7亿美元", f"3月{day}日", "MySQL"]})
     for record in ncls("translate", "-m", "starter", "--check", stdin=records).records:
         assert all(fact in record["output"] for fact in record["facts"]), record
-        assert "number" not in [each["kind"] for each in record["warnings"]], record
+        numbers = [each["detail"] for each in record["warnings"] if each["kind"] == "number"]
+        assert all("made to write" in each for each in numbers), record
 
 
 @pytest.mark.parametrize("flags", [[], ["--precision", "fp32"]])
@@ -178,8 +179,9 @@ def test_a_model_that_cannot_even_spell_a_fact_writes_it(tmp_path, flags):
     (tmp_path / "terms.csv").write_text("en,zh\ndog,狗\n", "utf-8")
     records = [{"document": "the dog sat on 3 May for $2.5 million"}]
     command = ["translate", "-m", "model", "--glossary", "terms.csv", *flags]
-    (output,) = ncls(*command, stdin=records).outputs
-    assert all(fact in output for fact in ("狗", "5月3日", "250万美元"))
+    (record,) = ncls(*command, stdin=records).records
+    assert all(fact in record["output"] for fact in ("狗", "5月3日", "250万美元"))
+    assert ("number", "5月3日") in [(each["kind"], each.get("span")) for each in record["warnings"]]
     assert not re.search(r"\d", ncls(*command, "--unconstrained", stdin=records).outputs[0])
 
 

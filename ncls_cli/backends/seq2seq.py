@@ -29,11 +29,12 @@ from ncls_cli.search.options import MAX_LENGTH, SearchOptions, SearchRules
 from ncls_cli.search.repetition import loops
 from ncls_cli.text.languages import base_language
 from ncls_cli.text.vocabulary import UNK, Tokenizer, Vocabulary
-from ncls_cli.warnings import Warnings
+from ncls_cli.warnings import TextWarning, Warnings
 
 T = TypeVar("T")
 
 _LOOP_NGRAM = 3
+_FORCED = "{count} of {total} outputs have a figure that the model had to be made to write"
 
 
 class _Input(NamedTuple):
@@ -195,8 +196,10 @@ class EngineGenerator(LocalGenerator):
         limits = [batch[place].limit for place in faulty]
         again = second.run(decoding, list(faulty.values()), limits, count)
         for (place, standard), own in zip(faulty.items(), again, strict=True):
+            before, _ = found[place][0]
+            marked = [(t, replace(e, forced=standard.forced_figure(before, t))) for t, e in own]
             # Where a fault is beyond constraints, the first translation reads better.
-            first, _ = standard.faultless_first([found[place][0], *own])
+            first, _ = standard.faultless_first([found[place][0], *marked])
             if first[0] is not found[place][0]:
                 found[place] = [each for each in first if each is not found[place][0]]
 
@@ -247,4 +250,8 @@ def _without_stutters(given: _Input, found: list[tuple[str, Ended]]) -> list[tup
 def _as_hypothesis(text: str, ended: Ended, lost: Warnings) -> Hypothesis:
     features = {"log_probability": ended.log_probability, "length": len(ended.tokens)}
     warnings = (*lost, OUTPUT_CUT) if ended.cut else lost
+    if ended.forced:
+        detail = f'the model had to be made to write "{ended.forced}", so it may be out of place'
+        span = ended.forced if ended.forced in text else None
+        warnings = (*warnings, TextWarning("number", detail, _FORCED, span))
     return Hypothesis(text, ended.score, features, ended.cost, warnings)

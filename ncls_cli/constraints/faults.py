@@ -66,6 +66,14 @@ class Standard:
                 best, fewest = place, count
         return [found[best], *found[:best], *found[best + 1 :]], fewest
 
+    def forced_figure(self, first: str, second: str) -> str:
+        """The first figure that only the second of two translations has, as it may write it."""
+        for fact in self.facts:
+            is_figure = fact.required and fact.kind in ("quantity", "weekday")
+            if is_figure and self._has(second, fact) and not self._has(first, fact):
+                return next((r for r in fact.renderings if r in second), fact.renderings[0])
+        return ""
+
     def tidied(self, output: str) -> str:
         """Without the words that it doubled for no reason, and with a capital if it is English."""
         output = without_stutters(output, self._calls_for)

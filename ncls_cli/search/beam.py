@@ -20,6 +20,7 @@ class Ended:
     score: float  # the same, divided by the length penalty
     cut: bool  # the length limit ended it, and the best of the beam would have gone on
     cost: int = 0  # the partial hypotheses that the search extended for this input
+    forced: str = ""  # a figure that the model wrote only under constraints
 
 
 def length_penalty(length: int, alpha: float) -> float:

@@ -105,7 +105,7 @@ SUMMARIES := arxiv-en2zh arxiv-zh2en news-en-zh lctt-en-zh chinaxiv-zh-en \
   $(if $(filter test,$(SPLIT)),articles-en2zh articles-zh2en)
 TRANSLATIONS := sentences-en2zh sentences-zh2en
 
-# One of NTREX's English sentences quotes so much French that it would be refused.
+# One of NTREX's English sentences is in French, and would be refused.
 $(OUT)/sentences-en2zh/%: LANGUAGE := --source-lang en
 
 starter-scores: $(SUMMARIES:%=$(OUT)/%/rouge.jsonl) $(TRANSLATIONS:%=$(OUT)/%/bleu.jsonl) \
