@@ -37,6 +37,8 @@ def found(source, output, is_translation=True):
         ("会议于3月5日举行。", "The meeting is on {}.", "5 March", "May 3", "3月5日"),
         ("会议于12月9日举行。", "The meeting is on {}.", "December 9", "September 9", "12月9日"),
         ("押金为伍万捌仟元整。", "The deposit is {}.", "58,000 yuan", "50,800 yuan", "伍万捌仟元"),
+        ("有数十万人。", "There are {} of people.", "hundreds of thousands", "thousands", "数十万"),
+        ("Tens of thousands came.", "来了{}人。", "数万", "数千", "Tens of thousands"),
         ("共有廿三人。", "There are {} people.", "23", "32", "廿三"),
         ("It has 23 rooms.", "有{}个房间。", "２３", "３２", "23"),
     ],

@@ -2,6 +2,7 @@
 
 import random
 from decimal import Decimal
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,9 @@ from ncls_cli.hints.amounts import in_chinese, in_english
 from ncls_cli.hints.finding import find_hints, quantity_hints
 from ncls_cli.hints.hint import Hint, encode_with_hints, without_hints
 from ncls_cli.text.numerals import find_numerals
+from recipes.hints.names import choose_names
+from recipes.hints.references import with_references_resolved
+from recipes.hints.transliteration import syllable_table
 
 
 @pytest.mark.parametrize(
@@ -50,6 +54,49 @@ def test_a_name_is_a_guess_and_gives_way_to_the_users_term():
     ]
     term = Hint(2, 5, "Tsang Siu-ming", certain=True)
     assert find_hints(text, "zh", "en", [term]) == [term, found[1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "hints"),
+    [
+        ("俄罗斯、越南和匈牙利", ["Russia", "Vietnam", "Hungary"]),
+        ("他从成都到了山西和内蒙古。", ["Chengdu", "Shanxi", "Inner Mongolia"]),
+        ("发展中国家很多。", []),
+        ("推迟实施奥巴马的计划", ["Obama"]),
+        ("去年古兹曼在纽伦堡被捕。", ["Guzman", "Nuremberg"]),
+        ("另一名佩洛索斯的头目", ["Pelosos"]),  # and not the famous Pelosi
+        ("安保人员坐大巴到达了海拔很高的地方。", []),
+        ("数十万人和几亿元", ["hundreds of thousands", "hundreds of millions"]),
+        ("人数百分之百地增加，十几万", []),
+    ],
+)
+def test_names_and_vague_amounts_are_found_whole(text, hints):
+    exact = quantity_hints(text, "zh")
+    assert [h.translation for h in find_hints(text, "zh", "en") if h not in exact] == hints
+
+
+def test_the_list_of_names_has_the_whole_word_that_translators_use():
+    entries = [
+        {"id": "ecdict-1", "en": "Rus", "zh": "俄罗斯"},
+        {"id": "cedict-1", "en": "Russia", "zh": "俄罗斯"},
+        {"id": "cedict-2", "en": "see 山西省[Shan1 xi1 Sheng3]", "zh": "山西"},
+        {"id": "cedict-3", "en": "Shanxi Province, capital Taiyuan", "zh": "山西省"},
+        {"id": "ecdict-2", "en": "Hollywood", "zh": "美国电影界"},
+    ]
+    english = ["to Russia", "a Russian", "the Russians", "to Shanxi"]
+    pairs = [{"en": en, "zh": "去山西" if "Shanxi" in en else "去俄罗斯"} for en in english]
+    names = choose_names(with_references_resolved(entries), pairs)["zh"]
+    assert (names["俄罗斯"], names["山西"]) == ("Russia", "Shanxi")
+    assert "美国电影界" not in names
+
+
+def test_the_letters_of_each_character_are_learned_from_whole_names():
+    syllables = {"巴": "ba", "克": "k", "斯": "s", "兰": "lan", "托": "to"}
+    names = ["".join(each) for each in permutations(syllables, 3)]
+    table = syllable_table([("".join(map(syllables.get, name)), name) for name in names])
+    for character, letters in syllables.items():
+        _, *rows = (row.split() for row in table[character].split(","))
+        assert min(rows, key=lambda row: float(row[2]))[0] == letters
 
 
 def test_only_a_translation_is_given_the_uncommon_words():

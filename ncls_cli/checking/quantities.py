@@ -16,6 +16,7 @@ from ncls_cli.checking.figures import Quantity, read_quantities
 from ncls_cli.text.measures import are_one_unit, conversions
 from ncls_cli.text.numerals import find_numerals
 from ncls_cli.text.script import has_han
+from ncls_cli.text.vague_amounts import find_vague_amounts, magnitudes
 from ncls_cli.text.weekdays import find_weekdays
 
 # Words that are spelled with a numeral, and count nothing.
@@ -125,7 +126,8 @@ def number_doubts(
     With `is_translation` that is certain, so a number that it lacks is a doubt too, with no span.
     """
     written, stated = _Text(output), _Text(source)
-    in_words = [*_inflated(written, stated), *_wrong_weekdays(output, source)]
+    in_words = list(_wrong_magnitudes(output, source)) or list(_inflated(written, stated))
+    in_words += _wrong_weekdays(output, source)
     if not written.claims and not is_translation:
         return in_words
     wrong = [claim for claim in written.claims if not stated.supports(claim)]
@@ -312,6 +314,17 @@ def _is_converted(claim: Quantity, other: Quantity) -> bool:
         return False
     values = conversions(other.value, other.unit, claim.unit)
     return any(abs(value - claim.value) <= _CONVERSION_ERROR * abs(value) for value in values)
+
+
+def _wrong_magnitudes(output: str, source: str) -> Iterator[Doubt]:
+    """Such as "tens of thousands", in place of the source's 数十万."""
+    if written := list(find_vague_amounts(output)):
+        given, kept = magnitudes(source), magnitudes(output)
+        lost = [each for each in find_vague_amounts(source) if each.power not in kept]
+        for start, end, power in written:
+            if lost and power not in given:
+                original = min(lost, key=lambda each: abs(each.power - power))
+                yield Doubt(output[start:end], source[original.start : original.end])
 
 
 def _wrong_weekdays(output: str, source: str) -> Iterator[Doubt]:

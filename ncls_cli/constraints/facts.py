@@ -14,9 +14,10 @@ from ncls_cli.text.measure_table import Unit
 from ncls_cli.text.placeholders import PLACEHOLDER, Span
 from ncls_cli.text.rare_numerals import in_ordinary_numerals
 from ncls_cli.text.script import has_han
+from ncls_cli.text.vague_amounts import find_vague_amounts, vague_amount_names
 from ncls_cli.text.weekdays import find_weekdays, weekday_names
 
-Kind = Literal["quantity", "weekday", "name", "term"]
+Kind = Literal["quantity", "magnitude", "weekday", "name", "term"]
 
 # Also a score, a range, a clock time, a fraction or a version.
 _FIGURE = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:[.:/–-]\d+(?:,\d{3}(?!\d))*)*")
@@ -63,6 +64,10 @@ def find_facts(text: str, source: str, target: str, terms: Iterable[Span] = ()) 
         quantities = [_completed(text, h, source, target) for h in quantity_hints(text, source)]
         for start, end, renderings in find_durations(text, source):
             quantities.append(Fact(start, end, "quantity", renderings))
+        for start, end, power in find_vague_amounts(text):
+            # 数十 has many right translations, such as "scores" and "tens".
+            renderings = vague_amount_names(power, target)
+            quantities.append(Fact(start, end, "magnitude", renderings, required=power > 1))
     for start, end, day in find_weekdays(text):
         quantities.append(Fact(start, end, "weekday", weekday_names(day, target)))
     # The 4 of GPT-4 belongs to the name, but the C of 12°C belongs to the figure.

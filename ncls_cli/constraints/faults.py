@@ -9,6 +9,7 @@ from typing import TypeVar
 from ncls_cli.checking.checker import Pair, number_warnings
 from ncls_cli.constraints.facts import Fact, find_facts
 from ncls_cli.constraints.stutters import without_stutters
+from ncls_cli.constraints.units import names_unit
 from ncls_cli.hints.dates import MONTHS
 from ncls_cli.hints.finding import find_hints
 from ncls_cli.text.glossary import fold
@@ -16,6 +17,7 @@ from ncls_cli.text.measure_table import PERCENT
 from ncls_cli.text.measures import currencies_in
 from ncls_cli.text.placeholders import PLACEHOLDER, Span
 from ncls_cli.text.rare_numerals import find_all_numerals
+from ncls_cli.text.vague_amounts import magnitudes
 from ncls_cli.text.weekdays import find_weekdays, weekday_names
 
 T = TypeVar("T")
@@ -69,7 +71,7 @@ class Standard:
     def forced_figure(self, first: str, second: str) -> str:
         """The first figure that only the second of two translations has, as it may write it."""
         for fact in self.facts:
-            is_figure = fact.required and fact.kind in ("quantity", "weekday")
+            is_figure = fact.required and fact.kind in ("quantity", "magnitude", "weekday")
             if is_figure and self._has(second, fact) and not self._has(first, fact):
                 return next((r for r in fact.renderings if r in second), fact.renderings[0])
         return ""
@@ -110,6 +112,8 @@ class Standard:
         if fact.kind == "weekday":
             days = (weekday_names(day, self.target) for _, _, day in find_weekdays(output))
             return fact.renderings in days
+        if fact.kind == "magnitude":
+            return magnitudes(fact.renderings[0]) <= magnitudes(output)
         if fact.kind == "name":
             whole_word = rf"(?<![A-Za-z]){re.escape(fact.renderings[0])}(?!\d|[A-RT-Za-rt-z])"
             return bool(re.search(whole_word, output))
@@ -124,7 +128,7 @@ class Standard:
         if fact.unit == PERCENT or "%" in rendering:
             return bool(re.search(r"[%％成折]|per ?cent|百分", output))
         if fact.unit:
-            return any(each in output for each in (*fact.unit.english, *fact.unit.chinese))
+            return names_unit(output, fact.unit)
         named = currencies_in(rendering)
         return not named or not named.isdisjoint(currencies_in(output, f"{output}\n{self.text}"))
 

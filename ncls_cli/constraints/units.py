@@ -23,12 +23,21 @@ _AFTER_A_NUMBER = {
     "en": re.compile(rf"[ -]?({_any_of(_SPELLED['en'])})(?![A-Za-z/²³])"),
     "zh": re.compile(rf" ?[多余]?({_any_of(_SPELLED['zh'])})"),
 }
+_ANYWHERE = re.compile(
+    rf"(?<![A-Za-z])(?:{_any_of(_SPELLED['en'])})(?![A-Za-z])|{_any_of(_SPELLED['zh'])}"
+)
 
 
 def unit_at(text: str, place: int, language: str) -> tuple[Unit, int] | None:
     """The unit that follows a number which ends at this place, and where that unit ends."""
     match = _AFTER_A_NUMBER[language].match(text, place)
     return (_SPELLED[language][match[1]], match.end()) if match else None
+
+
+def names_unit(text: str, unit: Unit) -> bool:
+    """Unlike the "mu" of "much", and the 亩 of 英亩, which is an acre."""
+    spellings = {*unit.english, *unit.chinese}
+    return not spellings.isdisjoint(_ANYWHERE.findall(text))
 
 
 def with_unit(number: str, unit: Unit, language: str) -> list[str]:

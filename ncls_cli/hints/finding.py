@@ -1,15 +1,17 @@
 """All the hints for a text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ncls_cli.hints.amounts import chinese_amounts, english_amounts
 from ncls_cli.hints.dates import chinese_dates, english_dates
 from ncls_cli.hints.hint import Hint, without_overlaps
 from ncls_cli.hints.names import listed_names
 from ncls_cli.hints.pinyin import pinyin_hints
+from ncls_cli.hints.transliteration import transliteration_hints
 from ncls_cli.hints.words import word_hints
 from ncls_cli.text.chinese import to_script_of
 from ncls_cli.text.languages import base_language, is_traditional
+from ncls_cli.text.vague_amounts import find_vague_amounts, vague_amount_names
 
 
 def find_hints(
@@ -23,9 +25,11 @@ def find_hints(
     if languages == ("zh", "en"):
         text = _simplified(text) if is_traditional(source_lang) else text
         uncommon = word_hints(text, "zh") if words else ()
-        return without_overlaps(terms, quantity_hints(text, "zh"), _chinese_names(text), uncommon)
+        amounts = [*quantity_hints(text, "zh"), *_vague_amounts(text, "en")]
+        return without_overlaps(terms, amounts, _chinese_names(text), uncommon)
     if languages == ("en", "zh"):
-        hints = [*quantity_hints(text, "en"), *listed_names("en").hints(text)]
+        hints = [*quantity_hints(text, "en"), *_vague_amounts(text, "zh")]
+        hints += listed_names("en").hints(text)
         if words:
             hints += word_hints(text, "en")
         if is_traditional(target_lang):
@@ -43,9 +47,14 @@ def quantity_hints(text: str, language: str) -> list[Hint]:
     return without_overlaps(english_dates(text), english_amounts(text))
 
 
+def _vague_amounts(text: str, target: str) -> Iterator[Hint]:
+    for start, end, power in find_vague_amounts(text):
+        yield Hint(start, end, vague_amount_names(power, target)[0], certain=True)
+
+
 def _chinese_names(text: str) -> list[Hint]:
     """A listed name goes before a spelled one, unless it is only a part of that."""
-    hints = [*listed_names("zh").hints(text), *pinyin_hints(text)]
+    hints = [*listed_names("zh").hints(text), *pinyin_hints(text), *transliteration_hints(text)]
     return sorted(hints, key=lambda hint: hint.start - hint.end)
 
 

@@ -6,6 +6,8 @@ from functools import cache
 from ncls_cli.hints.hint import Hint
 from ncls_cli.hints.phrases import PhraseFinder
 from ncls_cli.hints.tables import read_table
+from ncls_cli.text.dictionary import shipped_dictionary
+from ncls_cli.text.script import has_han
 
 # These mostly stand for foreign sounds. Between two of them, a name is unlikely to end.
 _TRANSCRIBING = frozenset(
@@ -22,12 +24,30 @@ class Names:
 
     def hints(self, text: str) -> Iterator[Hint]:
         for start, end in self._finder.find(text):
-            if not (_inside_a_name(text, start) or _inside_a_name(text, end)):
-                yield Hint(start, end, self.translations[text[start:end]], certain=False)
+            name = text[start:end]
+            if not has_han(name) or _is_a_whole_name(text, start, end):
+                yield Hint(start, end, self.translations[name], certain=False)
 
 
-def _inside_a_name(text: str, place: int) -> bool:
-    return 0 < place < len(text) and _TRANSCRIBING.issuperset(text[place - 1 : place + 1])
+def _is_a_whole_name(text: str, start: int, end: int) -> bool:
+    """Unlike the 中国 of 发展中国家, "developing country", and the 马克 of 马克尔."""
+    name, before, after = text[start:end], text[max(0, start - 3) : start], text[end : end + 3]
+    if before and _runs_on(name[0], before[-1], before[-2:]):
+        return False
+    if after and _runs_on(name[-1], after[0], after[:2]):
+        return False
+    if shipped_dictionary().stands_alone(name, before, after):
+        return True
+    # A compound that opens with a name still has it, as 南京大屠杀 has Nanjing.
+    return any(word.startswith(name) for word in shipped_dictionary().cut(before + name + after))
+
+
+def _runs_on(own: str, neighbour: str, word: str) -> bool:
+    """The neighbour may belong to an ordinary word instead, as the 施 of 实施 does."""
+    if not _TRANSCRIBING.issuperset(own + neighbour):
+        return False
+    is_ordinary = word in shipped_dictionary() and not shipped_dictionary().entry(word).is_name
+    return not is_ordinary or _TRANSCRIBING.issuperset(word)
 
 
 @cache

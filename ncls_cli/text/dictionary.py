@@ -59,6 +59,9 @@ class Dictionary:
         shares = int(reliability) / 100, int(negativity) / 100
         return Entry(int(cost), *shares, is_name == "1", tuple(stems))
 
+    def cost(self, word: str) -> float:
+        return self.entry(word).cost or _UNLISTED_COST
+
     def cut(self, run: str) -> Iterator[str]:
         """Cut Chinese into its likeliest words, as jieba does, but without a second of loading."""
         _, ends = self._likeliest_words(run)

@@ -6,8 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ncls_cli.hints.tables import table_path
-from recipes.hints.names import choose_names
+from recipes.hints.names import choose_names, inner_words, names_and_parts
 from recipes.hints.pinyin import train_name_finder
+from recipes.hints.references import with_references_resolved
+from recipes.hints.transliteration import (
+    spelling_table,
+    syllable_table,
+    transliterations,
+    trigram_table,
+)
 from recipes.hints.words import choose_words, count_senses
 from recipes.starter.corpora import read
 
@@ -24,10 +31,17 @@ def main() -> None:
     parser.add_argument("pairs", type=Path, help="what recipes.starter.pairs wrote")
     arguments = parser.parse_args()
     pairs = [pair for pair in read(arguments.pairs) if pair["source"] != "arxiv-sentences"]
-    for language, names in choose_names(read(arguments.dictionary), pairs).items():
+    entries = with_references_resolved(read(arguments.dictionary))
+    for language, names in choose_names(entries, pairs).items():
         write_table(f"names-{language}", names)
-    for language, words in choose_words(count_senses(read(arguments.dictionary), pairs)).items():
+    for language, words in choose_words(count_senses(entries, pairs)).items():
         write_table(f"words-{language}", words)
+    written = inner_words(pairs)
+    spelled = transliterations(name for e in entries for name in names_and_parts(e, written))
+    write_table("syllables", syllable_table(spelled))
+    english = sorted({letters for letters, _ in spelled})
+    write_table("spellings", spelling_table(english, written))
+    write_table("trigrams", trigram_table(english))
     weights = train_name_finder(pairs)
     write_table("pinyin", {feature: f"{weight:.1f}" for feature, weight in weights.items()})
 
