@@ -14,7 +14,8 @@ from ncls_cli.hints.amounts import in_chinese, in_english
 from ncls_cli.hints.finding import find_hints, quantity_hints
 from ncls_cli.hints.hint import Hint, encode_with_hints, without_hints
 from ncls_cli.text.numerals import find_numerals
-from recipes.hints.names import choose_names
+from recipes.hints.attested import attested_spellings
+from recipes.hints.names import choose_names, inner_words
 from recipes.hints.references import with_references_resolved
 from recipes.hints.transliteration import syllable_table
 
@@ -63,8 +64,9 @@ def test_a_name_is_a_guess_and_gives_way_to_the_users_term():
         ("他从成都到了山西和内蒙古。", ["Chengdu", "Shanxi", "Inner Mongolia"]),
         ("发展中国家很多。", []),
         ("推迟实施奥巴马的计划", ["Obama"]),
-        ("去年古兹曼在纽伦堡被捕。", ["Guzman", "Nuremberg"]),
+        ("去年古兹曼在特古西加尔巴被捕。", ["Guzman", "Tegucigalpa"]),
         ("另一名佩洛索斯的头目", ["Pelosos"]),  # and not the famous Pelosi
+        ("蓬佩奥说，武契奇有一辆皮卡。", ["Pompeo", "Vucic"]),
         ("安保人员坐大巴到达了海拔很高的地方。", []),
         ("数十万人和几亿元", ["hundreds of thousands", "hundreds of millions"]),
         ("人数百分之百地增加，十几万", []),
@@ -73,6 +75,19 @@ def test_a_name_is_a_guess_and_gives_way_to_the_users_term():
 def test_names_and_vague_amounts_are_found_whole(text, hints):
     exact = quantity_hints(text, "zh")
     assert [h.translation for h in find_hints(text, "zh", "en") if h not in exact] == hints
+
+
+@pytest.mark.parametrize("apostrophe", "'’")
+def test_a_name_is_found_with_either_apostrophe(apostrophe):
+    (hint,) = find_hints(f"the People{apostrophe}s Republic of China", "en", "zh")
+    assert hint.translation == "中华人民共和国"
+
+
+def test_a_spelling_is_learned_only_where_translators_agree():
+    texts = [("哈钦森说", "then Hutchinson told Reuters"), ("他问哈钦森", "he asked Hutchinson")]
+    texts += [("一辆皮卡", "a pickup from Peking"), *[("一辆皮卡", "a pickup")] * 2]
+    pairs = [{"zh": zh, "en": en} for zh, en in texts]
+    assert attested_spellings(pairs, inner_words(pairs)) == {"哈钦森": "Hutchinson", "皮卡": ""}
 
 
 def test_the_list_of_names_has_the_whole_word_that_translators_use():

@@ -62,6 +62,7 @@ def test_sentences(marked):
         ("strong-punct", None, 'He said "go."| "No," she said (twice.)| Fine'),
         ("strong-punct", None, "he said `` go . ''| -lrb- ok . -rrb-| fine"),
         ("strong-punct", None, "他说：“下雨了。”|我们走！？|好"),
+        ("sentence", None, "“下雨了 。 ”|徐兵称。"),
         ("strong-punct", None, "... a b .| c ! ! ?"),
         ("punct-max", 5, "a well-known pre- and| post-war tale -| x y z w"),
         ("punct-max", 6, "a , b ;| c d e f"),

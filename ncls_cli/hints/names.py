@@ -23,6 +23,7 @@ class Names:
         self._finder = PhraseFinder(translations)
 
     def hints(self, text: str) -> Iterator[Hint]:
+        text = text.replace("’", "'")  # as the list has it in People's Republic
         for start, end in self._finder.find(text):
             name = text[start:end]
             if not has_han(name) or _is_a_whole_name(text, start, end):

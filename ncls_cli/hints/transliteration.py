@@ -101,11 +101,21 @@ def _fit(syllable: Syllable) -> float:
     return syllable.written + syllable.read
 
 
-def transliteration_hints(text: str) -> list[Hint]:
+def transliteration_hints(text: str) -> Iterator[Hint]:
+    """Translators' own spelling, if there is one. An empty one means that it was no name."""
+    for start, end in foreign_names(text):
+        name = text[start:end]
+        if name not in _shipped_attested():
+            yield Hint(start, end, _spelled(name), certain=False)
+        elif spelling := _shipped_attested()[name]:
+            yield Hint(start, end, spelling, certain=False)
+
+
+def foreign_names(text: str) -> list[tuple[int, int]]:
     """Where characters are likelier to be a name than to be words. The likeliest span is taken."""
     spans = sorted(_likely_names(text), reverse=True)
     apart = without_overlaps(Hint(start, end, "", False) for _, start, end in spans)
-    return [h._replace(translation=_spelled(text[h.start : h.end])) for h in apart]
+    return [(each.start, each.end) for each in apart]
 
 
 def _likely_names(text: str) -> Iterator[tuple[float, int, int]]:
@@ -164,3 +174,8 @@ def _shipped_syllables() -> dict[str, str]:
 @cache
 def _shipped_transliterator() -> Transliterator:
     return Transliterator(read_table("spellings"), read_table("trigrams"))
+
+
+@cache
+def _shipped_attested() -> dict[str, str]:
+    return read_table("attested")

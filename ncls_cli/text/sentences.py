@@ -49,7 +49,9 @@ _MARKS = re.compile(
     rf"|\[\^?(?:\d{{1,3}}(?:[-–,] ?\d{{1,3}})*+|[a-z]|(?:note|注) ?\d+|citation needed)\](?!\()"
     rf"|[*_~]++(?!\w)|</[a-z]{{1,6}}>|\{{\\[ibus]0\}}|[¹²³⁰⁴-⁹{_INVISIBLE}]"
     # In tokenised text a closer stands apart from its sentence.
-    rf"| (?:''|-rrb-|-RRB-|[{re.escape(CLOSERS)}])(?!\S)| [\"']\s*+$)*+"
+    rf"| (?:''|-rrb-|-RRB-|[{re.escape(CLOSERS)}])(?!\S)| [\"']\s*+$"
+    # Chinese has no space after it either.
+    r"|(?<=[。！？]) [”’」』])*+"
 )
 _CHINESE_MARK = re.compile("[。！？｡]")
 _WORD_BEFORE = re.compile(r"[^\W_]++(?:\.[^\W_]++)*+$")

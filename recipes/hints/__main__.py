@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ncls_cli.hints.tables import table_path
+from recipes.hints.attested import attested_spellings
 from recipes.hints.names import choose_names, inner_words, names_and_parts
 from recipes.hints.pinyin import train_name_finder
 from recipes.hints.references import with_references_resolved
@@ -42,6 +43,7 @@ def main() -> None:
     english = sorted({letters for letters, _ in spelled})
     write_table("spellings", spelling_table(english, written))
     write_table("trigrams", trigram_table(english))
+    write_table("attested", attested_spellings(pairs, written))
     weights = train_name_finder(pairs)
     write_table("pinyin", {feature: f"{weight:.1f}" for feature, weight in weights.items()})
 
