@@ -25,7 +25,7 @@ SHELL := bash
 ifeq ($(STARTER_PROFILE),gpu)
 STAGES := gpu-1
 else
-STAGES := cpu-1 cpu-2
+STAGES := cpu-1 cpu-2 cpu-3
 endif
 
 $(DATA)/cpu-1/%: SHARES := --share 0.09 --other-share 0.015
@@ -34,6 +34,9 @@ $(RUNS)/cpu-1.done: BUDGET := --minutes 48 --seed 11 --lexicon $(DATA)/lexicon.j
 $(DATA)/cpu-2/%: SHARES := --share 0.13 --other-share 0.022
 $(DATA)/cpu-2/%: STORIES := 4000
 $(RUNS)/cpu-2.done: BUDGET := --minutes 68 --seed 12
+$(DATA)/cpu-3/%: SHARES := --share 0.4 --other-share 0.09
+$(DATA)/cpu-3/%: STORIES := 9000
+$(RUNS)/cpu-3.done: BUDGET := --minutes 95 --seed 13
 $(DATA)/gpu-1/%: STORIES := 80000
 $(RUNS)/gpu-1.done: BUDGET := --minutes 9 --seed 2 --batch-tokens 24576 \
   --set compile=true --set softmax_samples=0 --set dropout=0.1
