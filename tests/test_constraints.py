@@ -219,6 +219,14 @@ def test_a_sentence_full_of_figures_is_cut_between_its_clauses():
     assert with_few_figures("It rose 1%, 2%, 3% and 4%.") == ["It rose 1%, 2%, 3% and 4%."]
 
 
+def test_starter_does_not_go_on_spelling_after_a_unit():
+    record = {
+        "document": "已达二十八个，实测承包地面积十五点二亿亩，其中完成确权的有十一点一亿亩。"
+    }
+    (output,) = ncls("translate", "-m", "starter", stdin=[record]).outputs
+    assert re.findall(r"billion (\w+)", output) == ["mu", "mu"]
+
+
 def test_starter_leaves_no_chinese_in_english():
     records = [{"document": "他们审议了确权和掘砌的饕餮问题。"}, {"document": "鳜鱼在滹沱河洄游。"}]
     assert "".join(ncls("translate", "-m", "starter", stdin=records).outputs).isascii()

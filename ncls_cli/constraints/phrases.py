@@ -65,12 +65,23 @@ class Speller:
             rendering = self._spellings(facts[phrase])[spelling][0]
             before = decode(tokens[done:end]).removesuffix(rendering)[-1:]
             runs_on = before.isascii() and before.isalnum()
-            if runs_on or decode(tokens[start:end]) != rendering:
+            word_end = self._word_end(tokens, start, end) if facts[phrase].unit else end
+            if runs_on or decode(tokens[start:word_end]) != rendering:
                 pieces += [decode(tokens[done:start]), rendering]
-                done = end
+                done = word_end
         if not pieces:
             return decode(tokens)
         return self._joined([*pieces, decode(tokens[done:])])
+
+    def _word_end(self, tokens: list[int], start: int, end: int) -> int:
+        """A model may go on spelling after a unit that it does not know, and make "mu" "mures"."""
+        own = self._tokenizer.decode(tokens[start:end])
+        while end < len(tokens):
+            ending = self._tokenizer.decode(tokens[start : end + 1]).removeprefix(own)
+            if not (own[-1:].islower() and ending.isascii() and ending.isalpha()) or ending == "s":
+                break
+            end += 1
+        return end
 
     def _joined(self, pieces: list[str]) -> str:
         text = ""
