@@ -31,8 +31,9 @@ _LETTER_WEIGHT = 0.7
 
 class Syllable(NamedTuple):
     letters: str
-    written: float  # the cost of the character, given these letters
-    read: float  # of these letters, given the character
+    # Of the character given these letters, plus that of the letters given the character. The first
+    # alone would take any famous name with a few of the right sounds.
+    cost: float
 
 
 class Character(NamedTuple):
@@ -60,7 +61,7 @@ class Transliterator:
         openings = [(0.0, "")]
         for character in characters:
             longer = (
-                (cost + _fit(syllable), letters + syllable.letters)
+                (cost + syllable.cost, letters + syllable.letters)
                 for cost, letters in openings
                 for syllable in character.syllables
             )
@@ -78,7 +79,7 @@ class Transliterator:
         for character in characters:
             longer = (
                 (
-                    cost + _fit(each) + self._letter_cost(letters, each.letters),
+                    cost + each.cost + self._letter_cost(letters, each.letters),
                     letters + each.letters,
                 )
                 for cost, letters in openings
@@ -94,11 +95,6 @@ class Transliterator:
         text = before[-2:] + letters
         trigrams = (text[start : start + 3] for start in range(len(letters)))
         return _LETTER_WEIGHT * sum(self._trigrams.get(each, _UNSEEN_COST) for each in trigrams)
-
-
-def _fit(syllable: Syllable) -> float:
-    """The channel alone would take any famous name with a few of the right sounds."""
-    return syllable.written + syllable.read
 
 
 def transliteration_hints(text: str) -> Iterator[Hint]:
@@ -157,7 +153,7 @@ def _cost_as_a_name(name: str) -> float:
 @cache
 def _character(character: str) -> Character:
     costs, *rows = (each.split() for each in _shipped_syllables()[character].split(","))
-    syllables = [Syllable(letters, float(written), float(read)) for letters, written, read in rows]
+    syllables = [Syllable(letters, float(written) + float(read)) for letters, written, read in rows]
     return Character(tuple(map(float, costs)), syllables)
 
 

@@ -59,7 +59,7 @@ def find_vague_amounts(text: str) -> Iterator[VagueAmount]:
 def magnitudes(text: str) -> set[int]:
     """The powers of ten of all its amounts, so 4 for "tens of thousands" and for 35,000."""
     powers = set()
-    for start, end, power in list(find_vague_amounts(text)):
+    for start, end, power in find_vague_amounts(text):
         powers.add(power)
         text = text[:start] + " " * (end - start) + text[end:]
     values = (numeral.value for numeral in find_numerals(text))

@@ -9,7 +9,7 @@ from ncls_cli.hints.transliteration import foreign_names
 from ncls_cli.jsonl import Record
 
 _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][a-zà-ž]+(?:[A-Z][a-z]+)?\b")
-_MOST_MEETINGS = 40  # more would change nothing
+_MOST_MEETINGS = 40  # of one name, which bounds the words that are counted beside it
 _LEAST_MEETINGS = 3
 _MOST_MENTIONS = 1000  # a commoner word, such as "Vice", stands beside many a name
 
