@@ -181,8 +181,12 @@ def _llama(folder):
 
 def _bert(folder):
     pieces = tokenizers.BertWordPieceTokenizer()
-    pieces.train_from_iterator(_ENGLISH + _CHINESE, 900, 1, show_progress=False)
-    pieces.save_model(str(folder))
+    # A trained vocabulary differs from run to run, and each run would test another random model.
+    texts = map(pieces.normalizer.normalize_str, _ENGLISH + _CHINESE)
+    words = {word for text in texts for word, _ in pieces.pre_tokenizer.pre_tokenize_str(text)}
+    characters = {mark + each for word in words for each in word for mark in ("", "##")}
+    special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    (folder / "vocab.txt").write_text("\n".join([*special, *sorted(words | characters)]), "utf-8")
     tokenizer = transformers.BertTokenizer.from_pretrained(folder)
     config = transformers.BertConfig(**_LAYERS, num_attention_heads=4, vocab_size=len(tokenizer))
     return tokenizer, config, {}
