@@ -1,4 +1,4 @@
-"""Compiles the int8 kernels, where there is a compiler. pyproject.toml says all the rest."""
+"""Compiles the kernels, where there is a compiler. pyproject.toml says all the rest."""
 
 import os
 import platform
@@ -7,6 +7,7 @@ from pathlib import Path
 from setuptools import Extension, setup
 
 SOURCE = Path("ncls_cli/engines/compiled/c")
+TRAINING_SOURCE = Path("ncls_cli/training/fused/c")
 AVX2 = ["avx2", "fma", "f16c"]
 AVX512 = [*AVX2, "avx512f", "avx512bw", "avx512dq"]
 # library.py names these too.
@@ -17,6 +18,7 @@ X86 = {
     "avx512": AVX512,
     "avx2": AVX2,
 }
+TRAINING = [*X86["amx"], "avx512vl", "avx512bf16", "amx-bf16"]
 ARM = {"neon": ["arch=armv8.2-a+dotprod"]}
 MACHINE = platform.machine()
 INSTRUCTION_SETS = {"x86_64": X86, "aarch64": ARM, "arm64": ARM}.get(MACHINE, {})
@@ -32,14 +34,13 @@ if STRICT:
     FLAGS.append("-Werror")
 
 
-def build_for(name: str) -> Extension:
+def library(name: str, source: Path, features: list[str]) -> Extension:
     """A plain shared library, which uses neither Python's headers nor torch's."""
-    features = [f"-m{feature}" for feature in INSTRUCTION_SETS[name]]
     return Extension(
         f"ncls_cli.engines.compiled.lib{name}",
-        [str(SOURCE / "kernels.c")],
-        depends=sorted(map(str, SOURCE.glob("*.h"))),
-        extra_compile_args=[*FLAGS, *SYSTEM_FLAGS, *features],
+        [str(source)],
+        depends=sorted(map(str, {*SOURCE.glob("*.h"), *source.parent.glob("*.h")})),
+        extra_compile_args=[*FLAGS, *SYSTEM_FLAGS, *(f"-m{feature}" for feature in features)],
         extra_link_args=SYSTEM_FLAGS,
         libraries=["m"],
         optional=not STRICT,
@@ -47,7 +48,7 @@ def build_for(name: str) -> Extension:
     )
 
 
-setup(
-    ext_modules=list(map(build_for, INSTRUCTION_SETS)),
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
-)
+libraries = [library(name, SOURCE / "kernels.c", each) for name, each in INSTRUCTION_SETS.items()]
+if "amx" in INSTRUCTION_SETS:
+    libraries.append(library("training", TRAINING_SOURCE / "training.c", TRAINING))
+setup(ext_modules=libraries, options={"bdist_wheel": {"py_limited_api": "cp311"}})

@@ -37,6 +37,10 @@ class CopySource(NamedTuple):
         return CopySource(*(part[rows] for part in self))
 
 
+def copy_gates(logits: Tensor) -> Tensor:
+    return COPY_SCALE * logits.float().sigmoid()
+
+
 class Copier(nn.Module):
     tokens: Tensor
     strengths: Tensor
@@ -65,7 +69,7 @@ class Copier(nn.Module):
         with torch.autocast(states.device.type, enabled=False):  # too small to be worth bf16
             scores = queries.float() @ source.keys.float().mT
         attention = scores.masked_fill(source.padding, -torch.inf).softmax(dim=2)
-        copy, translate = (COPY_SCALE * self.gates(states).float().sigmoid()).chunk(2, dim=2)
+        copy, translate = copy_gates(self.gates(states)).chunk(2, dim=2)
         gates = torch.cat([copy, translate.expand(-1, -1, LEXICON_ENTRIES - 1)], dim=2)
         values = attention[:, :, :, None] * gates[:, :, None] * source.strengths
         return Bonus(source.tokens, values.flatten(2))

@@ -43,27 +43,33 @@ class OutputHead(nn.Module):
         smoothing: float,
         sample: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        """The smoothed and the plain loss, each summed over these places of the flattened states.
-
-        A `sample` has for each token of the vocabulary the chance with which it was drawn, or 0 if
-        it was not. The softmax is then estimated from those, the labels and the copier's tokens.
-        """
-        weight, bias = self.embedding.weight, self.bias
+        """The smoothed and the plain loss, each summed over these places of the flattened states."""
         tokens = values = None
         if self.copier is not None:
             tokens, values = self.copier(states, source)
             values = values.flatten(0, 1).index_select(0, places)
-        if sample is not None:
-            chances = sample.index_fill(0, labels, 1.0)
-            if tokens is not None:
-                chances.index_fill_(0, tokens.flatten(), 1.0)
-            rows = chances.nonzero()[:, 0]
-            renumbered = (chances > 0).cumsum(0) - 1
-            labels, tokens = renumbered[labels], None if tokens is None else renumbered[tokens]
-            # A token that is drawn one time in ten stands for ten (Horvitz and Thompson 1952).
-            offsets = -chances[rows].log() + (0 if bias is None else bias[rows])
-            weight, bias = self.embedding(rows), offsets  # type: ignore[assignment]
+        weight, bias, labels, tokens = self.restrict(sample, labels, tokens)
         if tokens is not None:
             tokens = tokens.index_select(0, places // states.size(1))
         states = states.flatten(0, 1).index_select(0, places)
         return cross_entropy(states, weight, bias, labels, smoothing, tokens, values)
+
+    def restrict(
+        self, sample: Tensor | None, labels: Tensor, tokens: Tensor | None
+    ) -> tuple[Tensor, Tensor | None, Tensor, Tensor | None]:
+        """The softmax's weight and bias, and the labels and the copier's tokens as rows of those.
+
+        A `sample` has for each token of the vocabulary the chance with which it was drawn, or 0 if
+        it was not. The softmax is then estimated from those, the labels and the copier's tokens.
+        """
+        if sample is None:
+            return self.embedding.weight, self.bias, labels, tokens
+        chances = sample.index_fill(0, labels, 1.0)
+        if tokens is not None:
+            chances.index_fill_(0, tokens.flatten(), 1.0)
+        rows = chances.nonzero()[:, 0]
+        renumbered = (chances > 0).cumsum(0) - 1
+        labels, tokens = renumbered[labels], None if tokens is None else renumbered[tokens]
+        # A token that is drawn one time in ten stands for ten (Horvitz and Thompson 1952).
+        offsets = -chances[rows].log() + (0 if self.bias is None else self.bias[rows])
+        return self.embedding(rows), offsets, labels, tokens

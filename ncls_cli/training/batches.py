@@ -21,7 +21,7 @@ class Target:
     inputs: Tensor  # (batch, length): the task's start tokens, then the text
     places: Tensor  # (tokens,): where in the flattened inputs a prediction is scored
     labels: Tensor  # (tokens,): what is to be predicted there
-    sample: Tensor | None = None  # (vocabulary,): of the tokens in the softmax; see OutputHead.loss
+    sample: Tensor | None = None  # (vocabulary,): of the tokens in the softmax; see OutputHead
 
 
 @dataclass

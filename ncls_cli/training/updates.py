@@ -22,6 +22,7 @@ from ncls_cli.model.transformer import Transformer
 from ncls_cli.training.batches import Batch, BatchStream, Selection, SoftmaxSampler
 from ncls_cli.training.compilation import compile_layers
 from ncls_cli.training.dataset import Dataset
+from ncls_cli.training.fused.network import can_fuse, fused_losses
 from ncls_cli.training.optimizers import Optimizers
 from ncls_cli.training.ranks import Ranks, Sum
 from ncls_cli.training.settings import Settings
@@ -72,6 +73,9 @@ class Updater:
         ]
         if settings.compile and ranks.device.type == "cuda":
             compile_layers(model.network)
+        # The kernels use one thread, so they would idle the others of a worker that has several.
+        suits_kernels = ranks.device.type == "cpu" and self.workers.count == torch.get_num_threads()
+        self.is_fused = suits_kernels and dtype == torch.bfloat16 and can_fuse(model.config.network)
         self._sampler = None
         if settings.softmax_samples:
             data = [stream.dataset for stream in self.streams]
@@ -144,6 +148,7 @@ class Updater:
     ) -> "_Sums":
         """One worker's part of each loss, and then of each gradient."""
         network, sums = self.model.network, _Sums()
+        find_losses = fused_losses if self.is_fused else task_losses
         dealt = [pair for pair in self._dealt(batches, share) if len(pair[0].rows[pair[1]])]
         for count, (batch, rows) in enumerate(dealt, 1):
             part = batch.made(network.device, rows)
@@ -151,7 +156,7 @@ class Updater:
             if self._sampler:
                 self._sampler.draw(part, [*batch.seed, share])
             with autocast(network.device, self._dtype):
-                losses = task_losses(network, part, self._settings.label_smoothing, dropout)
+                losses = find_losses(network, part, self._settings.label_smoothing, dropout)
             sums.add((i, losses[n][1] / tokens[n]) for i, n in enumerate(tokens) if n in losses)
             terms = [loss * (self._weights[n] / tokens[n]) for n, (loss, _) in losses.items()]
             total = torch.stack(terms).sum()
@@ -169,13 +174,13 @@ class Updater:
         return sums
 
     def _dealt(self, batches: Sequence[Selection], share: int) -> Iterator[tuple[Selection, slice]]:
-        """In bf16 a CPU compiles kernels for each new shape, which can take a third of the time.
+        """In bf16, torch compiles for each new shape on a CPU, which can take a third of the time.
 
         So there each worker takes whole batches, while there are enough to go round.
         """
         ranks, workers = self._ranks, self.workers.count
         whole = 0
-        if self._dtype == torch.bfloat16 and workers > 1:
+        if self._dtype == torch.bfloat16 and workers > 1 and not self.is_fused:
             batches = sorted(batches, key=lambda batch: batch.tokens)
             whole = len(batches) - len(batches) % workers
         for batch in batches[share % workers : whole : workers]:

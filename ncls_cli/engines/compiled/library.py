@@ -23,44 +23,44 @@ _INTERFACE_VERSION = 2
 _CACHE_LINE = 64  # bytes
 
 
-def _fields(kind: type, names: str) -> list[tuple[str, Any]]:
+def fields(kind: type, names: str) -> list[tuple[str, Any]]:
     return [(name, kind) for name in names.split()]
 
 
 class Norm(Structure):
-    _fields_ = _fields(c_void_p, "weight bias")
+    _fields_ = fields(c_void_p, "weight bias")
 
 
 class Stored(Structure):
-    _fields_ = _fields(c_void_p, "halves bytes scales centre")
+    _fields_ = fields(c_void_p, "halves bytes scales centre")
 
 
 class Linear(Structure):
     _fields_ = (
-        *_fields(c_int64, "inputs outputs"),
-        *_fields(c_void_p, "weights steps sums bias"),
-        *_fields(Norm, "before after"),
-        *_fields(c_int64, "activation adds"),
-        *_fields(Stored, "stored"),
+        *fields(c_int64, "inputs outputs"),
+        *fields(c_void_p, "weights steps sums bias"),
+        *fields(Norm, "before after"),
+        *fields(c_int64, "activation adds"),
+        *fields(Stored, "stored"),
     )
 
 
 class Heads(Structure):
-    _fields_ = _fields(c_int64, "count width")
+    _fields_ = fields(c_int64, "count width")
 
 
 class Bonus(Structure):
     _fields_ = (
-        *_fields(c_void_p, "entries bounds attention gates"),
-        *_fields(c_int64, "beam longest"),
-        *_fields(c_float, "scale"),
+        *fields(c_void_p, "entries bounds attention gates"),
+        *fields(c_int64, "beam longest"),
+        *fields(c_float, "scale"),
     )
 
 
 class Rules(Structure):
     _fields_ = (
-        *_fields(c_void_p, "banned repeats watched"),
-        *_fields(c_int64, "banned_count repeat_count watched_count renormalize"),
+        *fields(c_void_p, "banned repeats watched"),
+        *fields(c_int64, "banned_count repeat_count watched_count renormalize"),
     )
 
 
@@ -103,12 +103,17 @@ def chosen_library() -> ctypes.CDLL | None:
 
 @cache
 def load(instruction_set: str) -> ctypes.CDLL | None:
+    library = open_build(instruction_set, _INTERFACE_VERSION)
+    return None if library is None else _described(library)
+
+
+def open_build(name: str, interface_version: int) -> ctypes.CDLL | None:
     """None if it was not built, was built from other source, or needs another processor."""
     folder = Path(os.environ.get("NCLS_KERNEL_FOLDER") or Path(__file__).parent)
-    for path in sorted(folder.glob(f"lib{instruction_set}.*so")):  # the suffix varies with Python
+    for path in sorted(folder.glob(f"lib{name}.*so")):  # the suffix varies with Python
         with suppress(OSError):
-            if (library := ctypes.CDLL(str(path))).ncls_probe() == _INTERFACE_VERSION:
-                return _described(library)
+            if (library := ctypes.CDLL(str(path))).ncls_probe() == interface_version:
+                return library
     return None
 
 
@@ -117,11 +122,11 @@ def _described(library: ctypes.CDLL) -> ctypes.CDLL:
         function = getattr(library, name)
         function.argtypes, function.restype = arguments, None
         if name in _ALLOCATING:
-            function.restype, function.errcheck = c_int, _raise_for_memory
+            function.restype, function.errcheck = c_int, raise_for_memory
     return library
 
 
-def _raise_for_memory(status: int, *_: object) -> None:
+def raise_for_memory(status: int, *_: object) -> None:
     if status:
         raise MemoryError
 

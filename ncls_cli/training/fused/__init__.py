@@ -1,0 +1,1 @@
+"""Training on compiled kernels, for processors with AMX."""
