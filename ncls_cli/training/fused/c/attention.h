@@ -77,7 +77,7 @@ static void weigh(const Attention *attention, int64_t text, Projected *head, con
         head->key = room->key;
     }
     multiply(pack(head->query, LEFT, AS_IS, room->left),
-             pack(head->key, RIGHT, TRANSPOSED, room->right), room->weights, REPLACE, head->value);
+             pack(head->key, RIGHT, TRANSPOSED, room->right), room->weights, REPLACE, (Next){{head->value}});
     const int64_t keys = head->key.rows;
     const int64_t length = attention->lengths ? attention->lengths[text] : keys;
     const float scale = 1 / sqrtf(attention->head_width);
@@ -98,7 +98,7 @@ int ncls_attention(const Attention *attention, const Projected *inputs, const Ma
             const Matrix to = head_of(attention, outputs, text, index);
             weigh(attention, text, &head, &room);
             multiply(pack(room.weights, LEFT, AS_IS, room.left),
-                     pack(head.value, RIGHT, AS_IS, room.right), room.sums, REPLACE, to);
+                     pack(head.value, RIGHT, AS_IS, room.right), room.sums, REPLACE, (Next){{to}});
             copy(room.sums, to);
         }
     }
@@ -123,19 +123,19 @@ static void softmax_backward(Matrix weights, Matrix grads, float scale) {
 static void head_backward(const Attention *attention, Projected head, Matrix grad_output,
                           Projected grads, const Room *room) {
     multiply(pack(room->weights, LEFT, TRANSPOSED, room->left),
-             pack(grad_output, RIGHT, AS_IS, room->right), room->sums, REPLACE, grads.value);
+             pack(grad_output, RIGHT, AS_IS, room->right), room->sums, REPLACE, (Next){{grads.value}});
     copy(room->sums, grads.value);
 
     multiply(pack(grad_output, LEFT, AS_IS, room->left),
-             pack(head.value, RIGHT, TRANSPOSED, room->right), room->grad_weights, REPLACE, NOTHING);
+             pack(head.value, RIGHT, TRANSPOSED, room->right), room->grad_weights, REPLACE, (Next){{NOTHING}});
     softmax_backward(room->weights, room->grad_weights, 1 / sqrtf(attention->head_width));
 
     multiply(pack(room->grad_weights, LEFT, AS_IS, room->left),
-             pack(head.key, RIGHT, AS_IS, room->right), room->sums, REPLACE, grads.query);
+             pack(head.key, RIGHT, AS_IS, room->right), room->sums, REPLACE, (Next){{grads.query}});
     rotate(room->sums, attention->turns, -1, grads.query);
 
     multiply(pack(room->grad_weights, LEFT, TRANSPOSED, room->left),
-             pack(head.query, RIGHT, AS_IS, room->right), room->sums, REPLACE, grads.key);
+             pack(head.query, RIGHT, AS_IS, room->right), room->sums, REPLACE, (Next){{grads.key}});
     rotate(room->sums, attention->turns, -1, grads.key);
 }
 

@@ -2,9 +2,7 @@
 #pragma once
 #include "tiles.h"
 
-#ifndef PANEL
 #define PANEL 256 /* rows, and outputs */
-#endif
 #define NORM_EPSILON 1e-5f
 
 typedef struct {
@@ -53,6 +51,11 @@ static Matrix prepare(const Projection *layer, Matrix inputs, Matrix room) {
     return room;
 }
 
+/* The panel of rows after this one. */
+INLINE Matrix following(const Matrix *matrix, int64_t row, int64_t columns) {
+    return row + PANEL < matrix->rows ? part(matrix, row + PANEL, PANEL, 0, columns) : NOTHING;
+}
+
 static void finish(Matrix sums, const float *bias, Matrix residual, Matrix outputs) {
     const Matrix offsets = {(void *)bias, 1, outputs.columns, 0, 1};
     for (int64_t row = 0; row < outputs.rows; row++) {
@@ -83,9 +86,10 @@ int ncls_project(const Projection *layer, const Matrix *inputs, const Matrix *re
             const Matrix to = part(outputs, row, PANEL, first, PANEL);
             const Operand right = {weights.blocks + first / BLOCK * weights.steps,
                                    count_blocks(to.columns), weights.steps};
-            multiply(left, right, sums, REPLACE, to);
-            finish(sums, layer->bias ? layer->bias + first : NULL,
-                   residual ? part(residual, row, PANEL, first, PANEL) : NOTHING, to);
+            const Matrix added = residual ? part(residual, row, PANEL, first, PANEL) : NOTHING;
+            const Matrix later = first + PANEL < size ? NOTHING : following(inputs, row, depth);
+            multiply(left, right, sums, REPLACE, (Next){{to, added, later}});
+            finish(sums, layer->bias ? layer->bias + first : NULL, added, to);
         }
     }
     _tile_release();
@@ -160,13 +164,13 @@ int ncls_project_backward(const Projection *layer, const Matrix *inputs,
             if (!row) pack(part(&layer->weight, first, PANEL, 0, width), RIGHT, AS_IS, weights.blocks);
             const Matrix grad_weight = {gradients->weight + first * width, grad.columns, width, width, 1};
             multiply(pack(grad, LEFT, AS_IS, grad_room), weights, sums, first ? ADD : REPLACE,
-                     grad_weight);
+                     (Next){{grad_weight}});
             if (gradients->bias) add_columns(grad, gradients->bias + first);
-            const Matrix next = first + PANEL < size
-                                    ? part(grad_outputs, row, PANEL, first + PANEL, PANEL)
-                                    : to;
-            multiply(pack(grad, LEFT, TRANSPOSED, grad_room), seen, grad_weight, row ? ADD : REPLACE,
-                     next);
+            Next next = {{to, following(inputs, row, width), following(grad_outputs, row, PANEL)}};
+            if (first + PANEL < size)
+                next = (Next){{part(grad_outputs, row, PANEL, first + PANEL, PANEL)}};
+            multiply(pack(grad, LEFT, TRANSPOSED, grad_room), seen, grad_weight,
+                     row ? ADD : REPLACE, next);
         }
         if (layer->norm.weight) norm_backward(layer->norm, some, sums, to, gradients);
         else if (layer->rectifies) relu_backward(some, sums, to);

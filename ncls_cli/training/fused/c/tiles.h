@@ -99,36 +99,27 @@ INLINE Operand pack(Matrix matrix, const enum side side, const enum orientation 
     return rows_are_depth ? (Operand){room, across, down} : (Operand){room, down, across};
 }
 
-/* Asks for a matrix a few lines at a time, so that it arrives while another is multiplied. */
+#define MOST_NEXT 3
+
+/* What the caller will touch next. It is fetched while the tiles are busy, a row at a time. */
 typedef struct {
-    const char *row;
-    int64_t rows, row_bytes, stride_bytes, done;
-} Ahead;
-
-INLINE Ahead ahead_of(Matrix next) {
-    const int64_t size = next.is_float ? sizeof(float) : sizeof(bf16);
-    return (Ahead){next.data, next.rows, next.columns * size, next.stride * size, 0};
-}
-
-INLINE void fetch_some(Ahead *ahead, int64_t lines) {
-    for (; lines && ahead->rows > 0; lines--) {
-        fetch_line(ahead->row + ahead->done);
-        ahead->done += LINE;
-        if (ahead->done >= ahead->row_bytes) {
-            ahead->row += ahead->stride_bytes;
-            ahead->rows--;
-            ahead->done = 0;
-        }
-    }
-}
+    Matrix matrices[MOST_NEXT];
+} Next;
 
 static const Matrix NOTHING = {0};
 
-/* Writes whole blocks of `sums`, which are floats. `next` is what the caller will touch next. */
-static void multiply(Operand left, Operand right, Matrix sums, enum summing summing, Matrix next) {
+INLINE void fetch_row(const Matrix *matrix, int64_t row) {
+    const char *end = address(matrix, row, matrix->columns);
+    for (const char *line = address(matrix, row, 0); line < end; line += LINE) fetch_line(line);
+}
+
+/* Writes whole blocks of `sums`, which are floats. */
+static void multiply(Operand left, Operand right, Matrix sums, enum summing summing, Next next) {
     const int64_t stride = sums.stride * sizeof(float), steps = left.steps;
-    Ahead ahead = ahead_of(next);
-    const int64_t lines = 1 + ahead.rows * ahead.row_bytes / LINE / (left.bands * right.bands * steps);
+    const int64_t all_steps = left.bands * right.bands * steps;
+    int64_t all_rows = 0, owed = 0, row = 0;
+    for (int i = 0; i < MOST_NEXT; i++) all_rows += next.matrices[i].rows;
+    const Matrix *fetched = next.matrices;
     __asm__ volatile("" ::: "memory"); /* GCC does not know that these instructions touch it */
     for (int64_t i = 0; i < left.bands; i++) {
         for (int64_t j = 0; j < right.bands; j++) {
@@ -156,7 +147,10 @@ static void multiply(Operand left, Operand right, Matrix sums, enum summing summ
                 _tile_loadd(5, a->tiles[1], LINE);
                 _tile_dpbf16ps(2, 5, 6);
                 _tile_dpbf16ps(3, 5, 7);
-                fetch_some(&ahead, lines);
+                for (owed += all_rows; owed >= all_steps; owed -= all_steps) {
+                    for (; row == fetched->rows; row = 0) fetched++;
+                    fetch_row(fetched, row++);
+                }
             }
             _tile_stored(0, upper, stride);
             _tile_stored(1, upper + 16, stride);
