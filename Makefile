@@ -86,7 +86,7 @@ transcripts: $(READY)
 
 install: $(READY)
 
-$(READY): pyproject.toml constraints.txt setup.py $(wildcard ncls_cli/engines/compiled/c/*)
+$(READY): pyproject.toml constraints.txt setup.py $(wildcard ncls_cli/*/*/c/*)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@

@@ -20,4 +20,4 @@ wait $plain
 preload="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)"
 LD_PRELOAD=$preload ASAN_OPTIONS=detect_leaks=0 \
   NCLS_KERNEL_FOLDER="$work/sanitized/ncls_cli/engines/compiled" \
-  "$python" -m pytest -q --capture=sys --numprocesses 2 tests/test_kernels.py
+  "$python" -m pytest -q --capture=sys --numprocesses 2 tests/test_kernels.py tests/test_training_kernels.py

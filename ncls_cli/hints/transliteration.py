@@ -127,7 +127,7 @@ def _sounding_spans(text: str) -> Iterator[tuple[int, int, float]]:
     """Each run of whole words whose characters may all stand for sounds, with the words' cost."""
     dictionary, sounding = shipped_dictionary(), _shipped_syllables().keys()
     for run in _CHINESE_RUN.finditer(text):
-        words = list(dictionary.cut(run[0]))
+        words = dictionary.cut(run[0])
         starts = accumulate(map(len, words), initial=run.start())
         for first, start in zip(range(len(words)), starts, strict=False):
             end, cost = start, 0.0

@@ -1,7 +1,7 @@
 """The bilingual dictionary that comes in the package. recipes/checking builds it."""
 
 import gzip
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -43,6 +43,7 @@ class Dictionary:
         self._paragraphs = {each[:4].decode(errors="ignore")[0]: each for each in paragraphs}
         self._rows: dict[str, dict[str, str]] = {}
         self.entry = lru_cache(maxsize=8192)(self._parse)
+        self.cut = lru_cache(maxsize=256)(self._cut)  # several kinds of hint read the same text
 
     def __contains__(self, word: str) -> bool:
         return word in self._starting_with(word[:1])
@@ -62,13 +63,14 @@ class Dictionary:
     def cost(self, word: str) -> float:
         return self.entry(word).cost or _UNLISTED_COST
 
-    def cut(self, run: str) -> Iterator[str]:
+    def _cut(self, run: str) -> tuple[str, ...]:
         """Cut Chinese into its likeliest words, as jieba does, but without a second of loading."""
         _, ends = self._likeliest_words(run)
-        start = 0
+        words, start = [], 0
         while start < len(run):
-            yield run[start : ends[start]]
+            words.append(run[start : ends[start]])
             start = ends[start]
+        return tuple(words)
 
     def stands_alone(self, word: str, before: str, after: str) -> bool:
         """Whether it is a word between these characters, unlike the 元 of 美元.
