@@ -100,7 +100,7 @@ def test_the_list_of_names_has_the_whole_word_that_translators_use():
     ]
     english = ["to Russia", "a Russian", "the Russians", "to Shanxi"]
     pairs = [{"en": en, "zh": "去山西" if "Shanxi" in en else "去俄罗斯"} for en in english]
-    names = choose_names(with_references_resolved(entries), pairs)["zh"]
+    names = choose_names(with_references_resolved(entries), pairs, inner_words(pairs))["zh"]
     assert (names["俄罗斯"], names["山西"]) == ("Russia", "Shanxi")
     assert "美国电影界" not in names
 

@@ -69,7 +69,9 @@ def test_attention_equals_torchs(kind, length, width):
         projected = [torch.randn(3, length, 6 * width)]
     projected = [each.bfloat16().requires_grad_() for each in projected]
     query, key, value = (
-        part for each in projected for part in split_heads(each.float(), each.size(2) // width // 2, 2)
+        part
+        for each in projected
+        for part in split_heads(each.float(), each.size(2) // width // 2, 2)
     )
     rotation = None if kind == "cross" else rotations(0, length, width, query.device)
     if rotation is not None:

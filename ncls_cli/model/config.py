@@ -30,7 +30,7 @@ class NetworkConfig:
     dropout: float = 0.0
     rotary: bool = False  # self-attention also rotates its queries and keys by position
     copy: bool = False  # each decoder has a lexicon, and favours what it gives for the source
-    # They came from an encoder. Unless a decoder shares them, the source's are then frozen, so
+    # They came from an encoder. Unless a decoder shares them, the source's then never change, so
     # that a word which training has not seen keeps its place among its neighbours.
     pretrained_embeddings: bool = False
     # The rest describes pretrained networks. The defaults are the paper's.

@@ -43,7 +43,7 @@ class OutputHead(nn.Module):
         smoothing: float,
         sample: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        """The smoothed and the plain loss, each summed over these places of the flattened states."""
+        """The smoothed and the plain loss, summed over these places of the flattened states."""
         tokens = values = None
         if self.copier is not None:
             tokens, values = self.copier(states, source)

@@ -87,7 +87,6 @@ class Settings:
     init: str | None = None
     init_embeddings: str | None = None  # an encoder of the XLM-R family, with its tokenizer
     tie_embeddings: bool = False  # with those, one trained table serves the encoder and decoders
-    train_source_embeddings: bool = False  # else, if they came from an encoder, they are frozen
     hints: bool = False  # a model from `init` that reads hints goes on doing so
     glossary: list[str] = field(default_factory=list)  # files of terms to hint; they imply `hints`
     copy: bool = False  # a model from `init` that copies goes on doing so, with its own lexicon

@@ -128,8 +128,6 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
         if ranks.leads:
             warn_of_mistakes(tasks, corpus)
     model = _new_model(settings, tasks, corpus, folder if saved else None)
-    if settings.train_source_embeddings:
-        model.network.encoder.embedding.requires_grad_(True)
     datasets = list(make_datasets(model.config, model.vocabularies, tasks, corpus, terms))
     if settings.init_embeddings is not None:
         set_output_priors(model, datasets)

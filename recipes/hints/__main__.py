@@ -33,11 +33,11 @@ def main() -> None:
     arguments = parser.parse_args()
     pairs = [pair for pair in read(arguments.pairs) if pair["source"] != "arxiv-sentences"]
     entries = with_references_resolved(read(arguments.dictionary))
-    for language, names in choose_names(entries, pairs).items():
+    written = inner_words(pairs)
+    for language, names in choose_names(entries, pairs, written).items():
         write_table(f"names-{language}", names)
     for language, words in choose_words(count_senses(entries, pairs)).items():
         write_table(f"words-{language}", words)
-    written = inner_words(pairs)
     spelled = transliterations(name for e in entries for name in names_and_parts(e, written))
     write_table("syllables", syllable_table(spelled))
     english = sorted({letters for letters, _ in spelled})

@@ -31,9 +31,13 @@ def names_and_parts(entry: Record, words: Counter[str]) -> Iterator[tuple[str, s
         yield from _parts(*name)
 
 
-def choose_names(entries: Iterable[Record], pairs: Sequence[Record]) -> dict[str, dict[str, str]]:
-    """For "en" and "zh", each name's one translation into the other."""
-    words = inner_words(pairs)
+def choose_names(
+    entries: Iterable[Record], pairs: Sequence[Record], words: Counter[str]
+) -> dict[str, dict[str, str]]:
+    """For "en" and "zh", each name's one translation into the other.
+
+    `words` are the pairs' `inner_words`.
+    """
     listed, reversible = [], set()
     for entry in entries:
         for en, zh in names_and_parts(entry, words):

@@ -37,6 +37,13 @@ INLINE Projected heads_of(const Attention *attention, const Projected *all, int6
                        head_of(attention, &all->value, text, head)};
 }
 
+/* `next` is what the caller will touch afterwards. */
+INLINE void product(Matrix left, const enum orientation left_way, Matrix right,
+                    const enum orientation right_way, Matrix sums, Matrix next, const Room *room) {
+    multiply(pack(left, LEFT, left_way, room->left), pack(right, RIGHT, right_way, room->right),
+             sums, REPLACE, (Next){{next}});
+}
+
 /* A gradient turns back, with a `direction` of -1. */
 static void rotate(Matrix from, const float *turns, float direction, Matrix to) {
     for (int64_t row = 0; row < to.rows; row++) {
@@ -76,8 +83,7 @@ static void weigh(const Attention *attention, int64_t text, Projected *head, con
         head->query = room->query;
         head->key = room->key;
     }
-    multiply(pack(head->query, LEFT, AS_IS, room->left),
-             pack(head->key, RIGHT, TRANSPOSED, room->right), room->weights, REPLACE, (Next){{head->value}});
+    product(head->query, AS_IS, head->key, TRANSPOSED, room->weights, head->value, room);
     const int64_t keys = head->key.rows;
     const int64_t length = attention->lengths ? attention->lengths[text] : keys;
     const float scale = 1 / sqrtf(attention->head_width);
@@ -97,8 +103,7 @@ int ncls_attention(const Attention *attention, const Projected *inputs, const Ma
             Projected head = heads_of(attention, inputs, text, index);
             const Matrix to = head_of(attention, outputs, text, index);
             weigh(attention, text, &head, &room);
-            multiply(pack(room.weights, LEFT, AS_IS, room.left),
-                     pack(head.value, RIGHT, AS_IS, room.right), room.sums, REPLACE, (Next){{to}});
+            product(room.weights, AS_IS, head.value, AS_IS, room.sums, to, &room);
             copy(room.sums, to);
         }
     }
@@ -122,20 +127,16 @@ static void softmax_backward(Matrix weights, Matrix grads, float scale) {
 
 static void head_backward(const Attention *attention, Projected head, Matrix grad_output,
                           Projected grads, const Room *room) {
-    multiply(pack(room->weights, LEFT, TRANSPOSED, room->left),
-             pack(grad_output, RIGHT, AS_IS, room->right), room->sums, REPLACE, (Next){{grads.value}});
+    product(room->weights, TRANSPOSED, grad_output, AS_IS, room->sums, grads.value, room);
     copy(room->sums, grads.value);
 
-    multiply(pack(grad_output, LEFT, AS_IS, room->left),
-             pack(head.value, RIGHT, TRANSPOSED, room->right), room->grad_weights, REPLACE, (Next){{NOTHING}});
+    product(grad_output, AS_IS, head.value, TRANSPOSED, room->grad_weights, NOTHING, room);
     softmax_backward(room->weights, room->grad_weights, 1 / sqrtf(attention->head_width));
 
-    multiply(pack(room->grad_weights, LEFT, AS_IS, room->left),
-             pack(head.key, RIGHT, AS_IS, room->right), room->sums, REPLACE, (Next){{grads.query}});
+    product(room->grad_weights, AS_IS, head.key, AS_IS, room->sums, grads.query, room);
     rotate(room->sums, attention->turns, -1, grads.query);
 
-    multiply(pack(room->grad_weights, LEFT, TRANSPOSED, room->left),
-             pack(head.query, RIGHT, AS_IS, room->right), room->sums, REPLACE, (Next){{grads.key}});
+    product(room->grad_weights, TRANSPOSED, head.query, AS_IS, room->sums, grads.key, room);
     rotate(room->sums, attention->turns, -1, grads.key);
 }
 

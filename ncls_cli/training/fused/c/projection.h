@@ -44,8 +44,8 @@ static Matrix prepare(const Projection *layer, Matrix inputs, Matrix room) {
     for (int64_t row = 0; row < inputs.rows; row++) {
         for (int64_t column = 0; column < inputs.columns; column += BLOCK) {
             /* A negative bf16 is a negative integer too. */
-            const integers kept = _mm512_max_epi16(read_bf16(&inputs, row, column), splat_integer(0));
-            _mm512_storeu_si512(address(&room, row, column), kept);
+            const integers given = read_bf16(&inputs, row, column), zeros = splat_integer(0);
+            _mm512_storeu_si512(address(&room, row, column), _mm512_max_epi16(given, zeros));
         }
     }
     return room;
@@ -96,7 +96,7 @@ int ncls_project(const Projection *layer, const Matrix *inputs, const Matrix *re
     return release(&scratch);
 }
 
-static void add_columns(Matrix matrix, float *totals) {
+static void add_rows(Matrix matrix, float *totals) {
     const Matrix to = {totals, 1, matrix.columns, 0, 1};
     for (int64_t column = 0; column < matrix.columns; column += LANES) {
         floats sums = read_floats(&to, 0, column);
@@ -145,6 +145,7 @@ int ncls_project_backward(const Projection *layer, const Matrix *inputs,
                           const Matrix *grad_outputs, const Matrix *grad_inputs,
                           const Gradients *gradients) {
     const int64_t width = inputs->columns, size = grad_outputs->columns;
+    const Matrix grad_weights = {gradients->weight, size, width, width, 1};
     Scratch scratch = {0};
     Block *weight_room = reserve_blocks(&scratch, size, width);
     Block *input_room = reserve_blocks(&scratch, PANEL, width);
@@ -161,11 +162,12 @@ int ncls_project_backward(const Projection *layer, const Matrix *inputs,
             const Matrix grad = part(grad_outputs, row, PANEL, first, PANEL);
             const Operand weights = {weight_room + first / BLOCK * count_blocks(width),
                                      count_blocks(width), count_blocks(grad.columns)};
-            if (!row) pack(part(&layer->weight, first, PANEL, 0, width), RIGHT, AS_IS, weights.blocks);
-            const Matrix grad_weight = {gradients->weight + first * width, grad.columns, width, width, 1};
+            if (row == 0)
+                pack(part(&layer->weight, first, PANEL, 0, width), RIGHT, AS_IS, weights.blocks);
+            const Matrix grad_weight = part(&grad_weights, first, PANEL, 0, width);
             multiply(pack(grad, LEFT, AS_IS, grad_room), weights, sums, first ? ADD : REPLACE,
                      (Next){{grad_weight}});
-            if (gradients->bias) add_columns(grad, gradients->bias + first);
+            if (gradients->bias) add_rows(grad, gradients->bias + first);
             Next next = {{to, following(inputs, row, width), following(grad_outputs, row, PANEL)}};
             if (first + PANEL < size)
                 next = (Next){{part(grad_outputs, row, PANEL, first + PANEL, PANEL)}};
