@@ -19,7 +19,7 @@ SHELL := bash
 .DELETE_ON_ERROR:
 TABLES := table1 table2 table3 table4 table5 table6 reproduce
 .PHONY: demo test test-soak test-tables test-wheel test-pretrained check format docs install arxiv $(TABLES)
-.PHONY: hints starter starter-scores starter-adaptation distillation keep-rates
+.PHONY: hints starter starter-scores starter-adaptation starter-ablation distillation keep-rates
 .PHONY: segmentation reranking bench bench-text bench-round-trip bench-alignment bench-scale
 .PHONY: bench-documents bench-digest bench-limits bench-metrics test-kernels test-arm gpu-check transcripts test-install test-servers
 .PHONY: test-browser bench-serve
@@ -106,7 +106,7 @@ $(TABLES): $(READY) $(if $(filter arxiv,$(PROFILE)),$(RECORDS))
 	@$(CHECK_CORPORA)
 	@$(MAKE) --no-print-directory $(RULES) $@
 
-hints starter starter-scores starter-adaptation: $(RECORDS) $(READY)
+hints starter starter-scores starter-adaptation starter-ablation: $(RECORDS) $(READY)
 	$(MAKE) -f recipes/starter/rules.mk BIN=$(BIN) CORPORA='$(STARTER_DATA)' $@
 
 distillation: $(READY)

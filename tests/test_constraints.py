@@ -156,6 +156,7 @@ def test_a_headline_may_leave_a_number_out_but_not_round_one():
         ("记者李丽报道", "Li Li had had a win-win deal.", "Li Li had had a win-win deal."),
         ("the department", "从宣传部宣传部获悉，并并非", "从宣传部获悉，并并非"),
         ("志愿者来了。", "volunteers came.", "Volunteers came."),
+        ("the largest", "世界上最最大的第第二届，变更更新", "世界上最大的第二届，变更更新"),
         ("its aim", "目的的和和一个一个", "目的的和一个一个"),
     ],
 )

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.boundaries import boundary_f1
+from ncls_cli.backends.segmenting import cut_to_fit
 from ncls_cli.text.criteria import CRITERIA, segment
 from ncls_cli.text.sentences import split_sentences
 
@@ -153,3 +154,15 @@ def test_flags_that_do_not_go_together_exit_2(flags):
 def test_sentence_boundaries_of_ntrex(language, floor):
     documents = [record[language] for record in read(real_data("ntrex"))]
     assert boundary_f1(documents, language) >= floor
+
+
+@pytest.mark.parametrize("phrase", ["Mr. Li", 'the "No. 1 Project"', "John F. Kennedy", "Jan. 5"])
+def test_a_long_sentence_is_not_cut_for_a_translator_after_an_abbreviation(phrase):
+    first, second = f"They met {phrase} {'and talked ' * 15}at length,", f"then {'went on ' * 15}."
+    assert cut_to_fit(f"{first} {second}", lambda _: True, is_sentence=True) == [first, second]
+
+
+def test_a_segment_that_a_translator_cannot_read_is_cut_between_its_sentences():
+    text = 'He asked "why?" of Dr. Wu. She left! 他说：“好。”我们走。'
+    expected = ['He asked "why?" of Dr. Wu.', "She left!", "他说：“好。”", "我们走。"]
+    assert cut_to_fit(text, lambda piece: len(piece) < 30, is_sentence=False) == expected

@@ -7,7 +7,7 @@ from functools import partial, reduce
 from ncls_cli.backends.generator import Hypothesis, distinct
 from ncls_cli.backends.settings import Job
 from ncls_cli.records import Text, in_shape_of, join_segments
-from ncls_cli.text.criteria import Criterion, segment
+from ncls_cli.text.criteria import pieces
 from ncls_cli.text.layout import Segment, layout_of, segments_of
 from ncls_cli.text.normalization import normalize
 from ncls_cli.text.placeholders import mask
@@ -15,9 +15,7 @@ from ncls_cli.text.script import tidy_spaces
 from ncls_cli.text.words import split_words
 from ncls_cli.warnings import TextWarning, merged
 
-# From the study in docs/segmentation.md.
-_CRITERION: Criterion = "punct-max"
-LONGEST_SENTENCE = 50  # words
+LONGEST_SENTENCE = 50  # words. This and the criterion are from the study in docs/segmentation.md.
 
 IN_PIECES = TextWarning(
     "note",
@@ -62,10 +60,10 @@ def cut_to_fit(text: str, fits: Callable[[str], bool], is_sentence: bool) -> lis
 
 
 def _cut(text: str, fits: Callable[[str], bool], length: int) -> list[str]:
-    pieces = []
-    for piece in segment(text, _CRITERION, length):
-        pieces += [piece] if length == 1 or fits(piece) else _cut(piece, fits, length * 3 // 4)
-    return pieces
+    fitting = []
+    for piece in pieces(text, length):
+        fitting += [piece] if length == 1 or fits(piece) else _cut(piece, fits, length * 3 // 4)
+    return fitting
 
 
 def rejoin(lists: Sequence[list[Hypothesis]], count: int) -> list[Hypothesis]:

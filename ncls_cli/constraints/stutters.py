@@ -9,6 +9,7 @@ from ncls_cli.text.script import HAN
 _ENGLISH = re.compile(r"(?i)(?<![\w'’])([a-z]{2,}(?: [a-z]{2,}){0,2})(?:[ -]\1)+(?![\w])")
 _CHINESE_WORD = re.compile(rf"([{HAN}]{{2,8}}?)\1+")
 _CHINESE_PARTICLE = re.compile(r"([不的了在和与是将对为从被也都及或并])\1+")
+_CHINESE_PREFIX = re.compile(r"([最更第仍])\1+")
 _RIGHTLY_DOUBLED = re.compile(
     r"(?i)(?:had|that|very|many|so|no|ha|bye|win|fifty|long|far)$|很|非常|一|[两二三四五六七八九十]"
 )
@@ -29,5 +30,11 @@ def without_stutters(output: str, is_given: Callable[[str], bool]) -> str:
         words = (each for each in (before, match[0], after) if len(each) > 1)
         return match[0] if any(each in shipped_dictionary() for each in words) else once(match)
 
+    def prefix_once(match: re.Match[str]) -> str:
+        """The second begins a word, as in 最最大. But in 变更更新 the first ends one."""
+        before = match.string[max(0, match.start() - 1) : match.start() + 1]
+        return match[0] if len(before) > 1 and before in shipped_dictionary() else once(match)
+
     output = _CHINESE_WORD.sub(once, _ENGLISH.sub(once, output))
+    output = _CHINESE_PREFIX.sub(prefix_once, output)
     return _CHINESE_PARTICLE.sub(particle_once, output)

@@ -15,7 +15,7 @@ from ncls_cli.records import Text, join_segments
 from ncls_cli.text.measures import unit_beside
 from ncls_cli.text.rare_numerals import find_all_numerals
 from ncls_cli.text.script import has_han
-from ncls_cli.text.sentences import CLOSERS, split_sentences
+from ncls_cli.text.sentences import CLOSERS, sentence_spans, split_sentences
 from ncls_cli.text.words import word_spans
 
 Criterion = Literal["sentence", "given", "strong-punct", "fixed", "punct-len", "punct-max"]
@@ -52,9 +52,17 @@ def segment(
     return words.cut(find_cuts(words, length))
 
 
+def pieces(text: str, length: int) -> list[str]:
+    """Cut by punct-max, but not after an abbreviation, as the paper's criterion would."""
+    words = Words(text, None)
+    words.respect_sentences()
+    return words.cut(_punct_max(words, length))
+
+
 def clauses(sentence: str, length: int) -> list[str]:
     """Cut by punct-len, but rather where a clause ends than between the items of a list."""
     words = Words(sentence, None)
+    words.respect_sentences()
     for cut, start in enumerate(words.starts, 1):
         if words.marks[cut] and sentence[start] in _CLAUSE_ENDS:
             words.marks[cut] = STRONG
@@ -101,6 +109,13 @@ class Words:
         around = self._text[max(0, start - 2) : end + 1]
         unspaced = has_han(around) or not self._text[start].isascii()
         return self._is_gap(end) or unspaced or self._text[start:end] == "--"
+
+    def respect_sentences(self) -> None:
+        """Inside a sentence, a full stop is no break, and a question mark is a weak one."""
+        ends = {bisect_left(self.starts, end) for _, end in sentence_spans(self._text)}
+        for cut, start in enumerate(self.starts, 1):
+            if self.marks[cut] == STRONG and cut not in ends:
+                self.marks[cut] = NO_MARK if self._text[start] == "." else WEAK
 
     def outside_amounts(self, cut: int, previous: int) -> int:
         """Move a cut that would part a number from its sign or unit: back, if there is room."""

@@ -18,14 +18,14 @@ SHELL := bash
 .SHELLFLAGS := -e -o pipefail -c
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: hints starter starter-scores starter-adaptation
+.PHONY: hints starter starter-scores starter-adaptation starter-ablation
 
 # Training. Each stage starts from the one before, which also back-translates its news.
 
 ifeq ($(STARTER_PROFILE),gpu)
 STAGES := gpu-1
 else
-STAGES := cpu-1 cpu-2 cpu-3
+STAGES := cpu-1 cpu-2 cpu-3 cpu-4
 endif
 
 $(DATA)/cpu-1/%: SHARES := --share 0.09 --other-share 0.015
@@ -37,6 +37,9 @@ $(RUNS)/cpu-2.done: BUDGET := --minutes 68 --seed 12
 $(DATA)/cpu-3/%: SHARES := --share 0.4 --other-share 0.09
 $(DATA)/cpu-3/%: STORIES := 9000
 $(RUNS)/cpu-3.done: BUDGET := --minutes 95 --seed 13
+$(DATA)/cpu-4/%: SHARES := --share 0.6 --other-share 0.45
+$(DATA)/cpu-4/%: STORIES := 12000
+$(RUNS)/cpu-4.done: BUDGET := --minutes 108 --seed 14 --batch-tokens 4096
 $(DATA)/gpu-1/%: STORIES := 80000
 $(RUNS)/gpu-1.done: BUDGET := --minutes 9 --seed 2 --batch-tokens 24576 \
   --set compile=true --set softmax_samples=0 --set dropout=0.1
@@ -142,3 +145,21 @@ starter-adaptation: $(OUT)/lctt-en-zh/records.jsonl
 	$(BIN)/python -m recipes.starter.held_out '$(CORPORA)' $(ARXIV) lctt-en-zh train \
 	  | $(NCLS) train --init $(MODEL) --minutes 10 --out $(OUT)/adapted --overwrite > $(OUT)/adapted.log
 	$(NCLS) decode -m $(OUT)/adapted $< | $(NCLS) score
+
+# What hints gain: two runs that differ in nothing else, from weights that have never read one.
+
+ABLATION := runs/starter-ablation
+$(ABLATION)/with-hints/%: HINTS := --glossary $(DATA)/glossary.jsonl
+
+starter-ablation: $(foreach run,with-hints without-hints,$(ABLATION)/$(run)/bleu.jsonl \
+  $(ABLATION)/$(run)/kept.jsonl)
+	@cat $^
+
+$(ABLATION)/sentences.jsonl: $(DATA)/$(lastword $(STAGES))/settings.toml
+	@mkdir -p $(@D)
+	$(NCLS) sample -n 50000 $(<D)/zh2en/sentences.jsonl > $@
+
+$(ABLATION)/%/translations.jsonl: $(ABLATION)/sentences.jsonl $(RUNS)/cpu-0.done
+	$(NCLS) train --config recipes/starter/ablation.toml --init $(RUNS)/cpu-0 $(HINTS) \
+	  --out $(@D) $< > $(@D).log
+	$(NCLS) translate -m $(@D) --unconstrained $(DATA)/zh2en/sentences-valid.jsonl > $@
