@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from conftest import digit_records, ncls
 from torch import nn
 from torch.nn import functional as F
 
@@ -10,6 +11,7 @@ from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.operations import NO_DROPOUT, Dropout
 from ncls_cli.model.positions import rotate, rotations
 from ncls_cli.model.transformer import Transformer, merge_heads, pad, split_heads
+from ncls_cli.training import updates
 from ncls_cli.training.batches import Batch, Target
 from ncls_cli.training.fused import library, operations
 from ncls_cli.training.fused.network import can_fuse, fused_losses
@@ -77,13 +79,13 @@ def test_attention_equals_torchs(kind, length, width):
     if rotation is not None:
         query, key = rotate(query, rotation), rotate(key, rotation)
     if kind == "causal":
-        heads = operations.Heads(2, None, causal=True, rotation=rotation)
+        attention = operations.Attention(2, None, causal=True, rotation=rotation)
         theirs = F.scaled_dot_product_attention(query, key, value, is_causal=True)
     else:
-        heads = operations.Heads(2, lengths, rotation=rotation)
+        attention = operations.Attention(2, lengths, rotation=rotation)
         mask = (torch.arange(length) < lengths[:, None])[:, None, None]
         theirs = F.scaled_dot_product_attention(query, key, value, mask)
-    assert_same_gradients(operations.attend(heads, *projected), merge_heads(theirs), projected)
+    assert_same_gradients(operations.attend(attention, *projected), merge_heads(theirs), projected)
 
 
 def random_network(**options):
@@ -154,3 +156,21 @@ def test_other_widths_are_left_to_torch():
 def test_naming_other_kernels_turns_these_off(monkeypatch):
     monkeypatch.setenv("NCLS_KERNELS", "torch")
     assert not library.is_available()
+
+
+def test_train_learns_on_the_kernels_as_it_does_on_torch(monkeypatch):
+    calls = []
+    monkeypatch.setattr(updates, "fused_losses", lambda *a: calls.append(1) or fused_losses(*a))
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)  # so that each worker has one
+
+    def losses():
+        flags = "--preset tiny --precision bf16 --device cpu --copy --steps 30 --overwrite"
+        settings = "--set width=64 --set heads=2 --set dropout=0 --set log_every=10"
+        result = ncls("train", *flags.split(), *settings.split(), stdin=digit_records(120, seed=1))
+        return [record["loss"] for record in result.records if record["event"] == "train"]
+
+    ours, made = losses(), len(calls)
+    monkeypatch.setenv("NCLS_KERNELS", "torch")
+    theirs = losses()
+    assert len(calls) == made >= 30
+    assert ours[-1] < 0.9 * ours[0] and ours == pytest.approx(theirs, rel=0.03)

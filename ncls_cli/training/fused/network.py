@@ -12,7 +12,9 @@ from ncls_cli.model.operations import Dropout
 from ncls_cli.model.transformer import (
     CrossAttention,
     Decoder,
+    DecoderLayer,
     Encoder,
+    EncoderLayer,
     FeedForward,
     SelfAttention,
     Sublayer,
@@ -21,7 +23,7 @@ from ncls_cli.model.transformer import (
 from ncls_cli.text.vocabulary import PAD
 from ncls_cli.training.batches import Batch, Target
 from ncls_cli.training.fused import library
-from ncls_cli.training.fused.operations import Heads, Lexicon, attend, cross_entropy, project
+from ncls_cli.training.fused.operations import Attention, Lexicon, attend, cross_entropy, project
 
 
 def can_fuse(config: NetworkConfig) -> bool:
@@ -48,23 +50,25 @@ class _Pass:
     def __init__(self, config: NetworkConfig, source: Tensor, dropout: Dropout) -> None:
         self._config = config
         self._source = source
-        self._source_heads = Heads(config.heads, lengths=(source != PAD).sum(dim=1))
+        self._to_source = Attention(config.heads, lengths=(source != PAD).sum(dim=1))
         self._dropout = dropout
 
     def encode(self, encoder: Encoder) -> Tensor:
         states, rotation = encoder.embed(self._source)
-        states, heads = self._dropout(states), self._source_heads._replace(rotation=rotation)
+        states, attention = self._dropout(states), self._to_source._replace(rotation=rotation)
         for layer in encoder.layers:
-            states = self._self_attention(layer.self_attention, states, heads)
+            assert isinstance(layer, EncoderLayer)
+            states = self._self_attention(layer.self_attention, states, attention)
             states = self._feed_forward(layer.feed_forward, states)
         return encoder.norm(states)
 
     def decode(self, decoder: Decoder, tokens: Tensor, encoded: Tensor) -> Tensor:
         states, rotation = decoder.embed(tokens)
         states = self._dropout(states)
-        heads = Heads(self._config.heads, lengths=None, causal=True, rotation=rotation)
+        attention = Attention(self._config.heads, lengths=None, causal=True, rotation=rotation)
         for layer in decoder.layers:
-            states = self._self_attention(layer.self_attention, states, heads)
+            assert isinstance(layer, DecoderLayer)
+            states = self._self_attention(layer.self_attention, states, attention)
             states = self._cross_attention(layer.cross_attention, states, encoded)
             states = self._feed_forward(layer.feed_forward, states)
         return decoder.norm(states)
@@ -88,13 +92,15 @@ class _Pass:
             copying = scored(attention), copy_gates(copier.gates(chosen)), lexicon
         return cross_entropy(chosen, weight, bias, labels, smoothing, copying)
 
-    def _self_attention(self, sublayer: SelfAttention, states: Tensor, heads: Heads) -> Tensor:
+    def _self_attention(
+        self, sublayer: SelfAttention, states: Tensor, attention: Attention
+    ) -> Tensor:
         projected = _enter(sublayer, states, sublayer.query_key_value)
-        return self._leave(sublayer, states, attend(heads, projected))
+        return self._leave(sublayer, states, attend(attention, projected))
 
     def _cross_attention(self, sublayer: CrossAttention, states: Tensor, encoded: Tensor) -> Tensor:
         query = _enter(sublayer, states, sublayer.query)
-        attended = attend(self._source_heads, query, project(encoded, sublayer.key_value))
+        attended = attend(self._to_source, query, project(encoded, sublayer.key_value))
         return self._leave(sublayer, states, attended)
 
     def _feed_forward(self, sublayer: FeedForward, states: Tensor) -> Tensor:

@@ -32,9 +32,10 @@ class _Layer(NamedTuple):
         size, width = self.weight.shape
         grad_inputs = torch.empty_like(inputs)
         grad_weight = torch.empty(round_up(size, library.BLOCK), width)
+        trained_bias = self.bias if self.bias is not None and self.bias.requires_grad else None
         vectors = [
-            torch.zeros_like(each) if each is not None and each.requires_grad else None
-            for each in (self.bias, self.norm_weight, self.norm_bias)
+            None if each is None else torch.zeros_like(each)
+            for each in (trained_bias, self.norm_weight, self.norm_bias)
         ]
         gradients = library.Gradients(*map(address, (grad_weight, *vectors)))
         matrices = map(matrix, (inputs, grad, grad_inputs))
@@ -72,10 +73,10 @@ def project(
     return _Project.apply(inputs, residual, linear.weight, linear.bias, *norm_parts, rectifies)
 
 
-class Heads(NamedTuple):
+class Attention(NamedTuple):
     """How each text's queries attend to its keys."""
 
-    count: int
+    heads: int
     lengths: Tensor | None  # (batch,): of the keys, without their padding
     causal: bool = False
     rotation: Tensor | None = None
@@ -83,7 +84,7 @@ class Heads(NamedTuple):
     def describe(self, attended: Tensor) -> library.Attention:
         texts, _, width = attended.shape
         pointers = address(self.lengths, torch.int64), address(self.rotation)
-        return library.Attention(texts, self.count, width // self.count, self.causal, *pointers)
+        return library.Attention(texts, self.heads, width // self.heads, self.causal, *pointers)
 
 
 def _split(projected: Sequence[Tensor], width: int) -> library.Projected:
@@ -92,12 +93,12 @@ def _split(projected: Sequence[Tensor], width: int) -> library.Projected:
 
 class _Attend(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, heads: Heads, *projected: Tensor) -> Tensor:
+    def forward(ctx: Any, attention: Attention, *projected: Tensor) -> Tensor:
         width = sum(each.size(2) for each in projected) // 3
         attended = projected[0].new_empty(*projected[0].shape[:2], width)
         parts = _split(projected, width)
-        kernels().ncls_attention(heads.describe(attended), parts, matrix(attended))
-        ctx.heads = heads
+        kernels().ncls_attention(attention.describe(attended), parts, matrix(attended))
+        ctx.attention = attention
         ctx.save_for_backward(*projected)
         return attended
 
@@ -106,13 +107,15 @@ class _Attend(torch.autograd.Function):
         projected, grad = ctx.saved_tensors, grads[0].contiguous()
         results = list(map(torch.empty_like, projected))
         parts, grad_parts = (_split(each, grad.size(2)) for each in (projected, results))
-        kernels().ncls_attention_backward(ctx.heads.describe(grad), parts, matrix(grad), grad_parts)
+        kernels().ncls_attention_backward(
+            ctx.attention.describe(grad), parts, matrix(grad), grad_parts
+        )
         return None, *results
 
 
-def attend(heads: Heads, *projected: Tensor) -> Tensor:
+def attend(attention: Attention, *projected: Tensor) -> Tensor:
     """Between them, the (batch, length, ...) tensors hold a query, a key and a value in turn."""
-    return _Attend.apply(heads, *projected)
+    return _Attend.apply(attention, *projected)
 
 
 class Lexicon(NamedTuple):

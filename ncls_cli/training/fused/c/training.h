@@ -23,7 +23,7 @@ typedef struct {
     int64_t rectifies;
 } Projection;
 
-/* `weight` has its rows rounded up to 32. The others start at zero, or are NULL if unwanted. */
+/* `weight` has its rows rounded up to 32. The others start at zero, and `bias` may be NULL. */
 typedef struct {
     float *weight, *bias, *norm_weight, *norm_bias;
 } Gradients;
