@@ -39,7 +39,7 @@ $(DATA)/cpu-3/%: STORIES := 9000
 $(RUNS)/cpu-3.done: BUDGET := --minutes 95 --seed 13
 $(DATA)/cpu-4/%: SHARES := --share 0.6 --other-share 0.45
 $(DATA)/cpu-4/%: STORIES := 12000
-$(RUNS)/cpu-4.done: BUDGET := --minutes 108 --seed 14 --batch-tokens 4096
+$(RUNS)/cpu-4.done: BUDGET := --minutes 80 --seed 14 --batch-tokens 4096
 $(DATA)/gpu-1/%: STORIES := 80000
 $(RUNS)/gpu-1.done: BUDGET := --minutes 9 --seed 2 --batch-tokens 24576 \
   --set compile=true --set softmax_samples=0 --set dropout=0.1
