@@ -143,6 +143,15 @@ def test_the_constraints_accept_nothing_that_check_calls_a_lost_number():
     assert Standard(text, "zh", "en", is_translation=True).faults(output)
 
 
+def test_a_large_amount_in_words_needs_a_source_too():
+    standard = Standard("确权的有11.1亿亩，另有一百万户。", "zh", "en", is_translation=True)
+    assert not standard.faults("1.11 billion mu and a million homes.")
+    assert standard.faults("A billion fields of 1.11 billion mu and a million homes.")
+    vague = Standard("数百万人和数十亿只鸟。", "zh", "en", is_translation=True)
+    assert not vague.faults("Millions of people and billions of birds.")
+    assert not Standard("Millions came.", "en", "zh", is_translation=True).faults("数百万人来了。")
+
+
 def test_a_headline_may_leave_a_number_out_but_not_round_one():
     standard = Standard("It cost $6.98 billion in 2019.", "en", "zh", is_translation=False)
     assert not standard.faults("花费巨大") and not standard.faults("花费69.8亿美元")

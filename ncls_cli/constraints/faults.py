@@ -23,6 +23,7 @@ from ncls_cli.text.weekdays import find_weekdays, weekday_names
 T = TypeVar("T")
 
 _MOST_FACTS_OF_A_DOCUMENT = 64
+_NO_IDIOM = 1e6  # an amount in words of this scale, such as "a billion", is a figure
 _DIGIT = re.compile(r"\d")
 _MONTH = re.compile(rf"\b({'|'.join(month[:3] for month in MONTHS)})")
 _MONTH_NUMBERS = {month[:3]: number for number, month in enumerate(MONTHS, 1)}
@@ -101,8 +102,7 @@ class Standard:
         output, text = PLACEHOLDER.sub(" ", output), PLACEHOLDER.sub(" ", self.text)
         if self.keeps_latin_for_names:
             found += self._misspelled_names(output)
-        if not self.is_translation:
-            found += self._figures_of_its_own(output)
+        found += self._figures_of_its_own(output)
         pair = Pair(output, text, is_translation=self.is_translation)
         return found + [each.detail for each in number_warnings(pair)]
 
@@ -133,10 +133,12 @@ class Standard:
         return not named or not named.isdisjoint(currencies_in(output, f"{output}\n{self.text}"))
 
     def _figures_of_its_own(self, output: str) -> Iterator[str]:
+        """A translation's digits are left to the checker, which knows more of their conversions."""
         known = _values(self.text).union(*(_values(f.renderings[0]) for f in self.facts))
         for numeral in find_all_numerals(output):
             readings = set(map(_rounded, (numeral.value, *numeral.others)))
-            if not numeral.in_words and not readings & known:
+            counts = numeral.scale >= _NO_IDIOM if numeral.in_words else not self.is_translation
+            if counts and not readings & known:
                 yield output[numeral.start : numeral.end]
 
     def _misspelled_names(self, output: str) -> Iterator[str]:

@@ -37,7 +37,7 @@ class Speller:
         """`names` keeps Latin letters for the names of the source."""
         if not numbers:
             return Reserved(np.empty(0, np.int64))
-        pattern = re.compile(r"[\d$£€A-Za-z]" if names else r"[\d$£€]")
+        pattern = re.compile(r"[\d$£€A-Za-z]" if names else r"[\d$£€]|illion$")
         texts = list(enumerate(self._token_texts))
         everywhere = [i for i, text in texts if pattern.search(text) or _names_a_date(text)]
         after = frozenset(i for i, text in texts if _CHANGES_A_NUMBER.match(text))
