@@ -18,7 +18,8 @@ X86 = {
     "avx512": AVX512,
     "avx2": AVX2,
 }
-TRAINING = [*X86["amx"], "avx512vl", "avx512bf16", "amx-bf16"]
+# What the training kernels need besides, for the sets that they are built for.
+TRAINING = {"amx": ["avx512vl", "avx512bf16", "amx-bf16"], "avx512_vnni": ["avx512vl"]}
 ARM = {"neon": ["arch=armv8.2-a+dotprod"]}
 MACHINE = platform.machine()
 INSTRUCTION_SETS = {"x86_64": X86, "aarch64": ARM, "arm64": ARM}.get(MACHINE, {})
@@ -49,6 +50,7 @@ def library(name: str, source: Path, features: list[str]) -> Extension:
 
 
 libraries = [library(name, SOURCE / "kernels.c", each) for name, each in INSTRUCTION_SETS.items()]
-if "amx" in INSTRUCTION_SETS:
-    libraries.append(library("training", TRAINING_SOURCE / "training.c", TRAINING))
+for name in sorted(TRAINING.keys() & INSTRUCTION_SETS.keys()):
+    features = [*INSTRUCTION_SETS[name], *TRAINING[name]]
+    libraries.append(library(f"training_{name}", TRAINING_SOURCE / "training.c", features))
 setup(ext_modules=libraries, options={"bdist_wheel": {"py_limited_api": "cp311"}})

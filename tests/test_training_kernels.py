@@ -7,6 +7,7 @@ from conftest import digit_records, ncls
 from torch import nn
 from torch.nn import functional as F
 
+from ncls_cli.engines.compiled.library import load
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.operations import NO_DROPOUT, Dropout
 from ncls_cli.model.positions import rotate, rotations
@@ -17,11 +18,12 @@ from ncls_cli.training.fused import library, operations
 from ncls_cli.training.fused.network import can_fuse, fused_losses
 from ncls_cli.training.updates import task_losses
 
-pytestmark = pytest.mark.skipif(not library.is_available(), reason="needs AMX")
 
-
-@pytest.fixture(autouse=True)
-def seeded():
+@pytest.fixture(autouse=True, params=["amx", "avx512_vnni"])
+def each_build(request, monkeypatch):
+    if not load(request.param):
+        pytest.skip(f"needs {request.param}")
+    monkeypatch.setenv("NCLS_KERNELS", request.param)
     torch.manual_seed(0)
 
 
@@ -58,6 +60,26 @@ def test_a_projection_equals_torchs(before, dtype, rows, inputs, outputs):
     ours = operations.project(states, linear, residual=residual, **options)
     assert ours.dtype == torch.float32
     assert_same_gradients(ours, residual + linear(prepare(states.float())), [*leaves, residual])
+
+
+def test_rows_of_any_size_keep_their_precision_and_do_not_overflow():
+    linear = nn.Linear(2048, 40, bias=False)
+    nn.init.ones_(
+        linear.weight
+    )  # each row is then parallel to each weight, which is the worst case
+    sizes = torch.tensor([0, 1e-12, 1e-3, 1, -1, 1e12])
+    ours = operations.project(sizes[:, None].repeat(1, 2048), linear)
+    torch.testing.assert_close(
+        ours.float(), 2048 * sizes[:, None].expand(-1, 40), rtol=0.01, atol=0
+    )
+
+
+@pytest.mark.parametrize("value", [torch.nan, torch.inf])
+def test_what_is_not_finite_stays_so_in_its_own_row(value):
+    states = torch.randn(3, 64)
+    states[1, 5] = value
+    outputs = operations.project(states, nn.Linear(64, 32))
+    assert outputs.isfinite().sum(dim=1).tolist() == [32, 0, 32]
 
 
 @pytest.mark.parametrize("width", [16, 48, 64])
@@ -163,14 +185,13 @@ def test_train_learns_on_the_kernels_as_it_does_on_torch(monkeypatch):
     monkeypatch.setattr(updates, "fused_losses", lambda *a: calls.append(1) or fused_losses(*a))
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)  # so that each worker has one
 
-    def losses():
-        flags = "--preset tiny --precision bf16 --device cpu --copy --steps 30 --overwrite"
+    def losses(precision):
+        flags = f"--preset tiny --precision {precision} --device cpu --copy --steps 30 --overwrite"
         settings = "--set width=64 --set heads=2 --set dropout=0 --set log_every=10"
         result = ncls("train", *flags.split(), *settings.split(), stdin=digit_records(120, seed=1))
         return [record["loss"] for record in result.records if record["event"] == "train"]
 
-    ours, made = losses(), len(calls)
-    monkeypatch.setenv("NCLS_KERNELS", "torch")
-    theirs = losses()
+    ours, made = losses("auto"), len(calls)
+    theirs = losses("fp32")
     assert len(calls) == made >= 30
     assert ours[-1] < 0.9 * ours[0] and ours == pytest.approx(theirs, rel=0.03)

@@ -26,7 +26,7 @@ def new_run(tmp_path, device):
         flags |= {"mode": mode, "source_unit": "word", "target_unit": "char"}
         _, settings = resolve_settings(None, flags, lambda _: "tiny")
         plan = make_plan(settings, Inputs(data, mt_data=data if mode == "cls+mt" else ()))
-        launch = Launch(tmp_path / "model", torch.float32, Ranks(device))
+        launch = Launch(tmp_path / "model", "fp32", Ranks(device))
         with open_run(settings, plan, launch) as run:
             for weight in run.updater.model.network.parameters():
                 weight.data.add_(torch.randn_like(weight), alpha=0.05)  # no zeros to hide behind

@@ -24,7 +24,8 @@ def training(repeats: int) -> None:
     print(
         "\ntraining Transformer base with Adam: tokens/s of ncls and transformers, and their ratio"
     )
-    for precision in ["bf16", "fp32"] if has_bf16(DEVICE) else ["fp32"]:
+    # Without bf16, the default is the training kernels where they run, and transformers has fp32.
+    for precision in ("bf16" if has_bf16(DEVICE) else "auto", "fp32"):
         ours = {"engine": "ncls", "arguments": [*flags, "--precision", precision]}
         theirs = {"engine": "transformers", "model": folder / "transformers", "rows": rows}
         _compare(

@@ -240,7 +240,6 @@ def command(
     mt      machine translation: document to target, which is its translation
     """
     from ncls_cli.commands._training_display import displaying
-    from ncls_cli.model.hardware import choose_dtype
     from ncls_cli.reporting.tensorboard import Board
     from ncls_cli.training.ranks import join_ranks
     from ncls_cli.training.startup import Launch, default_preset, open_run
@@ -253,8 +252,7 @@ def command(
     with join_ranks(device) as ranks:
         if not ranks.leads:
             logging.getLogger("ncls_cli").setLevel(logging.ERROR)  # only rank 0 reports progress
-        dtype = choose_dtype(precision, ranks.device)
-        launch = Launch(out, dtype, ranks, overwrite, skip_invalid, data_cache)
+        launch = Launch(out, precision, ranks, overwrite, skip_invalid, data_cache)
         preset, settings = resolve_settings(config, given, partial(default_preset, launch))
         plan = make_plan(settings, Inputs(files, valid, mt_data))
         if ranks.count == 1 and any(STDIN in task.data for task in plan.tasks.values()):

@@ -50,7 +50,7 @@ class Launch:
     """How a run is started, apart from what it learns."""
 
     folder: Path
-    dtype: torch.dtype
+    precision: str
     ranks: Ranks
     overwrite: bool = False
     skip_invalid: bool = False
@@ -106,7 +106,7 @@ def _refuse_pipes(plan: Plan) -> None:
 
 
 def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resuming: bool) -> Run:
-    folder, dtype, ranks = launch.folder, launch.dtype, launch.ranks
+    folder, ranks = launch.folder, launch.ranks
     saved = SavedState(folder) if resuming else None
     glossaries = [read_glossary(path) for path in settings.lexicon]  # a bad one stops the run now
     terms = [read_glossary(path) for path in settings.glossary]
@@ -135,7 +135,7 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
         learn_lexicons(model, datasets if settings.learns_lexicon else [], glossaries, store)
     network = model.network.to(ranks.device)
     weights = {name: task.weight for name, task in tasks.items()}
-    updater = Updater(model, datasets, weights, settings, dtype, ranks)
+    updater = Updater(model, datasets, weights, settings, launch.precision, ranks)
     validated = ranks.leads and any(task.valid for task in tasks.values())
     progress = (
         saved.progress
@@ -143,14 +143,16 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
         else Progress(most_valid_records=affordable_records(settings), preset=launch.preset)
     )
     most = progress.most_valid_records
-    validator = Validator(model, tasks, corpus, settings, dtype, most) if validated else None
+    validator = (
+        Validator(model, tasks, corpus, settings, updater.dtype, most) if validated else None
+    )
     if saved:
         saved.restore(updater)
     log.info(
         "training %.1fM parameters on %s in %s: %s",
         sum(parameter.numel() for parameter in network.parameters()) / 1e6,
         ranks.device if ranks.count == 1 else f"{ranks.count} {ranks.device.type} ranks",
-        "bf16" if dtype == torch.bfloat16 else "fp32",
+        "bf16" if updater.is_fused or updater.dtype == torch.bfloat16 else "fp32",
         ", ".join(f"{name} ({t.source_lang} to {t.target_lang})" for name, t in tasks.items()),
     )
     checkpoints = Checkpoints(folder, model, getattr(torch, settings.weights_dtype), resuming)

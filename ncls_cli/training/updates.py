@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from ncls_cli.errors import NclsError
-from ncls_cli.model.hardware import autocast, torch_workers
+from ncls_cli.model.hardware import autocast, choose_dtype, torch_workers
 from ncls_cli.model.operations import NO_DROPOUT, Dropout
 from ncls_cli.model.storage import Model
 from ncls_cli.model.transformer import Transformer
@@ -60,13 +60,14 @@ class Updater:
         datasets: Iterable[Dataset],
         weights: Mapping[str, float],
         settings: Settings,
-        dtype: torch.dtype,
+        precision: str,
         ranks: Ranks,
     ) -> None:
         self.model = model
+        self.dtype = choose_dtype(precision, ranks.device)  # of what torch computes
         size = sum(parameter.numel() for parameter in model.network.parameters())
         self.workers = torch_workers(ranks.device, None if size < _MOST_SHARED_PARAMETERS else 1)
-        self.optimizers = Optimizers(model.network, settings, dtype, self.workers)
+        self.optimizers = Optimizers(model.network, settings, self.dtype, self.workers)
         self.streams = [
             BatchStream(dataset, settings.batch_tokens, (settings.seed, index))
             for index, dataset in enumerate(datasets)
@@ -75,14 +76,13 @@ class Updater:
             compile_layers(model.network)
         # The kernels use one thread, so they would idle the others of a worker that has several.
         suits_kernels = ranks.device.type == "cpu" and self.workers.count == torch.get_num_threads()
-        self.is_fused = suits_kernels and dtype == torch.bfloat16 and can_fuse(model.config.network)
+        self.is_fused = suits_kernels and precision != "fp32" and can_fuse(model.config.network)
         self._sampler = None
         if settings.softmax_samples:
             data = [stream.dataset for stream in self.streams]
             self._sampler = SoftmaxSampler(model.config, data, settings.softmax_samples)
         self._weights = weights
         self._settings = settings
-        self._dtype = dtype
         self._ranks = ranks
 
     def update(self, group: Sequence[str], rate: float) -> Update:
@@ -155,7 +155,7 @@ class Updater:
             dropout = Dropout(network.config.dropout, [*batch.seed, share], network.device)
             if self._sampler:
                 self._sampler.draw(part, [*batch.seed, share])
-            with autocast(network.device, self._dtype):
+            with autocast(network.device, self.dtype):
                 losses = find_losses(network, part, self._settings.label_smoothing, dropout)
             sums.add((i, losses[n][1] / tokens[n]) for i, n in enumerate(tokens) if n in losses)
             terms = [loss * (self._weights[n] / tokens[n]) for n, (loss, _) in losses.items()]
@@ -180,7 +180,7 @@ class Updater:
         """
         ranks, workers = self._ranks, self.workers.count
         whole = 0
-        if self._dtype == torch.bfloat16 and workers > 1 and not self.is_fused:
+        if self.dtype == torch.bfloat16 and workers > 1 and not self.is_fused:
             batches = sorted(batches, key=lambda batch: batch.tokens)
             whole = len(batches) - len(batches) % workers
         for batch in batches[share % workers : whole : workers]:

@@ -60,19 +60,19 @@ _FUNCTIONS = {
 
 
 def is_available() -> bool:
-    """$NCLS_KERNELS turns these off too, if it names another instruction set."""
-    return chosen_set() == "amx" and _load() is not None
+    """Only some instruction sets have a build, and $NCLS_KERNELS chooses here too."""
+    return _load(chosen_set()) is not None
 
 
 def kernels() -> ctypes.CDLL:
-    library = _load()
+    library = _load(chosen_set())
     assert library is not None
     return library
 
 
 @cache
-def _load() -> ctypes.CDLL | None:
-    if library := open_build("training", _INTERFACE_VERSION):
+def _load(instruction_set: str) -> ctypes.CDLL | None:
+    if library := open_build(f"training_{instruction_set}", _INTERFACE_VERSION):
         for name, arguments in _FUNCTIONS.items():
             function = getattr(library, name)
             function.argtypes, function.restype = arguments, c_int

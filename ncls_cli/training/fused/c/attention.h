@@ -1,6 +1,6 @@
 /* Attention, one head of one text at a time. The backward pass works out the weights anew. */
 #pragma once
-#include "tiles.h"
+#include "multiply.h"
 
 typedef struct {
     Matrix query, key;   /* (length, head width), where they are rotated */
@@ -97,7 +97,7 @@ int ncls_attention(const Attention *attention, const Projected *inputs, const Ma
     Scratch scratch = {0};
     const Room room = reserve_room(&scratch, attention, inputs);
     if (scratch.failed) return release(&scratch);
-    start_tiles();
+    start_products();
     for (int64_t text = 0; text < attention->texts; text++) {
         for (int64_t index = 0; index < attention->heads; index++) {
             Projected head = heads_of(attention, inputs, text, index);
@@ -107,7 +107,7 @@ int ncls_attention(const Attention *attention, const Projected *inputs, const Ma
             copy(room.sums, to);
         }
     }
-    _tile_release();
+    end_products();
     return release(&scratch);
 }
 
@@ -145,7 +145,7 @@ int ncls_attention_backward(const Attention *attention, const Projected *inputs,
     Scratch scratch = {0};
     const Room room = reserve_room(&scratch, attention, inputs);
     if (scratch.failed) return release(&scratch);
-    start_tiles();
+    start_products();
     for (int64_t text = 0; text < attention->texts; text++) {
         for (int64_t index = 0; index < attention->heads; index++) {
             Projected head = heads_of(attention, inputs, text, index);
@@ -154,6 +154,6 @@ int ncls_attention_backward(const Attention *attention, const Projected *inputs,
                           heads_of(attention, grad_inputs, text, index), &room);
         }
     }
-    _tile_release();
+    end_products();
     return release(&scratch);
 }

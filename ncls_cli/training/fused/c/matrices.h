@@ -32,11 +32,35 @@ INLINE floats read_floats(const Matrix *matrix, int64_t row, int64_t column) {
     return (floats)shift_left(_mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(inside, from)), 16);
 }
 
+#ifdef __AVX512BF16__
+INLINE halves to_bf16(floats values) { return (halves)_mm512_cvtneps_pbh(values); }
+
+INLINE integers both_to_bf16(floats first, floats second) {
+    return (integers)_mm512_cvtne2ps_pbh(second, first);
+}
+#else
+/* The upper half of each lane is the nearest bf16. */
+INLINE integers rounded(floats values) {
+    return _mm512_add_epi32((integers)values, splat_integer(0x8000));
+}
+
+INLINE halves to_bf16(floats values) {
+    return _mm512_cvtepi32_epi16(_mm512_srli_epi32(rounded(values), 16));
+}
+
+INLINE integers both_to_bf16(floats first, floats second) {
+    /* Packing takes turns between its arguments, 64 bits at a time. */
+    const integers mixed = _mm512_packus_epi32(_mm512_srli_epi32(rounded(first), 16),
+                                               _mm512_srli_epi32(rounded(second), 16));
+    return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), mixed);
+}
+#endif
+
 INLINE void write_floats(const Matrix *matrix, int64_t row, int64_t column, floats values) {
     const __mmask16 inside = first_places(matrix->columns - column);
     void *to = address(matrix, row, column);
     if (matrix->is_float) _mm512_mask_storeu_ps(to, inside, values);
-    else _mm256_mask_storeu_epi16(to, inside, (__m256i)_mm512_cvtneps_pbh(values));
+    else _mm256_mask_storeu_epi16(to, inside, to_bf16(values));
 }
 
 /* 32 values. Outside the matrix, it gives zeros. */
@@ -46,8 +70,7 @@ INLINE integers read_bf16(const Matrix *matrix, int64_t row, int64_t column) {
         const __mmask32 inside = first_places(matrix->columns - column);
         return _mm512_maskz_loadu_epi16(inside, address(matrix, row, column));
     }
-    return (integers)_mm512_cvtne2ps_pbh(read_floats(matrix, row, column + LANES),
-                                         read_floats(matrix, row, column));
+    return both_to_bf16(read_floats(matrix, row, column), read_floats(matrix, row, column + LANES));
 }
 
 INLINE void copy(Matrix from, Matrix to) {

@@ -1,6 +1,6 @@
 /* A linear layer with what comes before and after it, a panel at a time, which stays in cache. */
 #pragma once
-#include "tiles.h"
+#include "multiply.h"
 
 #define PANEL 256 /* rows, and outputs */
 #define NORM_EPSILON 1e-5f
@@ -77,22 +77,22 @@ int ncls_project(const Projection *layer, const Matrix *inputs, const Matrix *re
     const Matrix prepared = reserve_bf16(&scratch, PANEL, depth);
     const Matrix sums = reserve_floats(&scratch, PANEL, PANEL);
     if (scratch.failed) return release(&scratch);
-    start_tiles();
+    start_products();
     const Operand weights = pack(layer->weight, RIGHT, TRANSPOSED, weight_room);
     for (int64_t row = 0; row < inputs->rows; row += PANEL) {
         const Matrix some = prepare(layer, part(inputs, row, PANEL, 0, depth), prepared);
         const Operand left = pack(some, LEFT, AS_IS, input_room);
         for (int64_t first = 0; first < size; first += PANEL) {
             const Matrix to = part(outputs, row, PANEL, first, PANEL);
-            const Operand right = {weights.blocks + first / BLOCK * weights.steps,
-                                   count_blocks(to.columns), weights.steps};
+            const Operand right = {weights.blocks + first / BLOCK * count_blocks(depth),
+                                   to.columns, depth};
             const Matrix added = residual ? part(residual, row, PANEL, first, PANEL) : NOTHING;
             const Matrix later = first + PANEL < size ? NOTHING : following(inputs, row, depth);
             multiply(left, right, sums, REPLACE, (Next){{to, added, later}});
             finish(sums, layer->bias ? layer->bias + first : NULL, added, to);
         }
     }
-    _tile_release();
+    end_products();
     return release(&scratch);
 }
 
@@ -153,15 +153,15 @@ int ncls_project_backward(const Projection *layer, const Matrix *inputs,
     const Matrix prepared = reserve_bf16(&scratch, PANEL, width);
     const Matrix sums = reserve_floats(&scratch, PANEL, width);
     if (scratch.failed) return release(&scratch);
-    start_tiles();
+    start_products();
     for (int64_t row = 0; row < inputs->rows; row += PANEL) {
         const Matrix some = part(inputs, row, PANEL, 0, width);
         const Matrix to = part(grad_inputs, row, PANEL, 0, width);
         const Operand seen = pack(prepare(layer, some, prepared), RIGHT, AS_IS, input_room);
         for (int64_t first = 0; first < size; first += PANEL) {
             const Matrix grad = part(grad_outputs, row, PANEL, first, PANEL);
-            const Operand weights = {weight_room + first / BLOCK * count_blocks(width),
-                                     count_blocks(width), count_blocks(grad.columns)};
+            const Operand weights = {weight_room + first / BLOCK * count_blocks(width), width,
+                                     grad.columns};
             if (row == 0)
                 pack(part(&layer->weight, first, PANEL, 0, width), RIGHT, AS_IS, weights.blocks);
             const Matrix grad_weight = part(&grad_weights, first, PANEL, 0, width);
@@ -178,6 +178,6 @@ int ncls_project_backward(const Projection *layer, const Matrix *inputs,
         else if (layer->rectifies) relu_backward(some, sums, to);
         else copy(sums, to);
     }
-    _tile_release();
+    end_products();
     return release(&scratch);
 }

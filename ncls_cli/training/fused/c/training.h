@@ -1,6 +1,6 @@
 /* The interface of the training kernels. library.py describes the same to ctypes.
  *
- * Products are of bf16 and are summed in floats, as under torch's autocast. Arrays are dense and
+ * A product's operands are rounded to bf16, as under torch's autocast. Arrays are dense and
  * row-major, and strides count elements. A function gives 0, or -1 if it could not allocate its
  * scratch memory. Each runs on the calling thread alone.
  */

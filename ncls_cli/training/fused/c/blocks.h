@@ -1,4 +1,4 @@
-/* Matrix products in AMX's tiles.
+/* The operands of a matrix product, in the blocks that amx.h and vnni.h multiply.
  *
  * A tile is 16 rows of 16 pairs, and the two of a pair are neighbours in the dimension that is
  * summed over, the depth. A left operand's tile has the depth along its rows, and a right one's has
@@ -9,12 +9,15 @@
 
 typedef struct {
     integers tiles[2][16];
+#ifndef __AMX_BF16__
+    floats units[2]; /* in a band's first block: what an integer of each lane stands for */
+#endif
 } Block;
 
 typedef struct {
-    Block *blocks;  /* (bands, steps) */
-    int64_t bands;  /* of the product's rows, or of its columns */
-    int64_t steps;  /* through the depth */
+    Block *blocks; /* (bands, steps): a band has 32 of the size, and a step 32 of the depth */
+    int64_t size;  /* the product's rows, or its columns */
+    int64_t depth;
 } Operand;
 
 enum side { LEFT, RIGHT };
@@ -25,15 +28,6 @@ INLINE int64_t count_blocks(int64_t size) { return round_up(size, BLOCK) / BLOCK
 
 static Block *reserve_blocks(Scratch *scratch, int64_t rows, int64_t columns) {
     return reserve(scratch, count_blocks(rows) * count_blocks(columns) * sizeof(Block));
-}
-
-static void start_tiles(void) {
-    static const struct {
-        uint8_t palette, unused[15];
-        uint16_t row_bytes[16];
-        uint8_t rows[16];
-    } shapes = {1, {0}, {64, 64, 64, 64, 64, 64, 64, 64}, {16, 16, 16, 16, 16, 16, 16, 16}};
-    _tile_loadconfig(&shapes);
 }
 
 INLINE void transpose_pairs(integers rows[16]) {
@@ -81,8 +75,8 @@ INLINE void pair_rows(const Matrix *matrix, int64_t row, int64_t column, Block *
     }
 }
 
-INLINE Operand pack(Matrix matrix, const enum side side, const enum orientation orientation,
-                    Block *room) {
+INLINE Operand lay_out(Matrix matrix, const enum side side, const enum orientation orientation,
+                       Block *room) {
     const int64_t down = count_blocks(matrix.rows), across = count_blocks(matrix.columns);
     const int rows_are_depth = (side == RIGHT) != (orientation == TRANSPOSED);
     for (int64_t i = 0; i < down; i++) {
@@ -96,12 +90,13 @@ INLINE Operand pack(Matrix matrix, const enum side side, const enum orientation 
             }
         }
     }
-    return rows_are_depth ? (Operand){room, across, down} : (Operand){room, down, across};
+    if (rows_are_depth) return (Operand){room, matrix.columns, matrix.rows};
+    return (Operand){room, matrix.rows, matrix.columns};
 }
 
 #define MOST_NEXT 3
 
-/* What the caller will touch next. It is fetched while the tiles are busy, a row at a time. */
+/* What the caller will touch next. It is fetched during a product, a row at a time. */
 typedef struct {
     Matrix matrices[MOST_NEXT];
 } Next;
@@ -113,50 +108,22 @@ INLINE void fetch_row(const Matrix *matrix, int64_t row) {
     for (const char *line = address(matrix, row, 0); line < end; line += LINE) fetch_line(line);
 }
 
-/* Writes whole blocks of `sums`, which are floats. */
-static void multiply(Operand left, Operand right, Matrix sums, enum summing summing, Next next) {
-    const int64_t stride = sums.stride * sizeof(float), steps = left.steps;
-    const int64_t all_steps = left.bands * right.bands * steps;
-    int64_t all_rows = 0, owed = 0, row = 0;
-    for (int i = 0; i < MOST_NEXT; i++) all_rows += next.matrices[i].rows;
-    const Matrix *fetched = next.matrices;
-    __asm__ volatile("" ::: "memory"); /* GCC does not know that these instructions touch it */
-    for (int64_t i = 0; i < left.bands; i++) {
-        for (int64_t j = 0; j < right.bands; j++) {
-            float *upper = (float *)address(&sums, i * BLOCK, j * BLOCK);
-            float *lower = upper + 16 * sums.stride;
-            /* Registers 0 to 3 hold sums, 4 and 5 the left operand, and 6 and 7 the right one. */
-            if (summing == ADD) {
-                _tile_loadd(0, upper, stride);
-                _tile_loadd(1, upper + 16, stride);
-                _tile_loadd(2, lower, stride);
-                _tile_loadd(3, lower + 16, stride);
-            } else {
-                _tile_zero(0);
-                _tile_zero(1);
-                _tile_zero(2);
-                _tile_zero(3);
-            }
-            const Block *a = left.blocks + i * steps, *b = right.blocks + j * steps;
-            for (int64_t step = 0; step < steps; step++, a++, b++) {
-                _tile_loadd(4, a->tiles[0], LINE);
-                _tile_stream_loadd(6, b->tiles[0], LINE);
-                _tile_dpbf16ps(0, 4, 6);
-                _tile_stream_loadd(7, b->tiles[1], LINE);
-                _tile_dpbf16ps(1, 4, 7);
-                _tile_loadd(5, a->tiles[1], LINE);
-                _tile_dpbf16ps(2, 5, 6);
-                _tile_dpbf16ps(3, 5, 7);
-                for (owed += all_rows; owed >= all_steps; owed -= all_steps) {
-                    for (; row == fetched->rows; row = 0) fetched++;
-                    fetch_row(fetched, row++);
-                }
-            }
-            _tile_stored(0, upper, stride);
-            _tile_stored(1, upper + 16, stride);
-            _tile_stored(2, lower, stride);
-            _tile_stored(3, lower + 16, stride);
-        }
+/* Spreads the rows of a Next evenly over a known number of calls. */
+typedef struct {
+    const Matrix *matrix;
+    int64_t row, all_rows, all_calls, owed;
+} Fetcher;
+
+INLINE Fetcher start_fetching(const Next *next, int64_t calls) {
+    Fetcher fetcher = {.matrix = next->matrices, .all_calls = calls};
+    for (int i = 0; i < MOST_NEXT; i++) fetcher.all_rows += next->matrices[i].rows;
+    return fetcher;
+}
+
+INLINE void fetch_share(Fetcher *fetcher) {
+    fetcher->owed += fetcher->all_rows;
+    for (; fetcher->owed >= fetcher->all_calls; fetcher->owed -= fetcher->all_calls) {
+        for (; fetcher->row == fetcher->matrix->rows; fetcher->row = 0) fetcher->matrix++;
+        fetch_row(fetcher->matrix, fetcher->row++);
     }
-    __asm__ volatile("" ::: "memory");
 }
