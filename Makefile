@@ -106,6 +106,7 @@ $(TABLES): $(READY) $(if $(filter arxiv,$(PROFILE)),$(RECORDS))
 	@$(CHECK_CORPORA)
 	@$(MAKE) --no-print-directory $(RULES) $@
 
+hints: $(PEERS) # for wordfreq
 hints starter starter-scores starter-adaptation starter-ablation: $(RECORDS) $(READY)
 	$(MAKE) -f recipes/starter/rules.mk BIN=$(BIN) CORPORA='$(STARTER_DATA)' $@
 

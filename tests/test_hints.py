@@ -1,6 +1,7 @@
 """Hints are right, reach the model, and teach it to write what it could not have learned."""
 
 import random
+from collections import Counter
 from decimal import Decimal
 from itertools import permutations
 from pathlib import Path
@@ -10,13 +11,19 @@ import torch
 from conftest import ncls, write
 from training import load_folder, train
 
+from ncls_cli.backends.names import STARTER_FOLDER
 from ncls_cli.hints.amounts import in_chinese, in_english
 from ncls_cli.hints.finding import find_hints, quantity_hints
 from ncls_cli.hints.hint import Hint, encode_with_hints, without_hints
+from ncls_cli.hints.spelling import KnownNames
+from ncls_cli.hints.tables import read_lines
+from ncls_cli.model.folder import load_config
 from ncls_cli.text.numerals import find_numerals
+from ncls_cli.training.hinting import Hinter
 from recipes.hints.attested import attested_spellings
 from recipes.hints.names import choose_names, inner_words
 from recipes.hints.references import with_references_resolved
+from recipes.hints.spellings import name_costs
 from recipes.hints.transliteration import syllable_table
 
 
@@ -67,6 +74,9 @@ def test_a_name_is_a_guess_and_gives_way_to_the_users_term():
         ("去年古兹曼在特古西加尔巴被捕。", ["Guzman", "Tegucigalpa"]),
         ("另一名佩洛索斯的头目", ["Pelosos"]),  # and not the famous Pelosi
         ("蓬佩奥说，武契奇有一辆皮卡。", ["Pompeo", "Vucic"]),
+        ("穆里尼奥说，特纳在温布利。", ["Mourinho", "Turner", "Wembley"]),  # the dictionary's words
+        ("教练卡特赖特和麦卡利斯特都来了。", ["Cartwright", "McAllister"]),
+        ("哈哈，东方的汉堡。", []),
         ("安保人员坐大巴到达了海拔很高的地方。", []),
         ("数十万人和几亿元", ["hundreds of thousands", "hundreds of millions"]),
         ("人数百分之百地增加，十几万", []),
@@ -84,10 +94,39 @@ def test_a_name_is_found_with_either_apostrophe(apostrophe):
 
 
 def test_a_spelling_is_learned_only_where_translators_agree():
-    texts = [("哈钦森说", "then Hutchinson told Reuters"), ("他问哈钦森", "he asked Hutchinson")]
+    texts = [
+        ("洛马琴科说", "then Lomachenko told Reuters"),
+        ("他问洛马琴科", "he asked Lomachenko"),
+    ]
     texts += [("一辆皮卡", "a pickup from Peking"), *[("一辆皮卡", "a pickup")] * 2]
     pairs = [{"zh": zh, "en": en} for zh, en in texts]
-    assert attested_spellings(pairs, inner_words(pairs)) == {"哈钦森": "Hutchinson", "皮卡": ""}
+    assert attested_spellings(pairs, inner_words(pairs)) == {"洛马琴科": "Lomachenko", "皮卡": ""}
+
+
+def test_of_two_words_beside_a_name_the_one_that_sounds_like_it_is_its_spelling():
+    texts = [("萨尔维尼说", "the Italian Salvini said")] * 2
+    texts += [
+        ("卡尔·里克", f"and {name} came") for name in ("Carl", "Carl", "Karl", "Karl", "Karl")
+    ]
+    pairs = [{"zh": zh, "en": en} for zh, en in texts]
+    spellings = attested_spellings(pairs, inner_words(pairs))
+    assert (spellings["萨尔维尼"], spellings["卡尔"]) == ("Salvini", "Karl")
+
+
+def test_a_known_name_is_found_by_its_sound_and_then_by_how_common_it_is():
+    costs = name_costs(
+        listed=["filips"],
+        frequencies={"phillips": 1e-5, "philips": 1e-6, "fillips": 1e-5, "walker": 1e-5},
+        written=Counter({"fillips": 90, "Phillips": 3}),
+    )
+    assert "fillips" not in costs
+    assert KnownNames.of(costs).spell("菲利普斯") == "phillips"
+    assert KnownNames.of(costs).spell("巴塞罗那") is None
+
+
+def test_the_shipped_names_are_in_the_order_that_their_search_needs():
+    lines = read_lines("spellings")
+    assert lines == sorted(lines)
 
 
 def test_the_list_of_names_has_the_whole_word_that_translators_use():
@@ -120,7 +159,34 @@ def test_only_a_translation_is_given_the_uncommon_words():
         ("We saw the frigates.", ("en", "zh"), "护卫舰"),
     ):
         assert not find_hints(text, *languages)
-        assert [h.translation for h in find_hints(text, *languages, words=True)] == [word]
+        assert [h.translation for h in find_hints(text, *languages, translating=True)] == [word]
+
+
+@pytest.mark.parametrize(
+    ("text", "hints"),
+    [
+        ("up 14 per cent, or 3.5 %", {"14 per cent": "14%", "3.5 %": "3.5%"}),
+        ("won 4-1 on the 16th, aged 23.", {"4-1": "4-1", "16th": "16", "23": "23"}),
+        ("30,000km for $5 million", {"30,000": "30,000", "$5 million": "500万美元"}),
+        ("{0} has 5G, 2.4G and E200 for covid-19", {}),
+        ("以12-10获胜，增长了12.93%", {"12-10": "12-10", "12.93%": "12.93%"}),
+    ],
+)
+def test_a_translation_is_given_each_plain_figure(text, hints):
+    languages = ("en", "zh") if text.isascii() else ("zh", "en")
+    found = find_hints(text, *languages, translating=True)
+    assert {text[h.start : h.end]: h.translation for h in found if h.certain} == hints
+    assert all(h.translation == "500万美元" for h in find_hints(text, *languages))
+
+
+@pytest.mark.parametrize(
+    ("reference", "shown"), [("2019年有二十人", False), ("2019年有20人", True), ("20人", True)]
+)
+def test_training_shows_a_figures_hint_only_if_the_reference_has_that_figure(reference, shown):
+    task = load_config(STARTER_FOLDER).tasks["mt-en2zh"]
+    rng = random.Random(0)  # its first draws neither leave the hints out nor add terms
+    ids = Hinter(task, []).encode("20 came", reference, lambda text, _: [9] * len(text), 50, rng)
+    assert (task.hint_marks[0] in ids) == shown
 
 
 def test_the_text_can_be_read_back_from_between_its_hints():

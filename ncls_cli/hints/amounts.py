@@ -95,7 +95,7 @@ def _with_range_starts(
 
 
 def chinese_amounts(text: str) -> Iterator[Hint]:
-    """A plain figure has no hint, since a model need only copy it."""
+    """Those that English writes otherwise."""
     for first, numeral in _with_range_starts(text, _CHINESE_RANGE):
         start, end = (first or numeral).start, numeral.end
         written = text[numeral.start : end]
@@ -163,7 +163,7 @@ def _counts_in_chinese(text: str, numeral: Numeral, is_money: bool) -> bool:
 
 
 def english_amounts(text: str) -> Iterator[Hint]:
-    """A plain figure has no hint, since a model need only copy it."""
+    """Those that Chinese writes otherwise."""
     for first, numeral in _with_range_starts(text, _ENGLISH_RANGE):
         start, end = (first or numeral).start, numeral.end
         written = text[numeral.start : end]

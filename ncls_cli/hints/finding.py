@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ncls_cli.hints.amounts import chinese_amounts, english_amounts
 from ncls_cli.hints.dates import chinese_dates, english_dates
+from ncls_cli.hints.figures import figure_hints
 from ncls_cli.hints.hint import Hint, without_overlaps
 from ncls_cli.hints.names import listed_names
 from ncls_cli.hints.pinyin import pinyin_hints
@@ -15,29 +16,30 @@ from ncls_cli.text.vague_amounts import find_vague_amounts, vague_amount_names
 
 
 def find_hints(
-    text: str, source_lang: str, target_lang: str, terms: Iterable[Hint] = (), words: bool = False
+    text: str,
+    source_lang: str,
+    target_lang: str,
+    terms: Iterable[Hint] = (),
+    translating: bool = False,
 ) -> list[Hint]:
     """The user's terms, and between English and Chinese also dates, amounts and names.
 
-    `words` adds the uncommon words. A translation needs them all, but a summary would use few.
+    A translation gets the plain figures and the uncommon words too. A summary would use few.
     """
     languages = base_language(source_lang), base_language(target_lang)
     if languages == ("zh", "en"):
         text = _simplified(text) if is_traditional(source_lang) else text
-        uncommon = word_hints(text, "zh") if words else ()
-        amounts = [*quantity_hints(text, "zh"), *_vague_amounts(text, "en")]
-        return without_overlaps(terms, amounts, _chinese_names(text), uncommon)
-    if languages == ("en", "zh"):
+        hints = [*quantity_hints(text, "zh"), *_vague_amounts(text, "en"), *_chinese_names(text)]
+    elif languages == ("en", "zh"):
         hints = [*quantity_hints(text, "en"), *_vague_amounts(text, "zh")]
         hints += listed_names("en").hints(text)
-        if words:
-            hints += word_hints(text, "en")
-        if is_traditional(target_lang):
-            hints = [
-                h._replace(translation=to_script_of(target_lang, h.translation)) for h in hints
-            ]
-        return without_overlaps(terms, hints)
-    return without_overlaps(terms)
+    else:
+        return without_overlaps(terms)
+    if translating:
+        hints += [*figure_hints(text), *word_hints(text, languages[0])]
+    if is_traditional(target_lang):
+        hints = [h._replace(translation=to_script_of(target_lang, h.translation)) for h in hints]
+    return without_overlaps(terms, hints)
 
 
 def quantity_hints(text: str, language: str) -> list[Hint]:

@@ -10,7 +10,10 @@ def table_path(name: str) -> Path:
     return FOLDER / f"{name}.tsv.xz"
 
 
+def read_lines(name: str) -> list[str]:
+    """Each is a key, a tab and a value. They are sorted."""
+    return lzma.decompress(table_path(name).read_bytes()).decode().splitlines()
+
+
 def read_table(name: str) -> dict[str, str]:
-    """Each line is a key, a tab and a value."""
-    lines = lzma.decompress(table_path(name).read_bytes()).decode().splitlines()
-    return dict(line.split("\t") for line in lines)
+    return dict(line.split("\t") for line in read_lines(name))

@@ -1,7 +1,7 @@
 """The bilingual dictionary that comes in the package. recipes/checking builds it."""
 
 import gzip
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -47,6 +47,9 @@ class Dictionary:
 
     def __contains__(self, word: str) -> bool:
         return word in self._starting_with(word[:1])
+
+    def __iter__(self) -> Iterator[str]:
+        return (word for first in self._paragraphs for word in self._starting_with(first))
 
     def _starting_with(self, character: str) -> dict[str, str]:
         if character not in self._rows:

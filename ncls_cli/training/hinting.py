@@ -27,6 +27,9 @@ _MOST_TERMS = 3  # in one example
 # the terms stand beside the translation of another.
 _SWAPPED_SHARE = 0.4
 _CAPITALISED_WORD = re.compile(r"(?<![A-Za-z])[A-Z][A-Za-z]{2,}")
+# Of the two characters on either side of an edge.
+_INSIDE_A_WORD = re.compile("[A-Za-z]{2}|[0-9]{2}")
+_INSIDE_A_FIGURE = re.compile("[0-9]{2}")
 
 
 @dataclass(frozen=True)
@@ -60,10 +63,10 @@ class Hinter:
         if reference is not None and rng.random() < _UNHINTED_SHARE:
             return encode(text, limit)
         readable, languages = text[: readable_length(limit)], (task.source_lang, task.target_lang)
-        hints = find_hints(readable, *languages, words=task.kind == "mt")
+        hints = find_hints(readable, *languages, translating=task.kind == "mt")
         if reference is not None:
             if task.kind == "mt":
-                hints = [h for h in hints if not h.certain or h.translation in reference]
+                hints = [h for h in hints if not h.certain or _uses(reference, h.translation)]
             if rng.random() < _SHARE_WITH_TERMS:
                 terms = without_overlaps(self._terms_in(text, reference, hints))
                 chosen = rng.sample(terms, min(len(terms), rng.randint(1, _MOST_TERMS)))
@@ -83,7 +86,7 @@ class Hinter:
             if word[0] in reference:
                 found.append((*word.span(), [word[0]]))
         for start, end, translations in found:
-            used = [each for each in translations if _has_phrase(reference, each)]
+            used = [each for each in translations if _uses(reference, each)]
             if used:
                 yield Hint(start, end, max(used, key=len), certain=True)
             elif self.task.kind != "mt":
@@ -104,10 +107,13 @@ class Hinter:
         return swapped + text[done:], moved
 
 
-def _has_phrase(text: str, phrase: str) -> bool:
-    """An English word may have an ending, but no other beginning: "art" is not in "party"."""
+def _uses(text: str, phrase: str) -> bool:
+    """A word may have an ending, but "art" is not in "party", and "20" is not in "2019"."""
     start = text.find(phrase)
-    if start <= 0 or not phrase.isascii():
-        return start >= 0
-    before = text[start - 1]
-    return not (before.isascii() and before.isalpha())
+    while start >= 0:
+        end = start + len(phrase)
+        opening, closing = text[max(0, start - 1) : start + 1], text[end - 1 : end + 1]
+        if not (_INSIDE_A_WORD.match(opening) or _INSIDE_A_FIGURE.match(closing)):
+            return True
+        start = text.find(phrase, start + 1)
+    return False

@@ -2,20 +2,21 @@
 
 import argparse
 import lzma
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from ncls_cli.hints.tables import table_path
+import wordfreq
+
+from ncls_cli.hints.spelling import spelling_rows
+from ncls_cli.hints.tables import read_table, table_path
+from ncls_cli.text.dictionary import shipped_dictionary
 from recipes.hints.attested import attested_spellings
 from recipes.hints.names import choose_names, inner_words, names_and_parts
 from recipes.hints.pinyin import train_name_finder
 from recipes.hints.references import with_references_resolved
-from recipes.hints.transliteration import (
-    spelling_table,
-    syllable_table,
-    transliterations,
-    trigram_table,
-)
+from recipes.hints.spellings import name_costs, name_words
+from recipes.hints.transliteration import syllable_table, transliterations, trigram_table
 from recipes.hints.words import choose_words, count_senses
 from recipes.starter.corpora import read
 
@@ -24,6 +25,18 @@ def write_table(name: str, table: Mapping[str, str]) -> None:
     lines = "".join(f"{key}\t{table[key]}\n" for key in sorted(table))
     table_path(name).write_bytes(lzma.compress(lines.encode()))
     print(f"{name}: {len(table)} entries")
+
+
+def write_spellings(spelled: list[tuple[str, str]], written: Counter[str]) -> None:
+    """The later tables are made by reading the earlier ones."""
+    write_table("syllables", syllable_table(spelled))
+    english = sorted({letters for letters, _ in spelled})
+    write_table("trigrams", trigram_table(english))
+    costs = name_costs(english, wordfreq.get_frequency_dict("en", "large"), written)
+    write_table("spellings", spelling_rows(costs))
+    dictionary, listed = shipped_dictionary(), read_table("names-zh")
+    entries = {word: dictionary.entry(word) for word in dictionary if word not in listed}
+    write_table("name-words", name_words(entries, costs, written))
 
 
 def main() -> None:
@@ -39,10 +52,7 @@ def main() -> None:
     for language, words in choose_words(count_senses(entries, pairs)).items():
         write_table(f"words-{language}", words)
     spelled = transliterations(name for e in entries for name in names_and_parts(e, written))
-    write_table("syllables", syllable_table(spelled))
-    english = sorted({letters for letters, _ in spelled})
-    write_table("spellings", spelling_table(english, written))
-    write_table("trigrams", trigram_table(english))
+    write_spellings(spelled, written)
     write_table("attested", attested_spellings(pairs, written))
     weights = train_name_finder(pairs)
     write_table("pinyin", {feature: f"{weight:.1f}" for feature, weight in weights.items()})

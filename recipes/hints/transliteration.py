@@ -1,14 +1,18 @@
-"""Which letters each Chinese character stands for in a foreign name, and which names there are."""
+"""Which letters each Chinese character stands for in a foreign name."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from ncls_cli.checking.alignment import without_accents
 from ncls_cli.checking.sounds import TRANSCRIBING, sounds_like, spells_in_pinyin
-from ncls_cli.hints.transliteration import EDGE, place_in_name
+from ncls_cli.hints.spelling import EDGE, sounded
+from ncls_cli.hints.transliteration import place_in_name
+from ncls_cli.text.dictionary import shipped_readings
 
 Link = tuple[str, str]  # a character and its letters
+Weights = dict[str, float]
 
 # These are in a name for their meaning, and its English leaves them out or translates them.
 _KINDS = tuple("山州都城地峰")
@@ -16,8 +20,11 @@ _MEANINGFUL = frozenset("河人岛语市县郡省区湖湾港族酒舞的名称�
 _MOST_LETTERS = 5  # for one character
 _ROUNDS = 6
 _LEAST_NAMES = 4  # that have a character, for it to be listed
-_LEAST_LINKS, _LEAST_SHARE = 1.5, 0.002  # of a syllable, among those of its character
-_LEAST_MENTIONS = 2  # of a name that only the sentences have
+_LEAST_SHARE = 3e-4  # of a syllable, among those of its character
+_CONSONANTS = re.compile("[^aeiou]*")
+_PINYIN_INITIAL = re.compile("[zcs]h|[^aeiouv]?")
+# In links: what a character borrows from those that sound alike, and a syllable from its parts.
+_ALIKE_WEIGHT, _PARTS_WEIGHT = 4, 8
 
 
 def transliterations(names: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -37,25 +44,79 @@ def transliterations(names: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
 
 def syllable_table(names: list[tuple[str, str]]) -> dict[str, str]:
     """Each row has a `Character`: its costs, and then its syllables."""
-    links = _aligned(names)
-    of_letters: dict[str, float] = defaultdict(float)
-    for (_, letters), count in links.items():
-        of_letters[letters] += count
+    readings = _smoothed(_aligned([(sounded(letters), name) for letters, name in names]))
     of_character = Counter(character for _, name in names for character in name)
+    of_letters: Weights = defaultdict(float)
+    for character, shares in readings.items():
+        for letters, share in shares.items():
+            of_letters[letters] += share * of_character[character]
     placed = Counter((c, place_in_name(i, len(zh))) for _, zh in names for i, c in enumerate(zh))
     of_place = Counter(place for _, place in placed.elements())
     rows = {}
-    for character, count in of_character.items():
-        shares = ((placed[character, at] + 0.05 * count) / of_place[at] for at in range(3))
-        rows[character] = [" ".join(map(_cost, shares))]
-    for (character, letters), count in sorted(links.items()):
-        read = count / of_character[character]
-        if count >= _LEAST_LINKS and read >= _LEAST_SHARE:
-            # A rare syllable's few counts should not make a character certain.
-            written = count / (of_letters[letters] + 3)
-            rows[character].append(f"{letters} {_cost(written)} {_cost(read)}")
-    common = (each for each, count in of_character.items() if count >= _LEAST_NAMES)
-    return {each: ",".join(rows[each]) for each in common if len(rows[each]) > 1}
+    for character, shares in readings.items():
+        if (count := of_character[character]) < _LEAST_NAMES:
+            continue
+        places = ((placed[character, at] + 0.05 * count) / of_place[at] for at in range(3))
+        row = [" ".join(map(_cost, places))]
+        for letters, read in sorted(shares.items(), key=lambda item: (-item[1], item[0])):
+            if read >= _LEAST_SHARE:
+                # A rare syllable's few counts should not make a character certain.
+                written = read * count / (of_letters[letters] + 0.3)
+                row.append(f"{letters} {_cost(written)} {_cost(read)}")
+        rows[character] = ",".join(row)
+    return rows
+
+
+def _smoothed(links: Mapping[Link, float]) -> dict[str, Weights]:
+    """Each character's share of each syllable, even of one that it was never seen with.
+
+    Such a syllable joins consonants and a rest that the character has had apart, or that other
+    characters with the same initial or final in pinyin have had.
+    """
+    seen: dict[str, Weights] = defaultdict(dict)
+    for (character, letters), count in links.items():
+        if count >= 0.05:
+            seen[character][letters] = count
+    onsets, rimes = (_shares_of_a_part(seen, part) for part in range(2))
+    readings = {}
+    for character, counts in seen.items():
+        joined = {
+            onset + rime: first * second
+            for onset, first in onsets[character].items()
+            for rime, second in rimes[character].items()
+            if (onset or rime) and min(first, second) >= _LEAST_SHARE
+        }
+        readings[character] = _mixed(counts, joined, _PARTS_WEIGHT + 0.1 * sum(counts.values()))
+    return readings
+
+
+def _shares_of_a_part(seen: Mapping[str, Weights], part: int) -> dict[str, Weights]:
+    """Part 0 of a syllable is its opening consonants, and part 1 the rest."""
+    own: dict[str, Weights] = defaultdict(lambda: defaultdict(float))
+    alike: dict[str, Weights] = defaultdict(lambda: defaultdict(float))
+    sounds = {}
+    for character, counts in seen.items():
+        pinyin = shipped_readings().get(character, character).split()[0]
+        sounds[character] = _split(_PINYIN_INITIAL, pinyin)[part]
+        for letters, count in counts.items():
+            piece = _split(_CONSONANTS, letters)[part]
+            own[character][piece] += count
+            alike[sounds[character]][piece] += count / math.sqrt(sum(counts.values()))
+    return {each: _mixed(own[each], alike[sounds[each]], _ALIKE_WEIGHT) for each in seen}
+
+
+def _split(opening: re.Pattern[str], letters: str) -> tuple[str, str]:
+    match = opening.match(letters)
+    assert match is not None
+    return match[0], letters[match.end() :]
+
+
+def _mixed(counts: Weights, others: Weights, weight: float) -> Weights:
+    """The shares of the counts, once `weight` more have been added in the others' proportions."""
+    total, scale = sum(counts.values()) + weight, weight / sum(others.values())
+    return {
+        key: (counts.get(key, 0) + scale * others.get(key, 0)) / total for key in counts | others
+    }
 
 
 def _cost(share: float) -> str:
@@ -95,20 +156,9 @@ def _expected_links(
             yield link, through / backward[0, 0]
 
 
-def spelling_table(listed: Iterable[str], words: Counter[str]) -> dict[str, str]:
-    """Each name in lower case, with its cost. `words` counts how English texts write each word."""
-    weights = Counter(dict.fromkeys(listed, 1))
-    for word, count in words.items():
-        is_name = word.istitle() and count > words[word.lower()]
-        if is_name and (count >= _LEAST_MENTIONS or word.lower() in weights):
-            weights[word.lower()] += round(math.sqrt(count))
-    total = weights.total()
-    return {name: f"{-math.log(weight / total):.0f}" for name, weight in weights.items()}
-
-
 def trigram_table(names: Iterable[str]) -> dict[str, str]:
     """The cost of each letter of a name, after the two before it."""
-    padded = (2 * EDGE + name + EDGE for name in names)
+    padded = (2 * EDGE + sounded(name) + EDGE for name in names)
     trigrams = Counter(name[start : start + 3] for name in padded for start in range(len(name) - 2))
     bigrams = Counter(trigram[:2] for trigram in trigrams.elements())
     return {each: _cost(count / (bigrams[each[:2]] + 5)) for each, count in trigrams.items()}

@@ -25,7 +25,7 @@ SHELL := bash
 ifeq ($(STARTER_PROFILE),gpu)
 STAGES := gpu-1
 else
-STAGES := cpu-1 cpu-2 cpu-3 cpu-4
+STAGES := cpu-1 cpu-2 cpu-3 cpu-4 cpu-5
 endif
 
 $(DATA)/cpu-1/%: SHARES := --share 0.09 --other-share 0.015
@@ -40,6 +40,9 @@ $(RUNS)/cpu-3.done: BUDGET := --minutes 95 --seed 13
 $(DATA)/cpu-4/%: SHARES := --share 0.6 --other-share 0.45
 $(DATA)/cpu-4/%: STORIES := 12000
 $(RUNS)/cpu-4.done: BUDGET := --minutes 80 --seed 14 --batch-tokens 4096
+$(DATA)/cpu-5/%: SHARES := --share 0.38 --other-share 0.2
+$(DATA)/cpu-5/%: STORIES := 10000
+$(RUNS)/cpu-5.done: BUDGET := --minutes 108 --seed 15 --batch-tokens 4096 --learning-rate 1.6e-3
 $(DATA)/gpu-1/%: STORIES := 80000
 $(RUNS)/gpu-1.done: BUDGET := --minutes 9 --seed 2 --batch-tokens 24576 \
   --set compile=true --set softmax_samples=0 --set dropout=0.1

@@ -1,5 +1,6 @@
 """The sentence pairs of a stage: how often each source's are shown, and in which variants."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ncls_cli.jsonl import Record
@@ -37,6 +38,8 @@ _OTHER_WEIGHTS = {
 }
 _CAPITALS_SHARE = 0.05  # of the short English sources, which get a copy in capitals
 _SHORT = 120  # characters
+_DIGIT = re.compile("[0-9]")
+_FIGURE_WEIGHT = 1.5  # for a pair with a digit
 _RENUMBERED_SHARE = 0.35  # of the examples, whose numbers are changed on both sides
 
 
@@ -53,7 +56,10 @@ def sentences(
     weights = {name: each[column] * news_share for name, each in _NEWS_WEIGHTS.items()}
     weights |= {name: each[column] * other_share for name, each in _OTHER_WEIGHTS.items()}
     for pair in pairs:
-        for _ in range(int(weights[pair["source"]] + rng.random())):
+        weight = weights[pair["source"]]
+        if _DIGIT.search(pair[source]):
+            weight *= _FIGURE_WEIGHT
+        for _ in range(int(weight + rng.random())):
             text = cleaning.house_style(pair[source], source)
             translation = cleaning.house_style(pair[target], target)
             if target == "en" and pair["source"] in HEADLINE_SOURCES:
