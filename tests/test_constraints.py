@@ -282,3 +282,16 @@ def test_a_second_request_that_fails_costs_nothing(service):
     service.script += [Reply(body=openai_reply("罚款为3亿美元。")), Reply(body=openai_reply(""))]
     found = ncls("translate", "-m", "openai:m", "--base-url", service.url, stdin=FINE)
     assert found.outputs == ["罚款为3亿美元。"] and len(service.calls) == 2
+
+
+@pytest.mark.parametrize(
+    "right",
+    [
+        "An official saw an unexpected rise, an early one (an in-house one), in an urban area.",
+        "A user of a unique, a European, a unanimous and a one-day plan",
+        "Plan A ends where a is a and b, for a UAE firm with data in China",
+    ],
+)
+def test_an_english_article_agrees_with_the_next_word(right):
+    wrong = re.sub(r"\b([Aa])n ", r"\1 ", right)
+    assert Standard("他说。", "zh", "en", is_translation=True).tidied(wrong) == right

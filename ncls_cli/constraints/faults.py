@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from ncls_cli.checking.checker import Pair, number_warnings
+from ncls_cli.constraints.articles import with_articles_agreeing
 from ncls_cli.constraints.facts import Fact, find_facts
 from ncls_cli.constraints.stutters import without_stutters
 from ncls_cli.constraints.units import names_unit
@@ -78,8 +79,10 @@ class Standard:
         return ""
 
     def tidied(self, output: str) -> str:
-        """Without the words that it doubled for no reason, and with a capital if it is English."""
+        """Without the words that it doubled needlessly. English gets its capital and its "an"."""
         output = without_stutters(output, self._calls_for)
+        if (self.source, self.target) == ("zh", "en"):
+            output = with_articles_agreeing(output)
         opening = _SMALL_OPENING.match(output)
         is_sentence = (self.source, self.target) == ("zh", "en") and self.text.endswith("。")
         if opening and is_sentence and not self._calls_for(opening[0]):
