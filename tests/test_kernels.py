@@ -344,6 +344,13 @@ def test_a_compiled_search_reports_what_the_torch_network_gives_its_outputs(engi
     assert forced(fast, sources, outputs) == pytest.approx(reported, rel=1e-3)
 
 
+@pytest.mark.parametrize("engines", ["starter"], indirect=True)
+def test_both_engines_read_the_same_lexicon(engines):
+    plain, fast = (engine.lexicon(SOURCES[2], "a") for engine in engines)
+    assert plain.tolist() == fast.tolist()
+    assert 0.4 < (plain < 0).mean() < 0.6  # half of the random strengths are 0
+
+
 def test_scores_are_the_same_to_the_bit_in_any_batch_on_any_threads(engines):
     _, fast = engines
     with threads(1):

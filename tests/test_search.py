@@ -2,12 +2,14 @@
 
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
 
 from ncls_cli.engines.torch_engine import TorchEngine
 from ncls_cli.model.config import NetworkConfig
 from ncls_cli.model.transformer import Transformer, pad
+from ncls_cli.search.allowance import WithAllowances, allowances, total_penalty
 from ncls_cli.search.beam import beam_search, length_penalty, score_outputs
 from ncls_cli.search.options import SearchOptions, SearchRules
 from ncls_cli.text.vocabulary import BOS, EOS, PAD, UNK
@@ -166,3 +168,32 @@ def test_the_cost_counts_the_hypotheses_that_were_extended(network, monkeypatch)
         widths.clear()
         search(network, [source], beam=3)
         assert cost == sum(widths)
+
+
+def test_a_word_is_free_as_often_as_the_source_or_a_hint_calls_for_it():
+    listed = np.array([[1, 2, -1], [3, 2, 4], [3, 2, 4]])
+    words = np.array([True, True, True, True, False, True])
+    allowed = allowances(listed, np.array([1, 3, 3, 5, 5, -1]), words)
+    assert allowed[words].tolist() == [1, 1, 3, 2, 2]
+    assert total_penalty([0, 2, 2, 2, *[4] * 50], allowed) == 0
+    assert total_penalty([0, 0, 0], allowed) == 2 * total_penalty([3, 3, 3], allowed) > 0
+
+
+def test_a_search_with_allowances_pays_for_each_surplus_word(network):
+    allowed = np.random.default_rng(0).integers(1, 3, (len(SOURCES), 10))
+    decoding = WithAllowances(TorchEngine(network).start(SOURCES, "b"), allowed)
+    options, limits = SearchOptions(min_length=7), [12, 3, 9, 1, 10]
+    found = beam_search(decoding, [BOS], limits, options, SearchRules())
+    plain = search(network, SOURCES, limits=limits, min_length=7)
+
+    def paid(results):
+        pairs = zip(results, allowed, strict=True)
+        return sum(total_penalty(own[0].tokens, row) for own, row in pairs)
+
+    assert paid(found) > 0
+    if network.config.copy:  # the others are too sure of one token to be moved
+        assert paid(found) < paid(plain)
+    for source, row, own in zip(SOURCES, allowed, found, strict=True):
+        for each in own:
+            expected = forced_score(network, source, each.tokens) - total_penalty(each.tokens, row)
+            assert each.log_probability == pytest.approx(expected, abs=1e-3)

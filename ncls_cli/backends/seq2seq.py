@@ -18,17 +18,20 @@ from ncls_cli.backends.local import (
     truncate,
 )
 from ncls_cli.backends.routing import Capability, Route
+from ncls_cli.backends.token_rules import TokenRules
 from ncls_cli.constraints.faults import Standard
 from ncls_cli.constraints.phrases import Speller
 from ncls_cli.constraints.second_search import SecondSearch
 from ncls_cli.engines.interface import Engine
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import ModelConfig, TaskConfig
+from ncls_cli.search.allowance import WithAllowances, total_penalty
 from ncls_cli.search.beam import Ended, beam_search, score_outputs
-from ncls_cli.search.options import MAX_LENGTH, SearchOptions, SearchRules
+from ncls_cli.search.decoding import Decoding
+from ncls_cli.search.options import MAX_LENGTH, SearchOptions
 from ncls_cli.search.repetition import loops
 from ncls_cli.text.languages import base_language
-from ncls_cli.text.vocabulary import UNK, Tokenizer, Vocabulary
+from ncls_cli.text.vocabulary import UNK, Tokenizer
 from ncls_cli.warnings import TextWarning, Warnings
 
 T = TypeVar("T")
@@ -59,8 +62,7 @@ class EngineGenerator(LocalGenerator):
         super().__init__(capabilities, task_for, encode, UNK, batch_size)
         self._config, self._vocabularies = config, vocabularies
         self._engine_for = engine_for
-        self._words = cache(self._find_words)
-        self._chinese_tokens = cache(self._find_chinese_tokens)
+        self._tokens = TokenRules(config, vocabularies)
         self._speller = cache(lambda name, language: Speller(vocabularies[name], language))
 
     def generate(
@@ -145,14 +147,22 @@ class EngineGenerator(LocalGenerator):
         self, engine: Engine, task: TaskConfig, search: SearchOptions, batch: Sequence[_Input]
     ) -> list[list[tuple[str, Ended]]]:
         """Each input's hypotheses, with their texts."""
-        decoding = engine.start([each.source for each in batch], task.decoder)
+        decoding, allowed = self._start(engine, task, search, batch)
         limits = [each.limit for each in batch]
-        rules, words = self._rules(task, search, batch[0].standard)
+        rules, words = self._tokens.rules(task, batch[0].standard), self._tokens.words(task, search)
         found = beam_search(decoding, task.start, limits, search, rules, words)
         if not all(found):
             raise NclsError("the model's scores are not finite: its weights are damaged")
         decode = self._vocabularies[task.vocabulary].decode
-        return [[(decode(each.tokens), each) for each in own] for own in found]
+        return _without_penalties([[(decode(e.tokens), e) for e in own] for own in found], allowed)
+
+    def _start(
+        self, engine: Engine, task: TaskConfig, search: SearchOptions, batch: Sequence[_Input]
+    ) -> tuple[Decoding, np.ndarray | None]:
+        sources = [each.source for each in batch]
+        decoding = engine.start(sources, task.decoder)
+        allowed = self._tokens.allowances(engine, task, search, sources)
+        return decoding if allowed is None else WithAllowances(decoding, allowed), allowed
 
     def _search_loops_again(
         self,
@@ -190,11 +200,13 @@ class EngineGenerator(LocalGenerator):
         if not faulty:
             return
         speller = self._speller(task.vocabulary, base_language(task.target_lang))
-        rules, words = self._rules(task, search, batch[0].standard)
+        rules, words = self._tokens.rules(task, batch[0].standard), self._tokens.words(task, search)
         second = SecondSearch(speller, task.start, search, rules, words)
-        decoding = engine.start([batch[place].source for place in faulty], task.decoder)
+        decoding, allowed = self._start(engine, task, search, [batch[place] for place in faulty])
         limits = [batch[place].limit for place in faulty]
-        again = second.run(decoding, list(faulty.values()), limits, count)
+        again = _without_penalties(
+            second.run(decoding, list(faulty.values()), limits, count), allowed
+        )
         for (place, standard), own in zip(faulty.items(), again, strict=True):
             before, _ = found[place][0]
             marked = [(t, replace(e, forced=standard.forced_figure(before, t))) for t, e in own]
@@ -213,32 +225,22 @@ class EngineGenerator(LocalGenerator):
         source, target = map(base_language, languages)
         return Standard(text, source, target, route.translates, terms)
 
-    def _rules(
-        self, task: TaskConfig, search: SearchOptions, standard: Standard | None
-    ) -> tuple[SearchRules, np.ndarray | None]:
-        rows = self._config.network.decoders[task.decoder]
-        prefixes = range(rows - len(self._config.prefix_tokens), rows)
-        banned = [*task.rules.banned, *prefixes]
-        if standard and (standard.source, standard.target) == ("zh", "en"):
-            banned += self._chinese_tokens(task.vocabulary)
-        rules = replace(task.rules, banned=banned)
-        return rules, self._words(task.vocabulary, rows) if search.no_repeat_ngram else None
 
-    def _find_chinese_tokens(self, name: str) -> list[int]:
-        """A copier would write them into English, where it does not know a word's translation."""
-        vocabulary = self._vocabularies[name]
-        if not (self._config.network.copy and isinstance(vocabulary, Vocabulary)):
-            return []
-        return vocabulary.chinese_ids()
+def _without_penalties(
+    found: list[list[tuple[str, Ended]]], allowed: np.ndarray | None
+) -> list[list[tuple[str, Ended]]]:
+    """They stay in the scores, but a log probability is the model's own."""
+    if allowed is None:
+        return found
 
-    def _find_words(self, name: str, rows: int) -> np.ndarray | None:
-        """A mask of the tokens that are words. A copier's bonus tempts it to write one twice."""
-        vocabulary = self._vocabularies[name]
-        if not (self._config.network.copy and isinstance(vocabulary, Vocabulary)):
-            return None
-        mask = np.zeros(rows, bool)
-        mask[vocabulary.word_ids()] = True
-        return mask
+    def restored(ended: Ended, row: np.ndarray) -> Ended:
+        penalty = total_penalty(ended.tokens, row)
+        return replace(ended, log_probability=ended.log_probability + penalty)
+
+    return [
+        [(text, restored(ended, row)) for text, ended in own]
+        for own, row in zip(found, allowed, strict=True)
+    ]
 
 
 def _without_stutters(given: _Input, found: list[tuple[str, Ended]]) -> list[tuple[str, Ended]]:

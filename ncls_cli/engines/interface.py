@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
+import numpy as np
+
 from ncls_cli.search.decoding import Decoding
 from ncls_cli.workers import Workers
 
@@ -16,6 +18,12 @@ class Engine(Protocol):
 
     def start(self, sources: Sequence[list[int]], decoder: str) -> Decoding:
         """Encode a batch for one of the network's decoders."""
+
+    def lexicon(self, source: Sequence[int], decoder: str) -> np.ndarray:
+        """Of a network that copies: each token's (source, entries) tokens, with -1 for none.
+
+        The first entry is the token's copy.
+        """
 
     def batch_size(self, beam: int, max_length: int) -> int:
         """How many inputs of a usual length to search at once."""

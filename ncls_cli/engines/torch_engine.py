@@ -29,6 +29,11 @@ class TorchEngine(Engine):
     def start(self, sources: Sequence[list[int]], decoder: str) -> Decoding:
         return _TorchDecoding(self._network, sources, decoder)
 
+    def lexicon(self, source: Sequence[int], decoder: str) -> np.ndarray:
+        copier, rows = self._network.decoder(decoder).head.copier, list(source)
+        assert copier is not None
+        return torch.where(copier.strengths[rows] > 0, copier.tokens[rows], -1).cpu().numpy()
+
     def batch_size(self, beam: int, max_length: int) -> int:
         config, device = self._network.config, self._network.device
         if device.type == "cpu":

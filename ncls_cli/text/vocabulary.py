@@ -36,6 +36,7 @@ _NO_SPACE_FOLLOWS = f"(?<=[{HAN}{WIDE_PUNCTUATION}“‘(/$£€—-])"
 _WORD_FOLLOWS = rf"(?= ?[^\W{HAN}])"
 # Two letters are too few, since "in inflation" may be spelled ▁in ▁in flation.
 _WORD = re.compile(f"{SPACE_SIGN}[A-Za-z]{{3,}}|{SPACE_SIGN}?[{HAN}]+")
+_LONG_WORD = re.compile(f"{SPACE_SIGN}[A-Za-z]{{5,}}|{SPACE_SIGN}?[{HAN}]{{2,}}")
 
 
 class Tokenizer(Protocol):
@@ -133,6 +134,10 @@ class Vocabulary:
     def word_ids(self) -> list[int]:
         """Of the tokens that are likely to be words, and not numbers, signs or parts of a name."""
         return [index for index, token in enumerate(self.tokens) if _WORD.fullmatch(token)]
+
+    def long_word_ids(self) -> list[int]:
+        """Of those that are too long to be words such as "the" and 的, which any text repeats."""
+        return [index for index, token in enumerate(self.tokens) if _LONG_WORD.fullmatch(token)]
 
     def token_texts(self) -> list[str]:
         texts = [""] * len(SPECIAL_TOKENS)

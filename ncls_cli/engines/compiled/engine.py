@@ -84,6 +84,9 @@ class CompiledEngine(Engine):
     def start(self, sources: Sequence[list[int]], decoder: str) -> Decoding:
         return _CompiledDecoding(self._encoder, self._decoders[decoder], self._attention, sources)
 
+    def lexicon(self, source: Sequence[int], decoder: str) -> np.ndarray:
+        return self._decoders[decoder].head.lexicon(list(source))
+
     def batch_size(self, beam: int, max_length: int) -> int:
         return cpu_batch_size(self._width, beam)
 

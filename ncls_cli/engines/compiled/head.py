@@ -88,6 +88,10 @@ class CompiledHead:
         if reader.config.copy:
             self._copier = _Copier(reader, f"{name}.head.copier", norm, source_norm)
 
+    def lexicon(self, source: list[int]) -> np.ndarray:
+        assert self._copier is not None
+        return np.where(self._copier.strengths[source] > 0, self._copier.tokens[source], -1)
+
     def copy_source(
         self, sources: Sequence[list[int]], spans: np.ndarray
     ) -> CompiledCopySource | None:
