@@ -2,9 +2,11 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from decimal import Decimal
 from itertools import permutations
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 import torch
@@ -159,7 +161,7 @@ def test_only_a_translation_is_given_the_uncommon_words():
         ("We saw the frigates.", ("en", "zh"), "护卫舰"),
     ):
         assert not find_hints(text, *languages)
-        assert [h.translation for h in find_hints(text, *languages, translating=True)] == [word]
+        assert [h.translation for h in find_hints(text, *languages, words=True)] == [word]
 
 
 @pytest.mark.parametrize(
@@ -174,19 +176,19 @@ def test_only_a_translation_is_given_the_uncommon_words():
 )
 def test_a_translation_is_given_each_plain_figure(text, hints):
     languages = ("en", "zh") if text.isascii() else ("zh", "en")
-    found = find_hints(text, *languages, translating=True)
+    found = find_hints(text, *languages, figures=True)
     assert {text[h.start : h.end]: h.translation for h in found if h.certain} == hints
     assert all(h.translation == "500万美元" for h in find_hints(text, *languages))
 
 
 @pytest.mark.parametrize(
-    ("reference", "shown"), [("2019年有二十人", False), ("2019年有20人", True), ("20人", True)]
+    ("reference", "share"), [("2019年有二十人", 0.13), ("2019年有20人", 0.9), ("20人", 0.9)]
 )
-def test_training_shows_a_figures_hint_only_if_the_reference_has_that_figure(reference, shown):
-    task = load_config(STARTER_FOLDER).tasks["mt-en2zh"]
-    rng = random.Random(0)  # its first draws neither leave the hints out nor add terms
-    ids = Hinter(task, []).encode("20 came", reference, lambda text, _: [9] * len(text), 50, rng)
-    assert (task.hint_marks[0] in ids) == shown
+def test_training_seldom_shows_a_figures_hint_unless_the_reference_has_it(reference, share):
+    task = replace(load_config(STARTER_FOLDER).tasks["mt-en2zh"], hints_figures=True)
+    hinter, rng = Hinter(task, []), random.Random(0)
+    inputs = [hinter.encode("20 came", reference, lambda *_: [9], 50, rng) for _ in range(400)]
+    assert fmean(task.hint_marks[0] in ids for ids in inputs) == pytest.approx(share, abs=0.05)
 
 
 def test_the_text_can_be_read_back_from_between_its_hints():

@@ -210,7 +210,7 @@ def test_a_schedule_fits_itself_to_a_short_time_budget(preset):
 @pytest.mark.parametrize("workers", [2, 3, 4])
 def test_in_bf16_workers_take_whole_batches_and_every_row_once(new_run, workers):
     updater = new_run("tncls").updater
-    updater.workers, updater._dtype = Workers(workers, workers), torch.bfloat16
+    updater.workers, updater.dtype = Workers(workers, workers), torch.bfloat16
     dataset, tasks = updater.streams[0].dataset, updater.model.config.tasks
     batches = [Selection(dataset, part, tasks) for part in np.split(np.arange(30), [5, 20])]
     dealt = [b.rows[rows] for share in range(workers) for b, rows in updater._dealt(batches, share)]

@@ -87,7 +87,9 @@ class LocalGenerator(Generator, ABC):
         readable, languages = text[: readable_length(limit)], (task.source_lang, task.target_lang)
         spans = route.job.terms(*languages).find(readable)
         terms = [Hint(span.start, span.end, span.text, certain=True) for span in spans]
-        hints = find_hints(readable, *languages, terms, translating=task.kind == "mt")
+        hints = find_hints(
+            readable, *languages, terms, words=task.kind == "mt", figures=task.hints_figures
+        )
         return encode_with_hints(text, hints, self._encode, task.hint_marks, limit)
 
     def _is_unreadable(self, ids: list[int]) -> bool:

@@ -20,11 +20,13 @@ def find_hints(
     source_lang: str,
     target_lang: str,
     terms: Iterable[Hint] = (),
-    translating: bool = False,
+    words: bool = False,
+    figures: bool = False,
 ) -> list[Hint]:
     """The user's terms, and between English and Chinese also dates, amounts and names.
 
-    A translation gets the plain figures and the uncommon words too. A summary would use few.
+    `words` adds the uncommon words, and `figures` the plain figures. A translation needs them all,
+    but a summary would use few.
     """
     languages = base_language(source_lang), base_language(target_lang)
     if languages == ("zh", "en"):
@@ -35,8 +37,10 @@ def find_hints(
         hints += listed_names("en").hints(text)
     else:
         return without_overlaps(terms)
-    if translating:
-        hints += [*figure_hints(text), *word_hints(text, languages[0])]
+    if figures:
+        hints += figure_hints(text)
+    if words:
+        hints += word_hints(text, languages[0])
     if is_traditional(target_lang):
         hints = [h._replace(translation=to_script_of(target_lang, h.translation)) for h in hints]
     return without_overlaps(terms, hints)

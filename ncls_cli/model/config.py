@@ -67,6 +67,7 @@ class TaskConfig:
     source_start: list[int] = field(default_factory=list)  # the encoder's inputs around the text
     source_end: list[int] = field(default_factory=lambda: [EOS])
     hint_marks: list[int] = field(default_factory=list)  # their ids, if the task reads hints
+    hints_figures: bool = False  # it was trained with a hint for each plain figure too
 
 
 @dataclass(frozen=True)

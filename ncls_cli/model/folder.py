@@ -12,7 +12,7 @@ from ncls_cli.schema import from_table
 from ncls_cli.text.vocabulary import Tokenizer, Vocabulary
 
 FORMAT = "ncls-model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"

@@ -1,7 +1,7 @@
 """Choosing the hints of a training example, so that the model learns how far to trust each kind.
 
-A certain hint is shown only if the translation uses it, so the model learns to obey. A guess is
-shown as it will be in use, right or wrong, so the model learns to judge it.
+A certain hint is seldom shown unless the translation uses it, so the model learns to obey. A guess
+is shown as it will be in use, right or wrong, so the model learns to judge it.
 """
 
 import hashlib
@@ -21,6 +21,9 @@ from ncls_cli.model.config import TaskConfig
 from ncls_cli.store import file_digest
 
 _UNHINTED_SHARE = 0.1  # of the examples
+# These keep the certain hints that their translation does not use. Without them, a model whose
+# translators spell every figure out would meet such hints for the first time in use.
+_UNFILTERED_SHARE = 0.15
 _SHARE_WITH_TERMS = 0.2
 _MOST_TERMS = 3  # in one example
 # A model that could translate a term unaided would never learn to read its hint. So this share of
@@ -53,7 +56,8 @@ class Hinter:
         task = self.task
         lists = list(map(file_digest, sorted(FOLDER.iterdir())))
         terms = hashlib.sha256(json.dumps(self.terms).encode()).hexdigest()
-        return [task.hint_marks, task.source_lang, task.target_lang, task.kind, lists, terms]
+        languages = task.source_lang, task.target_lang
+        return [task.hint_marks, task.hints_figures, *languages, task.kind, lists, terms]
 
     def encode(
         self, text: str, reference: str | None, encode: Encode, limit: int, rng: random.Random
@@ -63,9 +67,11 @@ class Hinter:
         if reference is not None and rng.random() < _UNHINTED_SHARE:
             return encode(text, limit)
         readable, languages = text[: readable_length(limit)], (task.source_lang, task.target_lang)
-        hints = find_hints(readable, *languages, translating=task.kind == "mt")
+        hints = find_hints(
+            readable, *languages, words=task.kind == "mt", figures=task.hints_figures
+        )
         if reference is not None:
-            if task.kind == "mt":
+            if task.kind == "mt" and rng.random() >= _UNFILTERED_SHARE:
                 hints = [h for h in hints if not h.certain or _uses(reference, h.translation)]
             if rng.random() < _SHARE_WITH_TERMS:
                 terms = without_overlaps(self._terms_in(text, reference, hints))

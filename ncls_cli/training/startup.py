@@ -128,6 +128,9 @@ def _prepare(settings: Settings, plan: Plan, launch: Launch, store: Store, resum
         if ranks.leads:
             warn_of_mistakes(tasks, corpus)
     model = _new_model(settings, tasks, corpus, folder if saved else None)
+    if saved:  # it goes on with the hints that it began with
+        for name, own in model.config.tasks.items():
+            model.config.tasks[name] = replace(own, hints_figures=known[name].hints_figures)
     datasets = list(make_datasets(model.config, model.vocabularies, tasks, corpus, terms))
     if settings.init_embeddings is not None:
         set_output_priors(model, datasets)

@@ -157,6 +157,7 @@ def _describe(parent: Model, closest: TaskConfig, task: Task, prefixes: list[str
     return replace(
         new,
         hint_marks=hint_marks,
+        hints_figures=bool(hint_marks) and task.kind == "mt",
         start=start,
         max_source_length=min(task.max_source_length, positions - around),
         search=task.search.over(lengths.over(closest.search)),

@@ -112,6 +112,7 @@ def describe_model(
             max_source_length=task.max_source_length,
             search=task.search.over(SearchOptions(max_length=task.max_target_length)),
             hint_marks=hint_marks if task.changes_language else [],
+            hints_figures=bool(hint_marks) and task.changes_language and task.kind == "mt",
         )
     rows = {file: len(vocabulary) + len(prefixes) for file, vocabulary in vocabularies.items()}
     pretrained = settings.init_embeddings is not None
