@@ -204,8 +204,9 @@ class EngineGenerator(LocalGenerator):
         second = SecondSearch(speller, task.start, search, rules, words)
         decoding, allowed = self._start(engine, task, search, [batch[place] for place in faulty])
         limits = [batch[place].limit for place in faulty]
+        lengths = [len(found[place][0][1].tokens) for place in faulty]
         again = _without_penalties(
-            second.run(decoding, list(faulty.values()), limits, count), allowed
+            second.run(decoding, list(faulty.values()), limits, lengths, count), allowed
         )
         for (place, standard), own in zip(faulty.items(), again, strict=True):
             before, _ = found[place][0]

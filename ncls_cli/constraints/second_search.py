@@ -8,12 +8,13 @@ import numpy as np
 from ncls_cli.constraints.faults import Standard
 from ncls_cli.constraints.phrases import Speller
 from ncls_cli.search.beam import Ended
-from ncls_cli.search.constrained import ConstrainedSearch
+from ncls_cli.search.constrained import ConstrainedSearch, Phrase
 from ncls_cli.search.decoding import Decoding
 from ncls_cli.search.options import SearchOptions, SearchRules
 
 LEAST_BEAM = 6  # it is shared among the banks
 _CANDIDATES = 3  # a numeral in words is not constrained, so the best may still have a fault
+_MOST_GROWTH, _SPARE_TOKENS = 1.5, 12  # over the first search's output, which may lack a clause
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,12 @@ class SecondSearch:
     words: np.ndarray | None
 
     def run(
-        self, decoding: Decoding, standards: Sequence[Standard], limits: Sequence[int], count: int
+        self,
+        decoding: Decoding,
+        standards: Sequence[Standard],
+        limits: Sequence[int],
+        first_lengths: Sequence[int],
+        count: int,
     ) -> list[list[tuple[str, Ended]]]:
         """For each input, hypotheses with their texts. All the standards are of one route."""
         like = standards[0]
@@ -33,8 +39,15 @@ class SecondSearch:
         options = replace(self.options, beam=max(LEAST_BEAM, self.options.beam or 1))
         search = ConstrainedSearch(decoding, self.start, options, self.rules, reserved, self.words)
         phrases = [self.speller.phrases(each.facts) for each in standards]
+        limits = list(map(_without_room_to_ramble, limits, first_lengths, phrases))
         found = search.run(phrases, limits, max(count, _CANDIDATES))
         return [
             [(self.speller.text(ended.tokens, placed, each.facts), ended) for ended, placed in own]
             for each, own in zip(standards, found, strict=True)
         ]
+
+
+def _without_room_to_ramble(limit: int, first_length: int, phrases: Sequence[Phrase]) -> int:
+    """A model that finds no place for a phrase invents sentences, for as long as it may."""
+    owed = sum(len(phrase.spellings[0]) for phrase in phrases if phrase.required)
+    return min(limit, int(_MOST_GROWTH * first_length) + _SPARE_TOKENS + owed)
