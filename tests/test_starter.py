@@ -82,3 +82,11 @@ def test_starter_does_not_stutter(precision):
     command = ["translate", "-m", "starter", "--precision", precision, "--nbest", "8"]
     for record in ncls(*command, stdin=records).records:
         assert not re.search(r"雨雨|day.day", str(record["nbest"]))
+
+
+def test_starter_does_not_ramble_in_search_of_a_place_for_a_figure():
+    text = "The 054A frigate has been favored by the navy for many years thanks to its low cost."
+    flags = ("translate", "-m", "starter", "--length-penalty", "4")
+    (plain,) = ncls(*flags, "--unconstrained", stdin=[{"document": text}]).outputs
+    (kept,) = ncls(*flags, stdin=[{"document": text}]).outputs
+    assert "054" in kept and len(kept) < 1.5 * len(plain) + 30
