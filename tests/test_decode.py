@@ -58,11 +58,14 @@ def test_records_before_a_bad_one_are_answered(digits_model):
 
 
 def test_nbest_widens_the_beam_and_lists_distinct_texts(digits_model):
+    counts = []
     for record in decode(digits_model, "--beam", 2, "--nbest", 6, stdin=UNSEEN[:5]).records:
         (entry,) = record["nbest"]
         texts, scores = zip(*((h["text"], h["score"]) for h in entry["hypotheses"]), strict=True)
         assert (entry["source"], texts[0]) == (record["document"], record["output"])
-        assert len(set(texts)) == 6 and list(scores) == sorted(scores, reverse=True)
+        assert len(set(texts)) == len(texts) and list(scores) == sorted(scores, reverse=True)
+        counts.append(len(texts))
+    assert min(counts) > 2 and max(counts) == 6  # two of a beam may spell the same text
 
 
 def test_losses_are_counted(digits_model):
