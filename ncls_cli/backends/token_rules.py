@@ -26,7 +26,8 @@ class TokenRules:
         if standard and (standard.source, standard.target) == ("zh", "en"):
             # A copier would write them into English, where it does not know a word's translation.
             chinese = self._mask(task.vocabulary, rows, Vocabulary.chinese_ids)
-            banned += [] if chinese is None else np.flatnonzero(chinese).tolist()
+            if chinese is not None:
+                banned += np.flatnonzero(chinese).tolist()
         return replace(task.rules, banned=banned)
 
     def words(self, task: TaskConfig, search: SearchOptions) -> np.ndarray | None:

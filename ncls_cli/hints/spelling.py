@@ -39,7 +39,6 @@ class Syllable(NamedTuple):
 
 
 class Character(NamedTuple):
-    costs: tuple[float, ...]  # as the first of a name, in its middle, and as its last
     syllables: list[Syllable]  # the likeliest reading first
     by_initial: Mapping[str, list[Syllable]]
 
@@ -65,7 +64,7 @@ class KnownNames:
         openings = {"": 0.0}
         for place, character in enumerate(name, 1):
             ending = "\t" if place == len(name) else ""
-            openings = self._extend(openings, shipped_character(character), ending)
+            openings = self._extend(openings, _shipped_character(character), ending)
         fits = []
         for letters, cost in openings.items():
             if cost <= most_sound_cost:
@@ -111,7 +110,7 @@ def spelling_rows(costs: Mapping[str, float]) -> dict[str, str]:
 def spell(name: str) -> str:
     """The known name that fits best, or else a new one that reads like a name."""
     known = shipped_names().spell(name, _MOST_SOUND_COST + len(name))
-    return capitalized(known or _new_name(map(shipped_character, name)))
+    return capitalized(known or _new_name(map(_shipped_character, name)))
 
 
 def capitalized(name: str) -> str:
@@ -143,13 +142,20 @@ def _letter_cost(before: str, letters: str) -> float:
 
 
 @cache
-def shipped_character(character: str) -> Character:
-    costs, *rows = (each.split() for each in shipped_syllables()[character].split(","))
+def place_costs(character: str) -> tuple[float, ...]:
+    """As the first of a name, in its middle, and as its last. Few texts need the rest of a row."""
+    costs, _, _ = shipped_syllables()[character].partition(",")
+    return tuple(map(float, costs.split()))
+
+
+@cache
+def _shipped_character(character: str) -> Character:
+    _, *rows = (each.split() for each in shipped_syllables()[character].split(","))
     syllables = [Syllable(letters, float(written), float(read)) for letters, written, read in rows]
     by_initial = defaultdict(list)
     for syllable in syllables:
         by_initial[syllable.letters[0]].append(syllable)
-    return Character(tuple(map(float, costs)), syllables, by_initial)
+    return Character(syllables, by_initial)
 
 
 @cache

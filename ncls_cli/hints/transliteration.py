@@ -6,7 +6,7 @@ from functools import cache
 from itertools import accumulate
 
 from ncls_cli.hints.hint import Hint, without_overlaps
-from ncls_cli.hints.spelling import shipped_character, shipped_syllables, spell
+from ncls_cli.hints.spelling import place_costs, shipped_syllables, spell
 from ncls_cli.hints.tables import read_table
 from ncls_cli.text.dictionary import shipped_dictionary
 from ncls_cli.text.script import HAN
@@ -72,7 +72,7 @@ def _sounding_spans(text: str) -> Iterator[tuple[int, int, float]]:
 
 def _cost_as_a_name(name: str) -> float:
     places = (place_in_name(index, len(name)) for index in range(len(name)))
-    costs = (shipped_character(each).costs[at] for each, at in zip(name, places, strict=True))
+    costs = (place_costs(each)[at] for each, at in zip(name, places, strict=True))
     return _NAME_COST + sum(costs)
 
 

@@ -43,7 +43,7 @@ def transliterations(names: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
 
 
 def syllable_table(names: list[tuple[str, str]]) -> dict[str, str]:
-    """Each row has a `Character`: its costs, and then its syllables."""
+    """Each row has a character's `place_costs`, and then its syllables."""
     readings = _smoothed(_aligned([(sounded(letters), name) for letters, name in names]))
     of_character = Counter(character for _, name in names for character in name)
     of_letters: Weights = defaultdict(float)
