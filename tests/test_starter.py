@@ -4,8 +4,10 @@ import pytest
 from conftest import EN2ZH, ROOT, ZH2EN, ncls, read
 
 from ncls_cli.backends.names import STARTER_FOLDER
+from ncls_cli.constraints.faults import Standard
 from ncls_cli.model.folder import load_config, open_folder
 from ncls_cli.model.storage import load_model
+from ncls_cli.search.constrained import ConstrainedSearch
 from ncls_cli.training.initialization.finetuning import inherit
 from ncls_cli.training.plan import Inputs, make_plan
 from ncls_cli.training.presets import resolve_settings
@@ -90,3 +92,17 @@ def test_starter_does_not_ramble_in_search_of_a_place_for_a_figure():
     (plain,) = ncls(*flags, "--unconstrained", stdin=[{"document": text}]).outputs
     (kept,) = ncls(*flags, stdin=[{"document": text}]).outputs
     assert "054" in kept and len(kept) < 1.5 * len(plain) + 30
+
+
+def test_a_second_search_has_little_more_room_than_the_first_translation_took(monkeypatch):
+    given, run = [], ConstrainedSearch.run
+
+    def noting(search, phrases, limits, count):
+        given.extend(limits)
+        return run(search, phrases, limits, count)
+
+    monkeypatch.setattr(ConstrainedSearch, "run", noting)
+    monkeypatch.setattr(Standard, "faults", lambda *_: ["always"])
+    ncls("translate", "-m", "starter", stdin=[{"document": "The navy has 25 new ships this year."}])
+    (limit,) = given
+    assert 12 < limit < 40  # the first search may write over 70 tokens
