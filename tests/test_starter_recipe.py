@@ -4,6 +4,8 @@ import lzma
 import random
 import re
 import unicodedata
+from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,8 @@ from recipes.starter import faithfulness, pairs, sources, stage
 from recipes.starter.augmentation import Masker, with_other_numbers
 from recipes.starter.cleaning import dictionary_pairs
 from recipes.starter.corpora import Corpora
+from recipes.starter.examples import ExampleMaker
+from recipes.starter.sentences import sentences
 
 
 @pytest.mark.parametrize(
@@ -70,6 +74,20 @@ def test_a_pair_with_other_numbers_is_still_a_translation():
         assert not Standard(other_en, "en", "zh", is_translation=True).faults(other_zh)
         changed.add(other_en)
     assert len(changed) > 25
+
+
+def test_joined_sentences_are_still_a_translation_and_none_is_lost():
+    write(Path("common-words.jsonl"), [])
+    write(Path("lexicon.jsonl"), [])
+    names = ["".join(each) for each in product("abcdefgh", repeat=2)]
+    given = [{"source": "pud", "en": f"Go {name}.", "zh": f"去{name}。"} for name in names]
+    examples = list(sentences(given, ExampleMaker(Path(), "0"), "zh", "en", 1, 1))
+    shown = [re.findall("[a-h]{2}", each["document"]) for each in examples]
+    assert shown == [re.findall("[a-h]{2}", each["target"]) for each in examples]
+    assert Counter(name for own in shown for name in own) == dict.fromkeys(names, 4)
+    joined = [each["document"] for each, own in zip(examples, shown, strict=True) if len(own) > 1]
+    assert joined and all(text.count("，") == text.count("。") == 1 for text in joined)
+    assert all(len(set(own)) == len(own) for own in shown)
 
 
 def test_faithfulness_counts_numbers_names_and_doubled_words():

@@ -1,4 +1,4 @@
-"""Variants of an example: with placeholders, with other numbers, or typed in another way."""
+"""Variants of an example: with placeholders, with other numbers, joined, or typed another way."""
 
 import random
 import re
@@ -107,6 +107,15 @@ def _replaced(text: str, changes: list[tuple[int, int, str]]) -> str | None:
         result += text[done:start] + new
         done = end
     return result + text[done:]
+
+
+def run_on(first: str, second: str, language: str, is_source: bool) -> str:
+    """Two sentences as one text. Chinese news often has only a comma between two statements."""
+    if language != "zh":
+        return f"{first} {second}"
+    if is_source:
+        return f"{first.removesuffix('。')}，{second}"
+    return first + second
 
 
 def as_typed(text: str, language: str, rng: random.Random) -> str:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ncls_cli.jsonl import Record
 from recipes.starter import cleaning
-from recipes.starter.augmentation import with_other_numbers
+from recipes.starter.augmentation import run_on, with_other_numbers
 from recipes.starter.corpora import HEADLINE_SOURCES
 from recipes.starter.examples import ExampleMaker
 
@@ -41,6 +42,21 @@ _SHORT = 120  # characters
 _DIGIT = re.compile("[0-9]")
 _FIGURE_WEIGHT = 1.5  # for a pair with a digit
 _RENUMBERED_SHARE = 0.35  # of the examples, whose numbers are changed on both sides
+# The corpora have few long sentences, and a model that has seen few drops clauses from them. So
+# this share of the statements are joined in twos (Nguyen et al. 2021).
+_JOINED_SHARE = 0.2
+_LONGEST_JOINED = 200  # characters of English in each of the two, so that both fit the model
+
+
+class _Drawn(NamedTuple):
+    pair: Record
+    text: str
+    translation: str
+
+
+def _is_short_statement(pair: Record) -> bool:
+    is_statement = pair["en"].endswith(".") and pair["zh"].endswith("。")
+    return is_statement and len(pair["en"]) <= _LONGEST_JOINED
 
 
 def sentences(
@@ -55,6 +71,7 @@ def sentences(
     column, rng = ("zh", "en").index(target), maker.rng
     weights = {name: each[column] * news_share for name, each in _NEWS_WEIGHTS.items()}
     weights |= {name: each[column] * other_share for name, each in _OTHER_WEIGHTS.items()}
+    waiting: _Drawn | None = None  # to be joined to the next
     for pair in pairs:
         weight = weights[pair["source"]]
         if _DIGIT.search(pair[source]):
@@ -66,6 +83,16 @@ def sentences(
                 translation = cleaning.in_sentence_case(translation, maker.common_words)
             if rng.random() < _RENUMBERED_SHARE:
                 text, translation = with_other_numbers(text, translation, source, rng)
+            if _is_short_statement(pair) and rng.random() < _JOINED_SHARE:
+                if waiting is None:
+                    waiting = _Drawn(pair, text, translation)
+                    continue
+                if waiting.pair is not pair:  # or the model would learn to repeat itself
+                    text = run_on(waiting.text, text, source, is_source=True)
+                    translation = run_on(waiting.translation, translation, target, is_source=False)
+                    waiting = None
             yield maker.example(source, target, document=text, target=translation)
             if source == "en" and len(text) < _SHORT and rng.random() < _CAPITALS_SHARE:
                 yield maker.example(source, target, document=text.upper(), target=translation)
+    if waiting is not None:
+        yield maker.example(source, target, document=waiting.text, target=waiting.translation)
