@@ -23,6 +23,7 @@ from ncls_cli.model.folder import load_config
 from ncls_cli.text.numerals import find_numerals
 from ncls_cli.training.hinting import Hinter
 from recipes.hints.attested import attested_spellings
+from recipes.hints.mining import mined_names
 from recipes.hints.names import choose_names, inner_words
 from recipes.hints.references import with_references_resolved
 from recipes.hints.spellings import name_costs
@@ -78,6 +79,12 @@ def test_a_name_is_a_guess_and_gives_way_to_the_users_term():
         ("蓬佩奥说，武契奇有一辆皮卡。", ["Pompeo", "Vucic"]),
         ("穆里尼奥说，特纳在温布利。", ["Mourinho", "Turner", "Wembley"]),  # the dictionary's words
         ("教练卡特赖特和麦卡利斯特都来了。", ["Cartwright", "McAllister"]),
+        ("皮斯托利斯因谋杀入狱。", ["Pistorius"]),
+        ("五角大楼和欧足联", ["Pentagon", "UEFA"]),
+        (
+            "韩国、朝鲜、斯里兰卡和吉隆坡",
+            ["South Korea", "North Korea", "Sri Lanka", "Kuala Lumpur"],
+        ),
         ("哈哈，东方的汉堡。", []),
         ("安保人员坐大巴到达了海拔很高的地方。", []),
         ("数十万人和几亿元", ["hundreds of thousands", "hundreds of millions"]),
@@ -144,6 +151,25 @@ def test_the_list_of_names_has_the_whole_word_that_translators_use():
     names = choose_names(with_references_resolved(entries), pairs, inner_words(pairs))["zh"]
     assert (names["俄罗斯"], names["山西"]) == ("Russia", "Shanxi")
     assert "美国电影界" not in names
+
+
+def test_the_list_of_names_prefers_the_whole_name_to_a_word_of_it():
+    entries = [
+        {"id": "ecdict-1", "en": "Gasse", "zh": "高地巷"},
+        {"id": "cedict-1", "en": "the Hohe Gasse", "zh": "高地巷"},
+    ]
+    pairs = [{"en": "in Hohe Gasse", "zh": "在高地巷"}] * 9 + [{"en": "in Gasse", "zh": "在高地巷"}]
+    assert choose_names(entries, pairs, inner_words(pairs))["zh"] == {"高地巷": "Hohe Gasse"}
+
+
+def test_a_name_is_mined_only_if_its_words_explain_it():
+    contexts = [("访问", "后"), ("离开", "时"), ("看见", "了"), ("喜欢", "。")]
+    names = [("Green Island", "绿岛"), ("Petontan", "佩通坦"), ("Novichok", "神经毒剂")]
+    pairs = [{"en": f"we saw {en}", "zh": a + zh + b} for en, zh in names for a, b in contexts]
+    pairs += [{"en": "we saw Red Lake", "zh": "访问红湖后"}] * 4  # reprints of one story
+    mined = mined_names(pairs, inner_words(pairs), [], {"en": {"Petontan": "罗马"}, "zh": {}})
+    assert mined["zh"] == {"绿岛": "Green Island", "佩通坦": "Petontan"}
+    assert mined["en"] == {"Green Island": "绿岛"}
 
 
 def test_the_letters_of_each_character_are_learned_from_whole_names():

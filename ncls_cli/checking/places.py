@@ -178,6 +178,10 @@ class Gazetteer:
     def __contains__(self, name: str) -> bool:
         return name in self._places
 
+    def names_of(self, name: str) -> list[str]:
+        """All those of the place that has this one, or none."""
+        return self._places[name].names if name in self._places else []
+
     def _add(self, names: list[str]) -> Place:
         place = Place([name.removeprefix("~") for name in names])
         self.abbreviations.update(name for name in place.names if len(name) == 1)

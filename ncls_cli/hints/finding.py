@@ -31,7 +31,7 @@ def find_hints(
     languages = base_language(source_lang), base_language(target_lang)
     if languages == ("zh", "en"):
         text = _simplified(text) if is_traditional(source_lang) else text
-        hints = [*quantity_hints(text, "zh"), *_vague_amounts(text, "en"), *_chinese_names(text)]
+        hints = [*quantity_hints(text, "zh"), *_vague_amounts(text, "en"), *name_hints(text)]
     elif languages == ("en", "zh"):
         hints = [*quantity_hints(text, "en"), *_vague_amounts(text, "zh")]
         hints += listed_names("en").hints(text)
@@ -58,10 +58,10 @@ def _vague_amounts(text: str, target: str) -> Iterator[Hint]:
         yield Hint(start, end, vague_amount_names(power, target)[0], certain=True)
 
 
-def _chinese_names(text: str) -> list[Hint]:
-    """A listed name goes before a spelled one, unless it is only a part of that."""
+def name_hints(text: str) -> list[Hint]:
+    """Of a Chinese text. A listed name goes before a spelled one, unless it is a part of that."""
     hints = [*listed_names("zh").hints(text), *pinyin_hints(text), *transliteration_hints(text)]
-    return sorted(hints, key=lambda hint: hint.start - hint.end)
+    return without_overlaps(sorted(hints, key=lambda hint: hint.start - hint.end))
 
 
 def _simplified(text: str) -> str:

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from ncls_cli.checking.alignment import without_accents
 from ncls_cli.hints.tables import read_lines, read_table
 
 EDGE = "#"  # of a name, in a trigram
@@ -59,20 +60,29 @@ class KnownNames:
     def of(cls, costs: Mapping[str, float]) -> "KnownNames":
         return cls([f"{key}\t{row}" for key, row in sorted(spelling_rows(costs).items())])
 
+    def __contains__(self, name: str) -> bool:
+        """For a name in lower case."""
+        letters = sounded(name)
+        return self._opens_a_line(letters + "\t") and self._entry(letters)[1] == name
+
     def spell(self, name: str, most_sound_cost: float = math.inf) -> str | None:
         """The one that fits the characters best, unless none fits well."""
+        fits = []
+        for letters, cost in self.sound_costs(name).items():
+            if cost <= most_sound_cost:
+                own_cost, spelling = self._entry(letters)
+                fits.append((cost + own_cost, spelling))
+        if not fits or min(fits)[0] > _MOST_COST + _MOST_COST_A_CHARACTER * len(name):
+            return None
+        return min(fits)[1]
+
+    def sound_costs(self, name: str) -> dict[str, float]:
+        """For each sounded name that the characters may stand for."""
         openings = {"": 0.0}
         for place, character in enumerate(name, 1):
             ending = "\t" if place == len(name) else ""
             openings = self._extend(openings, _shipped_character(character), ending)
-        fits = []
-        for letters, cost in openings.items():
-            if cost <= most_sound_cost:
-                own_cost, *spelling = self._next_line(letters + "\t").split()[1:]
-                fits.append((cost + float(own_cost), spelling[0] if spelling else letters))
-        if not fits or min(fits)[0] > _MOST_COST + _MOST_COST_A_CHARACTER * len(name):
-            return None
-        return min(fits)[1]
+        return openings
 
     def _extend(
         self, openings: Mapping[str, float], character: Character, ending: str
@@ -88,6 +98,10 @@ class KnownNames:
                     ]
         # Of two ways to the same letters, the cheaper comes last, and so stays.
         return {letters: cost for cost, letters in reversed(sorted(found)[:_KNOWN_BEAM])}
+
+    def _entry(self, letters: str) -> tuple[float, str]:
+        cost, *spelling = self._next_line(letters + "\t").split()[1:]
+        return float(cost), spelling[0] if spelling else letters
 
     def _opens_a_line(self, letters: str) -> bool:
         return self._next_line(letters).startswith(letters)
@@ -111,6 +125,15 @@ def spell(name: str) -> str:
     """The known name that fits best, or else a new one that reads like a name."""
     known = shipped_names().spell(name, _MOST_SOUND_COST + len(name))
     return capitalized(known or _new_name(map(_shipped_character, name)))
+
+
+def misfit(name: str, spelling: str) -> float:
+    """Below zero where the characters may well have been chosen for this spelling."""
+    if not shipped_syllables().keys() >= set(name):
+        return math.inf
+    letters = re.sub("[^a-z]", "", without_accents(spelling.lower()))
+    costs = KnownNames.of({letters: 0}).sound_costs(name).values()
+    return min(costs, default=math.inf) - _MOST_COST - _MOST_COST_A_CHARACTER * len(name)
 
 
 def capitalized(name: str) -> str:

@@ -12,8 +12,10 @@ from ncls_cli.text.dictionary import shipped_dictionary
 from ncls_cli.text.script import HAN
 
 _CHINESE_RUN = re.compile(f"[{HAN}]+")
-_DOTS = ("·", "•", "・", "‧")  # between a given name and a surname
-_LONGEST = 8  # characters
+DOTS = ("·", "•", "・", "‧")  # between a given name and a surname
+# News often has it right after a name, and it also stands for a sound, as in 斯坦因 for "-stein".
+_BECAUSE = re.compile("(?<=...)(?<![坦泰赛莱])因$|(?<=..)因病$")
+LONGEST_NAME = 8  # characters
 # These were chosen on validation sentences. A cost is minus the logarithm of a probability.
 _NAME_COST = 6.0  # that a name stands here at all
 _DOT_GAIN = 6.0
@@ -29,10 +31,23 @@ def transliteration_hints(text: str) -> Iterator[Hint]:
     """Translators' own spelling, if there is one. An empty one means that it was no name."""
     for start, end in foreign_names(text):
         name = text[start:end]
+        if name not in _shipped_attested() and name not in _shipped_name_words():
+            name = _BECAUSE.sub("", name)
+        hint = Hint(start, start + len(name), "", certain=False)
         if name not in _shipped_attested():
-            yield Hint(start, end, _shipped_name_words().get(name) or spell(name), certain=False)
+            yield hint._replace(translation=_shipped_name_words().get(name) or spell(name))
         elif spelling := _shipped_attested()[name]:
-            yield Hint(start, end, spelling, certain=False)
+            yield hint._replace(translation=spelling)
+
+
+def is_surely_a_name(text: str, start: int, end: int) -> bool:
+    name = text[start:end]
+    is_known = bool(_shipped_attested().get(name)) or name in _shipped_name_words()
+    return is_known or _is_beside_a_dot(text, start, end)
+
+
+def _is_beside_a_dot(text: str, start: int, end: int) -> bool:
+    return text.endswith(DOTS, 0, start) or text.startswith(DOTS, end)
 
 
 def foreign_names(text: str) -> list[tuple[int, int]]:
@@ -45,7 +60,7 @@ def foreign_names(text: str) -> list[tuple[int, int]]:
 def _likely_names(text: str) -> Iterator[tuple[float, int, int]]:
     for start, end, as_words in _sounding_spans(text):
         gain = as_words - _cost_as_a_name(text[start:end])
-        if text.endswith(_DOTS, 0, start) or text.startswith(_DOTS, end):
+        if _is_beside_a_dot(text, start, end):
             gain += _DOT_GAIN
         if gain > 0 or text[start:end] in _shipped_name_words():
             yield gain, start, end
@@ -61,9 +76,9 @@ def _sounding_spans(text: str) -> Iterator[tuple[int, int, float]]:
         starts = accumulate(map(len, words), initial=run.start())
         for first, start in zip(range(len(words)), starts, strict=False):
             end, cost = start, 0.0
-            for word in words[first : first + _LONGEST]:
+            for word in words[first : first + LONGEST_NAME]:
                 end += len(word)
-                if end - start > _LONGEST or not sounding >= set(word):
+                if end - start > LONGEST_NAME or not sounding >= set(word):
                     break
                 cost += dictionary.cost(word)
                 if end - start > 1:

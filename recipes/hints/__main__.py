@@ -12,13 +12,14 @@ from ncls_cli.hints.spelling import spelling_rows
 from ncls_cli.hints.tables import read_table, table_path
 from ncls_cli.text.dictionary import shipped_dictionary
 from recipes.hints.attested import attested_spellings
+from recipes.hints.mining import mined_names
 from recipes.hints.names import choose_names, inner_words, names_and_parts
 from recipes.hints.pinyin import train_name_finder
 from recipes.hints.references import with_references_resolved
 from recipes.hints.spellings import name_costs, name_words
 from recipes.hints.transliteration import syllable_table, transliterations, trigram_table
 from recipes.hints.words import choose_words, count_senses
-from recipes.starter.corpora import read
+from recipes.starter.corpora import HEADLINE_SOURCES, read
 
 
 def write_table(name: str, table: Mapping[str, str]) -> None:
@@ -47,8 +48,10 @@ def main() -> None:
     pairs = [pair for pair in read(arguments.pairs) if pair["source"] != "arxiv-sentences"]
     entries = with_references_resolved(read(arguments.dictionary))
     written = inner_words(pairs)
-    for language, names in choose_names(entries, pairs, written).items():
-        write_table(f"names-{language}", names)
+    listed = choose_names(entries, pairs, written)
+    prose = [pair for pair in pairs if pair["source"] not in HEADLINE_SOURCES]
+    for language, mined in mined_names(prose, written, entries, listed).items():
+        write_table(f"names-{language}", mined | listed[language])
     for language, words in choose_words(count_senses(entries, pairs)).items():
         write_table(f"words-{language}", words)
     spelled = transliterations(name for e in entries for name in names_and_parts(e, written))

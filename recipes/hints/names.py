@@ -4,8 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 
+from ncls_cli.checking.places import gazetteer
 from ncls_cli.checking.sounds import TRANSCRIBING, sounds_like
 from ncls_cli.hints.names import Names
+from ncls_cli.hints.pinyin import romanize
 from ncls_cli.jsonl import Record
 from ncls_cli.text.script import HAN
 
@@ -17,6 +19,7 @@ _MARKED_AS_NAME = re.compile("[人地子国市]名|姓氏")
 _LABEL = re.compile("[人地]名|复数|变体|昵称|姓氏|来源|绰号")
 _RANK = re.compile(" (?:Province|Autonomous Region)$")
 _INNER_WORD = re.compile(r"(?<=[a-z,] )[A-Za-z][a-z]+\b")
+_WHOLE_SHARE = 0.8  # of the uses of a word, which are in a longer name
 _LEAST_AGREEMENT = 0.45  # of the translators who met the name, with one more who is undecided
 
 
@@ -51,10 +54,17 @@ def choose_names(
             into_chinese[en][zh] += 1
         # Of two spellings that no translator chose between, the commoner comes first.
         into_english[zh][en] += 1 + min(words[en], 100)
+    english = _as_translators_do(into_english, [(p["zh"], p["en"]) for p in pairs], reversible)
     return {
         "en": _as_translators_do(into_chinese, [(p["en"], p["zh"]) for p in pairs], set(listed)),
-        "zh": _as_translators_do(into_english, [(p["zh"], p["en"]) for p in pairs], reversible),
+        "zh": {zh: _whole_place(zh, en) for zh, en in english.items()},
     }
+
+
+def _whole_place(zh: str, en: str) -> str:
+    """Translators of 韩国 and of 朝鲜 both write "Korea", which does not tell them apart."""
+    usual = next(iter(gazetteer().names_of(zh)), en)
+    return usual if en in usual.split() else en
 
 
 def _is_reversible(entry: Record, en: str, zh: str) -> bool:
@@ -74,7 +84,8 @@ def names_in_entry(entry: Record, words: Counter[str]) -> Iterator[tuple[str, st
         chinese = [gloss for gloss in chinese if gloss and not _LABEL.search(gloss)][:2]
     else:
         glosses = _ASIDE.sub("", entry["en"]).split("/")[:2]
-        english = [re.split("[,;]| or ", gloss)[0].strip() for gloss in glosses]
+        firsts = (re.split("[,;]| or ", gloss)[0].strip() for gloss in glosses)
+        english = [each.removeprefix("the ") for each in firsts]
         chinese = [_ASIDE.sub("", entry["zh"]).strip()]
     for en in filter(_ENGLISH_NAME.fullmatch, english):
         for zh in filter(_CHINESE_NAME.fullmatch, chinese):
@@ -91,13 +102,13 @@ def _parts(en: str, zh: str) -> Iterator[tuple[str, str]]:
         yield english[1], zh
     if len(english) == len(chinese) > 1:
         for word, characters in zip(english, chinese, strict=True):
-            if word.istitle() and _CHINESE_NAME.fullmatch(characters):
+            if word.istitle() and not word.endswith(".") and _CHINESE_NAME.fullmatch(characters):
                 yield word, characters
 
 
 def _is_only_the_surname(zh: str, given: str, surname: str) -> bool:
-    """The dictionary has "Donald Trump" for 特朗普."""
-    is_sounded = TRANSCRIBING.issuperset(zh) and "·" not in zh
+    """The dictionary has "Donald Trump" for 特朗普. But 圣路易斯 has all of "St. Louis"."""
+    is_sounded = TRANSCRIBING.issuperset(zh) and "·" not in zh and not zh.startswith("圣")
     return is_sounded and sounds_like(zh, surname) and not sounds_like(zh, given)
 
 
@@ -124,9 +135,21 @@ def _as_translators_do(
         if not allowed:
             continue
         best = max(allowed, key=lambda each: (used[name, each], translations[each]))
+        # Whoever writes "Kuala Lumpur" has used "Lumpur" too.
+        usual = [each for each in allowed if used[name, each] > _WHOLE_SHARE * used[name, best]]
+        best = max([best, *(each for each in usual if _completes(each, best, name))], key=len)
         if (followed[name, best] + 0.5) / (met[name] + 1) >= _LEAST_AGREEMENT:
             chosen[name] = best
     return chosen
+
+
+def _completes(longer: str, word: str, zh: str) -> bool:
+    """Unlike "Henrik Ibsen" for 易卜生, and "Xichang Satellite Launch Center" for 西昌."""
+    if word == longer or word not in longer.split() or word == romanize(zh, surname=0):
+        return False
+    if zh[0] in "东西南北":  # as in 西弗吉尼亚, West Virginia
+        return True
+    return not _is_only_the_surname(zh, longer.replace(word, ""), word)
 
 
 def _has_whole(text: str, name: str) -> bool:

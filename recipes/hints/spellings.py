@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from ncls_cli.checking.places import gazetteer
 from ncls_cli.checking.sounds import spells_in_pinyin
 from ncls_cli.hints.spelling import KnownNames, capitalized, shipped_syllables
 from ncls_cli.text.dictionary import Entry
@@ -54,6 +55,8 @@ def name_words(
                 by_stem.setdefault(name[:length], {})[name] = cost - _STEM_GAIN
     spellings = {}
     for word, entry in entries.items():
+        if word in gazetteer():  # 荷兰 sounds like Holland, but is the Netherlands
+            continue
         if len(word) > 1 and shipped_syllables().keys() >= set(word):
             names = {n: c for stem in entry.stems for n, c in by_stem.get(stem, {}).items()}
             spelling = KnownNames.of(names).spell(word)
