@@ -131,11 +131,17 @@ class Runner:
         return usual[1].translates or not own[1].translates
 
     def run(
-        self, texts: Sequence[Text], directions: Sequence[Direction] | None = None
+        self,
+        texts: Sequence[Text],
+        directions: Sequence[Direction] | None = None,
+        contexts: Sequence[str] | None = None,
     ) -> list[Result | Failure]:
-        """A result or a failure for each text. After a fatal one, nothing more is started."""
+        """A result or a failure for each text. After a fatal one, nothing more is started.
+
+        `contexts` are the documents that the texts were taken from.
+        """
         directions = directions or list(map(self.direction_of, texts))
-        documents = [segment_text(text, self.job) for text in texts]
+        documents = list(map(self._segmented, texts, directions, contexts or [""] * len(texts)))
         groups = defaultdict(list)
         for place, direction in enumerate(directions):
             groups[direction].append(place)
@@ -147,6 +153,19 @@ class Runner:
             fatal = next((each for each in found if isinstance(each, Failure) and each.fatal), None)
             results.update(zip(places, found, strict=True))
         return [results[place] for place in range(len(texts))]
+
+    def _segmented(self, text: Text, direction: Direction, context: str) -> SegmentedText:
+        """A service reads a spelling in brackets well enough by itself."""
+        segmented, job = segment_text(text, self.job), self.job
+        languages = base_language(direction.language or ""), base_language(direction.target)
+        is_local = not (self.model and is_service(self.model))
+        if not (is_local and job.by_segment and job.keeps_facts and languages == ("zh", "en")):
+            return segmented
+        from ncls_cli.hints.own_spellings import with_own_spellings
+
+        document = context or join_segments(text)
+        terms = job.terms(direction.language, direction.target)
+        return segmented.rewritten(lambda each: with_own_spellings(each, document, terms))
 
     def _run_alike(
         self, documents: list[SegmentedText], direction: Direction

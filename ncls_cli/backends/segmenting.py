@@ -30,6 +30,12 @@ class SegmentedText:
     wanted: list[Segment]  # those that need a model
     join: Callable[[list[str]], Text]  # puts the segments' results together
 
+    def rewritten(self, rewrite: Callable[[str], str]) -> "SegmentedText":
+        """With other texts for the segments that a model is to read."""
+        new = {each: each._replace(text=rewrite(each.text)) for each in self.wanted}
+        segments = [new.get(each, each) for each in self.segments]
+        return SegmentedText(segments, [new[each] for each in self.wanted], self.join)
+
 
 def segment_text(text: Text, job: Job) -> SegmentedText:
     """A text to summarize is one segment, and a text to translate has one for each sentence."""

@@ -21,7 +21,7 @@ from ncls_cli.backends.routing import Capability, Route
 from ncls_cli.backends.token_rules import TokenRules
 from ncls_cli.constraints.faults import Standard
 from ncls_cli.constraints.phrases import Speller
-from ncls_cli.constraints.second_search import SecondSearch
+from ncls_cli.constraints.second_search import SecondSearch, is_worth_a_name
 from ncls_cli.engines.interface import Engine
 from ncls_cli.errors import NclsError
 from ncls_cli.model.config import ModelConfig, TaskConfig
@@ -37,7 +37,11 @@ from ncls_cli.warnings import TextWarning, Warnings
 T = TypeVar("T")
 
 _LOOP_NGRAM = 3
-_FORCED = "{count} of {total} outputs have a figure that the model had to be made to write"
+_FORCED = {
+    "number": "{count} of {total} outputs have a figure that the model had to be made to write",
+    "name": "{count} of {total} outputs have a name that the model had to be made to write",
+}
+_LOST_NAME = "{count} of {total} outputs lack a name of their source"
 
 
 class _Input(NamedTuple):
@@ -99,13 +103,16 @@ class EngineGenerator(LocalGenerator):
         size = engine.batch_size(search.beam, search.max_length)
         for found in self._in_batches(engine, run, sources, size):
             yield {
-                place: distinct((_as_hypothesis(*each, losses[place]) for each in own), count)
+                place: distinct(
+                    (_as_hypothesis(*each, losses[place], inputs[place].standard) for each in own),
+                    count,
+                )
                 for place, own in found.items()
             }
 
     def would_keep(self, text: str, output: str, route: Route) -> bool:
         standard = self._standard(text, route)
-        return standard is None or not standard.faults(output)
+        return standard is None or not any(standard.shortfall(output))
 
     def log_probabilities(
         self, texts: Sequence[str], outputs: Sequence[str], route: Route
@@ -194,8 +201,8 @@ class EngineGenerator(LocalGenerator):
         faulty = {}
         for place, each in enumerate(batch):
             if each.standard:
-                found[place], faults = each.standard.faultless_first(found[place])
-                if faults:
+                found[place], shortfall = each.standard.faultless_first(found[place])
+                if any(shortfall):
                     faulty[place] = each.standard
         if not faulty:
             return
@@ -204,13 +211,15 @@ class EngineGenerator(LocalGenerator):
         second = SecondSearch(speller, task.start, search, rules, words)
         decoding, allowed = self._start(engine, task, search, [batch[place] for place in faulty])
         limits = [batch[place].limit for place in faulty]
-        lengths = [len(found[place][0][1].tokens) for place in faulty]
+        firsts = [found[place][0] for place in faulty]
         again = _without_penalties(
-            second.run(decoding, list(faulty.values()), limits, lengths, count), allowed
+            second.run(decoding, list(faulty.values()), limits, firsts, count), allowed
         )
         for (place, standard), own in zip(faulty.items(), again, strict=True):
-            before, _ = found[place][0]
-            marked = [(t, replace(e, forced=standard.forced_figure(before, t))) for t, e in own]
+            before, ended = found[place][0]
+            if not standard.faults(before):  # it lacks only a name
+                own = [(t, e) for t, e in own if is_worth_a_name(ended, e)]
+            marked = [(t, replace(e, forced=standard.forced(before, t))) for t, e in own]
             # Where a fault is beyond constraints, the first translation reads better.
             first, _ = standard.faultless_first([found[place][0], *marked])
             if first[0] is not found[place][0]:
@@ -224,7 +233,7 @@ class EngineGenerator(LocalGenerator):
         languages = task.source_lang, task.target_lang
         terms = tuple(route.job.terms(*languages).find(text)) if route.translates else ()
         source, target = map(base_language, languages)
-        return Standard(text, source, target, route.translates, terms)
+        return Standard(text, source, target, route.translates, terms, bool(task.hint_marks))
 
 
 def _without_penalties(
@@ -250,11 +259,17 @@ def _without_stutters(given: _Input, found: list[tuple[str, Ended]]) -> list[tup
     return [(given.standard.tidied(text), ended) for text, ended in found]
 
 
-def _as_hypothesis(text: str, ended: Ended, lost: Warnings) -> Hypothesis:
+def _as_hypothesis(
+    text: str, ended: Ended, lost: Warnings, standard: Standard | None
+) -> Hypothesis:
     features = {"log_probability": ended.log_probability, "length": len(ended.tokens)}
     warnings = (*lost, OUTPUT_CUT) if ended.cut else lost
     if ended.forced:
-        detail = f'the model had to be made to write "{ended.forced}", so it may be out of place'
-        span = ended.forced if ended.forced in text else None
-        warnings = (*warnings, TextWarning("number", detail, _FORCED, span))
+        kind, phrase = ended.forced
+        detail = f'the model had to be made to write "{phrase}", so it may be out of place'
+        span = phrase if phrase in text else None
+        warnings = (*warnings, TextWarning(kind, detail, _FORCED[kind], span))
+    for name in standard.lost_names(text) if standard else ():
+        detail = f'the translation lacks the name "{name.characters}" ({name.spelling})'
+        warnings = (*warnings, TextWarning("name", detail, _LOST_NAME, expected=name.characters))
     return Hypothesis(text, ended.score, features, ended.cost, warnings)

@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ncls_cli.checking.checker import Pair, number_warnings
 from ncls_cli.constraints.articles import with_articles_agreeing
 from ncls_cli.constraints.facts import Fact, find_facts
+from ncls_cli.constraints.misspellings import with_names_as_given
+from ncls_cli.constraints.names import Name, sure_names
 from ncls_cli.constraints.stutters import without_stutters
 from ncls_cli.constraints.units import names_unit
 from ncls_cli.hints.dates import MONTHS
 from ncls_cli.hints.finding import find_hints
+from ncls_cli.search.beam import Forced
 from ncls_cli.text.glossary import fold
 from ncls_cli.text.measure_table import PERCENT
 from ncls_cli.text.measures import currencies_in
@@ -33,6 +36,13 @@ _SMALL_OPENING = re.compile(r"[a-z]+\b")
 _LATIN_WORD = re.compile("[A-Za-z]{2,}")
 
 
+class Shortfall(NamedTuple):
+    """It compares in this order, so no name is won at the price of a figure."""
+
+    faults: int
+    lost_names: int
+
+
 @dataclass(frozen=True)
 class Standard:
     """What the outputs for one text are held to."""
@@ -42,6 +52,7 @@ class Standard:
     target: str  # likewise
     is_translation: bool  # else it is a summary, which may leave any fact out
     terms: Sequence[Span] = ()
+    keeps_names: bool = False  # as a model can that is given their spellings as hints
 
     @property
     def knows_numbers(self) -> bool:
@@ -60,28 +71,56 @@ class Standard:
         distinct = {fact.renderings: fact._replace(required=False) for fact in reserved}
         return list(distinct.values())[:_MOST_FACTS_OF_A_DOCUMENT]
 
-    def faultless_first(self, found: list[tuple[str, T]]) -> tuple[list[tuple[str, T]], int]:
-        """The outputs, led by the first that has the fewest faults, and how many that has."""
-        best, fewest = 0, len(self.faults(found[0][0]))
-        for place, (output, _) in enumerate(found[1:], 1):
-            if not fewest:
-                break
-            if (count := len(self.faults(output))) < fewest:
-                best, fewest = place, count
-        return [found[best], *found[:best], *found[best + 1 :]], fewest
+    @cached_property
+    def _names(self) -> list[Name]:
+        """Not those in a term of the user's, whose translation may be any."""
+        if not (self.keeps_names and self.is_translation):
+            return []
+        if (self.source, self.target) != ("zh", "en"):
+            return []
+        taken = {place for fact in self.facts for place in range(fact.start, fact.end)}
+        names = (n for n in sure_names(self.text) if taken.isdisjoint(range(n.start, n.end)))
+        return list({name.characters: name for name in names}.values())
 
-    def forced_figure(self, first: str, second: str) -> str:
-        """The first figure that only the second of two translations has, as it may write it."""
+    def lost_names(self, output: str) -> list[Name]:
+        return [name for name in self._names if not name.is_in(output)]
+
+    def owed_after(self, first: str) -> list[Fact]:
+        """The phrases of a second search. Each narrows the beam, so figures come before names."""
+        lost = [] if self.faults(first) else self.lost_names(first)
+        return [*self.facts, *(Fact(n.start, n.end, "name", (n.spelling,)) for n in lost)]
+
+    def shortfall(self, output: str) -> Shortfall:
+        return Shortfall(len(self.faults(output)), len(self.lost_names(output)))
+
+    def faultless_first(self, found: list[tuple[str, T]]) -> tuple[list[tuple[str, T]], Shortfall]:
+        """The outputs, led by the first that falls least short, and how short that falls."""
+        best, least = 0, self.shortfall(found[0][0])
+        for place, (output, _) in enumerate(found[1:], 1):
+            if not any(least):
+                break
+            if (own := self.shortfall(output)) < least:
+                best, least = place, own
+        return [found[best], *found[:best], *found[best + 1 :]], least
+
+    def forced(self, first: str, second: str) -> Forced | None:
+        """The first figure, or else name, that only the second of two translations has."""
         for fact in self.facts:
             is_figure = fact.required and fact.kind in ("quantity", "magnitude", "weekday")
             if is_figure and self._has(second, fact) and not self._has(first, fact):
-                return next((r for r in fact.renderings if r in second), fact.renderings[0])
-        return ""
+                written = next((r for r in fact.renderings if r in second), fact.renderings[0])
+                return Forced("number", written)
+        for name in self._names:
+            if name.is_in(second) and not name.is_in(first):
+                return Forced("name", name.spelling)
+        return None
 
     def tidied(self, output: str) -> str:
         """Without the words that it doubled needlessly. English gets its capital and its "an"."""
         output = without_stutters(output, self._calls_for)
         if (self.source, self.target) == ("zh", "en"):
+            if self.keeps_names:
+                output = with_names_as_given(output, self.text)
             output = with_articles_agreeing(output)
         opening = _SMALL_OPENING.match(output)
         is_sentence = (self.source, self.target) == ("zh", "en") and self.text.endswith("。")

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,13 @@ from ncls_cli.text.vocabulary import EOS
 from ncls_cli.workers import stop_if_cancelled
 
 
+class Forced(NamedTuple):
+    """What the model wrote only under constraints."""
+
+    kind: Literal["number", "name"]
+    text: str
+
+
 @dataclass(frozen=True)
 class Ended:
     tokens: list[int]  # without the prefix and the end token
@@ -20,7 +28,7 @@ class Ended:
     score: float  # the same, divided by the length penalty
     cut: bool  # the length limit ended it, and the best of the beam would have gone on
     cost: int = 0  # the partial hypotheses that the search extended for this input
-    forced: str = ""  # a figure that the model wrote only under constraints
+    forced: Forced | None = None
 
 
 def length_penalty(length: int, alpha: float) -> float:

@@ -23,6 +23,7 @@ class Draft:
     evidence: list[str] | None = None  # the source's sentences that the lines translate
     failure: Failure | None = None
     title: str = ""  # the document's, in its own language
+    document: str = ""  # whole, since it may spell a name outside the lines
 
     def take(self, results: Sequence[Result | Failure], language: str) -> None:
         """Each result takes the place of a line. An LLM's may have line breaks of its own."""

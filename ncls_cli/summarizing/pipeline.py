@@ -108,7 +108,8 @@ class SummaryStep:
         text = get_text(record, self.text_field)
         named = self.job.direction.with_record(record, self.text_field, text)
         direction = named.of(without_code(text))
-        return Draft([text], direction.language or "en", direction.target, title=title_of(record))
+        language = direction.language or "en"
+        return Draft([text], language, direction.target, title=title_of(record), document=text)
 
     def _summarized(self, record: Record, document: Draft, draft: Draft, title: Draft) -> Record:
         (text,), output = document.lines, "\n".join(draft.lines).strip()

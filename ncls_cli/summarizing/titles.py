@@ -20,7 +20,7 @@ class TitleTranslator:
 
     def translate(self, documents: Sequence[Draft], summaries: Sequence[Draft]) -> list[Draft]:
         """A draft for each document. It has one line if there is a title and a summary."""
-        titles = [Draft([], each.language, each.target) for each in documents]
+        titles = [Draft([], d.language, d.target, document=d.document) for d in documents]
         if any(each.failure and each.failure.fatal for each in summaries):
             return titles  # the run is over
         by_writer, by_translator = list[Draft](), list[Draft]()

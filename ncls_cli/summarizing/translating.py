@@ -32,8 +32,9 @@ class DraftTranslator:
                 groups[Direction(draft.language, target)].append(draft)
         for direction, group in groups.items():
             # As sentences, and not as a list, so that a long one is translated in pieces.
-            lines = [line for draft in group for line in draft.lines]
-            results = iter(self.runner.run(list(map(_in_clauses, lines)), [direction] * len(lines)))
+            lines = [_in_clauses(line) for draft in group for line in draft.lines]
+            contexts = [draft.document for draft in group for _ in draft.lines]
+            results = iter(self.runner.run(lines, [direction] * len(lines), contexts))
             for draft in group:
                 draft.take([next(results) for _ in draft.lines], direction.target)
 
