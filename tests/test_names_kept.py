@@ -24,6 +24,7 @@ def standard(text, terms=()):
     ("text", "right", "wrong"),
     [
         ("俱乐部签下了内马尔。", "The club signed Neymar.", "The club signed him."),
+        ("俱樂部簽下了內馬爾。", "The club signed Neymar.", "The club signed him."),
         ("戴维斯说了。", "Davies said so.", "Daniel said so."),
         ("爱尔兰政府同意了。", "The Irish government agreed.", "The government agreed."),
         ("伊朗同意了。", "Iran agreed.", "Iraq agreed."),
@@ -84,11 +85,19 @@ def test_a_wrongly_copied_name_is_mended_but_no_other_word(text, output, mended)
     assert standard(text).tidied(output) == mended
 
 
+def test_a_users_own_spelling_is_not_mended():
+    assert standard("布莱克说").tidied("Blakke said") == "Blake said"
+    assert (
+        standard("布莱克说", [Span(0, 3, "Blakke", "term")]).tidied("Blakke said") == "Blakke said"
+    )
+
+
 @pytest.mark.parametrize(
     ("sentence", "respelled"),
     [
         (SPELLED, "教练Neil Black表扬了队员。"),
         ("布莱克说，尼尔·布莱克会留任。", "Black说，Neil Black会留任。"),
+        ("布萊克說，這個隊贏了。", "Black說，這個隊贏了。"),
         ("布莱克本队赢了。", "布莱克本队赢了。"),
         ("布莱克写了`布莱克`。", "Black写了`布莱克`。"),
         ("总裁库克 (Tim Cook) 说", "总裁Tim Cook 说"),

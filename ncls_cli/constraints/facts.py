@@ -9,7 +9,7 @@ from ncls_cli.constraints.units import unit_at, with_unit
 from ncls_cli.hints.finding import quantity_hints
 from ncls_cli.hints.hint import Hint, without_overlaps
 from ncls_cli.hints.names import listed_names
-from ncls_cli.text.chinese import to_simplified
+from ncls_cli.text.chinese import simplified_in_place
 from ncls_cli.text.measure_table import Unit
 from ncls_cli.text.placeholders import PLACEHOLDER, Span
 from ncls_cli.text.rare_numerals import in_ordinary_numerals
@@ -54,8 +54,8 @@ def find_facts(text: str, source: str, target: str, terms: Iterable[Span] = ()) 
     kept += [Fact(term.start, term.end, "term", (term.text,)) for term in terms]
     if not {source, target} <= {"en", "zh"}:
         return _without_overlaps(kept)
-    if source == "zh" and len(simplified := to_simplified(text)) == len(text):
-        text = simplified
+    if source == "zh":
+        text = simplified_in_place(text)
     if source != target:
         text = in_ordinary_numerals(text)
     if source == target:

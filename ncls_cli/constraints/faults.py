@@ -120,7 +120,7 @@ class Standard:
         output = without_stutters(output, self._calls_for)
         if (self.source, self.target) == ("zh", "en"):
             if self.keeps_names:
-                output = with_names_as_given(output, self.text)
+                output = with_names_as_given(output, self.text, self.terms)
             output = with_articles_agreeing(output)
         opening = _SMALL_OPENING.match(output)
         is_sentence = (self.source, self.target) == ("zh", "en") and self.text.endswith("。")

@@ -12,6 +12,7 @@ from ncls_cli.hints.finding import name_hints
 from ncls_cli.hints.hint import Hint
 from ncls_cli.hints.names import listed_names
 from ncls_cli.hints.transliteration import is_surely_a_name
+from ncls_cli.text.chinese import simplified_in_place
 
 _CAPITALISED = re.compile(r"[A-Z][A-Za-z]+")
 # In brackets, such a name only explains the characters before it.
@@ -40,6 +41,7 @@ class Name(NamedTuple):
 
 
 def sure_names(text: str) -> Iterator[Name]:
+    text = simplified_in_place(text)
     for match in _IN_LATIN_LETTERS.finditer(text):
         yield Name(*match.span(), match[0], match[0])
     for hint in name_hints(text):

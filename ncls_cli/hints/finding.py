@@ -1,6 +1,7 @@
 """All the hints for a text."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from ncls_cli.hints.amounts import chinese_amounts, english_amounts
 from ncls_cli.hints.dates import chinese_dates, english_dates
@@ -10,7 +11,7 @@ from ncls_cli.hints.names import listed_names
 from ncls_cli.hints.pinyin import pinyin_hints
 from ncls_cli.hints.transliteration import transliteration_hints
 from ncls_cli.hints.words import word_hints
-from ncls_cli.text.chinese import to_script_of
+from ncls_cli.text.chinese import simplified_in_place, to_script_of
 from ncls_cli.text.languages import base_language, is_traditional
 from ncls_cli.text.vague_amounts import find_vague_amounts, vague_amount_names
 
@@ -30,7 +31,7 @@ def find_hints(
     """
     languages = base_language(source_lang), base_language(target_lang)
     if languages == ("zh", "en"):
-        text = _simplified(text) if is_traditional(source_lang) else text
+        text = simplified_in_place(text) if is_traditional(source_lang) else text
         hints = [*quantity_hints(text, "zh"), *_vague_amounts(text, "en"), *name_hints(text)]
     elif languages == ("en", "zh"):
         hints = [*quantity_hints(text, "en"), *_vague_amounts(text, "zh")]
@@ -58,12 +59,8 @@ def _vague_amounts(text: str, target: str) -> Iterator[Hint]:
         yield Hint(start, end, vague_amount_names(power, target)[0], certain=True)
 
 
-def name_hints(text: str) -> list[Hint]:
+@lru_cache(maxsize=256)  # the constraints ask again for each hypothesis
+def name_hints(text: str) -> tuple[Hint, ...]:
     """Of a Chinese text. A listed name goes before a spelled one, unless it is a part of that."""
     hints = [*listed_names("zh").hints(text), *pinyin_hints(text), *transliteration_hints(text)]
-    return without_overlaps(sorted(hints, key=lambda hint: hint.start - hint.end))
-
-
-def _simplified(text: str) -> str:
-    simplified = to_script_of("zh", text)
-    return simplified if len(simplified) == len(text) else text  # a hint's places must hold
+    return tuple(without_overlaps(sorted(hints, key=lambda hint: hint.start - hint.end)))

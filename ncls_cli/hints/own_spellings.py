@@ -15,6 +15,7 @@ from ncls_cli.hints.hint import Hint, without_overlaps
 from ncls_cli.hints.names import Names, listed_names
 from ncls_cli.hints.spelling import misfit
 from ncls_cli.hints.transliteration import DOTS, LONGEST_NAME
+from ncls_cli.text.chinese import simplified_in_place
 from ncls_cli.text.glossary import Terms
 from ncls_cli.text.placeholders import Span, mask, replace_spans
 from ncls_cli.text.script import HAN
@@ -41,24 +42,26 @@ def with_own_spellings(sentence: str, document: str, terms: Terms) -> str:
     if not (finder.translations or _IN_BRACKETS.search(sentence)):
         return sentence
     masked = mask(sentence)  # an address or a piece of code stays as it is
-    text = masked.text
+    text = simplified_in_place(masked.text)
     users = [Hint(span.start, span.end, "", certain=True) for span in terms.find(text)]
     in_brackets = (Hint(n.start, n.end, n.spelling, certain=True) for n in _spelled_names(text))
     # Such as 布莱克本, which is Blackburn.
     others = [h for h in name_hints(text) if text[h.start : h.end] not in finder.translations]
     apart = without_overlaps(users, in_brackets, others, finder.hints(text))
-    names = [each for each in apart if each not in users and each not in others]
+    names = sorted(set(apart).difference(users, others))
     if not names:
         return sentence
-    text = replace_spans(text, (Span(h.start, h.end, h.translation, "term") for h in names))
+    text = replace_spans(masked.text, (Span(h.start, h.end, h.translation, "term") for h in names))
     return masked.restore(re.sub(rf"(?<=[a-z]){_DOT}(?=[A-Z])", " ", text))[0]
 
 
 @lru_cache(maxsize=4)
 def _spellings_of(document: str) -> Names:
     """Without characters that stand for two spellings, as 戴维斯 may for Davis and Davies."""
+    if not _IN_BRACKETS.search(document):  # as in most, which then need no converting
+        return Names({})
     found = defaultdict(set)
-    for name in _spelled_names(document):
+    for name in _spelled_names(simplified_in_place(document)):
         for characters, word in name.parts.items():
             found[characters].add(word)
     return Names({name: words.pop() for name, words in found.items() if len(words) == 1})

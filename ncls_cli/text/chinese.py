@@ -45,6 +45,12 @@ def to_simplified(text: str) -> str:
     return _convert(text, "tw2s") if looks_traditional(text) else text
 
 
+def simplified_in_place(text: str) -> str:
+    """Unless that changes its length, so that a place found in the result is one in the text."""
+    simplified = to_simplified(text)
+    return simplified if len(simplified) == len(text) else text
+
+
 def to_script_of(language: str, text: str) -> str:
     """Text in the script that a Chinese language code asks for. Other codes change nothing."""
     if base_language(language) != "zh" or not has_han(text):
