@@ -18,6 +18,7 @@ from ncls_cli.engines.torch_engine import TorchEngine
 from ncls_cli.search.constrained import ConstrainedSearch, Phrase, Reserved
 from ncls_cli.search.options import SearchOptions, SearchRules
 from ncls_cli.text.chinese import with_chinese_punctuation
+from ncls_cli.text.datelines import with_dateline_apart
 from ncls_cli.text.measure_table import MEASURES
 from ncls_cli.text.vocabulary import BOS
 
@@ -227,6 +228,27 @@ def test_a_sentence_full_of_figures_is_cut_between_its_clauses():
     clauses = ["2019年5月3日，收入1,200元，", "利润增长3%，他说，亏损5元；", "共7人。"]
     assert with_few_figures("".join(clauses)) == clauses
     assert with_few_figures("It rose 1%, 2%, 3% and 4%.") == ["It rose 1%, 2%, 3% and 4%."]
+
+
+@pytest.mark.parametrize(
+    ("dateline", "apart"),
+    [
+        ("新华社北京12月9日电（记者王小明）", "新华社，北京，12月9日（记者王小明）。"),
+        ("中新网12月9日电 (王小明 李华)", "China News Service，12月9日(王小明 李华)。"),
+        ("路透东京12月9日 - ", "路透，东京，12月9日。"),
+        ("据新华社12月9日消息，", None),
+        ("电网12月9日电力不足，", None),
+    ],
+)
+def test_a_dateline_is_translated_apart_from_its_news(dateline, apart):
+    news = "大桥8日通车。"
+    assert with_dateline_apart(dateline + news) == ([apart, news] if apart else [dateline + news])
+
+
+def test_starter_keeps_a_score_with_a_wide_colon_whole():
+    records = [{"document": f"继首战3{colon}0获胜后，她们又以25{colon}23获胜。"} for colon in ":："]
+    narrow, wide = ncls("translate", "-m", "starter", stdin=records).outputs
+    assert narrow == wide and re.findall(r"\d+[:-]\d+", wide.replace("-", ":")) == ["3:0", "25:23"]
 
 
 def test_starter_does_not_go_on_spelling_after_a_unit():

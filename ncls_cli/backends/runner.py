@@ -5,19 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import NamedTuple
 
 from ncls_cli.backends.generator import Hypothesis, distinct
 from ncls_cli.backends.local import LocalGenerator
 from ncls_cli.backends.masking import Masker, in_script_of
 from ncls_cli.backends.models import Models
 from ncls_cli.backends.names import is_service
+from ncls_cli.backends.pieces import Pieces, pieces_of
 from ncls_cli.backends.repair import Repairer
 from ncls_cli.backends.routing import Route, find_route, why_no_route
-from ncls_cli.backends.segmenting import IN_PIECES, SegmentedText, cut_to_fit, rejoin, segment_text
+from ncls_cli.backends.segmenting import SegmentedText, rejoin, segment_text
 from ncls_cli.backends.settings import Job
 from ncls_cli.backends.stored_results import StoredResults
-from ncls_cli.constraints.clauses import with_few_figures
 from ncls_cli.errors import BadSetting, Failure, NclsError, NoModel
 from ncls_cli.jsonl import Record
 from ncls_cli.records import Text, join_segments
@@ -200,9 +199,9 @@ class Runner:
         if isinstance(generator, LocalGenerator) and route.job.by_segment:
             masker = replace(masker, recases=True, writes_ascii_marks=generator.is_pretrained)
         masks = {segment: masker.mask(segment.text) for segment in segments}
-        pieces = {segment: _Pieces([masked.text]) for segment, masked in masks.items()}
+        pieces = {segment: Pieces([masked.text]) for segment, masked in masks.items()}
         if route.job.by_segment and isinstance(generator, LocalGenerator):
-            pieces = {each: _pieces(each, masks[each].text, generator, route) for each in masks}
+            pieces = {each: pieces_of(each, masks[each].text, generator, route) for each in masks}
         texts = dict.fromkeys(text for own in pieces.values() for text in own.texts)
         found = self._generate(texts, name, route)
         outcomes: dict[Segment, Outcome] = {}
@@ -291,24 +290,6 @@ def _unless_failed(outcomes: Iterable[Outcome]) -> list[list[Hypothesis]] | Fail
         else:
             lists.append(outcome)
     return max(failures, key=lambda each: each.fatal) if failures else lists
-
-
-class _Pieces(NamedTuple):
-    texts: list[str]
-    warnings: Warnings = ()
-
-
-def _pieces(segment: Segment, text: str, generator: LocalGenerator, route: Route) -> _Pieces:
-    """What a local model is given of a segment, one at a time. `text` has the placeholders."""
-
-    def fits(piece: str) -> bool:
-        return generator.fits(piece, route)
-
-    runs = [text]
-    if segment.is_sentence and route.job.keeps_facts and not generator.is_pretrained:
-        runs = with_few_figures(text)
-    texts = [piece for run in runs for piece in cut_to_fit(run, fits, segment.is_sentence)]
-    return _Pieces(texts, (IN_PIECES,) if len(texts) > len(runs) else ())
 
 
 def _in_form(found: list[Hypothesis], route: Route) -> list[Hypothesis]:
