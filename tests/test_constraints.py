@@ -166,6 +166,9 @@ def test_a_headline_may_leave_a_number_out_but_not_round_one():
         ("记者李丽报道", "Li Li had had a win-win deal.", "Li Li had had a win-win deal."),
         ("the department", "从宣传部宣传部获悉，并并非", "从宣传部获悉，并并非"),
         ("志愿者来了。", "volunteers came.", "Volunteers came."),
+        ("跨国联盟", "A nationalnational couscous club", "A national couscous club"),
+        ("我国集成电路进口再创新高", "our imports hit a record", "Our imports hit a record"),
+        ("志愿者", "volunteers", "volunteers"),
         ("the largest", "世界上最最大的第第二届，变更更新", "世界上最大的第二届，变更更新"),
         ("its aim", "目的的和和一个一个", "目的的和一个一个"),
     ],
@@ -173,6 +176,20 @@ def test_a_headline_may_leave_a_number_out_but_not_round_one():
 def test_a_doubled_word_is_written_once_unless_it_is_meant(text, output, tidied):
     languages = ("en", "zh") if text.isascii() else ("zh", "en")
     assert Standard(text, *languages, is_translation=True).tidied(output) == tidied
+
+
+@pytest.mark.parametrize(
+    ("text", "output", "tidied"),
+    [
+        ("被骗上百万元", "Lost millions of dollars", "Lost millions of yuan"),
+        ("收入近千元", "Pay of $ nearly a thousand dollars", "Pay of nearly a thousand yuan"),
+        ("被骗上百万美元", "Lost millions of dollars", "Lost millions of dollars"),
+        ("香港人被骗上百万元", "Lost millions of dollars", "Lost millions of dollars"),
+        ("几元或几美元", "A few yuan or dollars", "A few yuan or dollars"),
+    ],
+)
+def test_yuan_do_not_become_dollars(text, output, tidied):
+    assert Standard(text, "zh", "en", is_translation=True).tidied(output) == tidied
 
 
 def test_starter_keeps_any_amount_and_date():

@@ -80,6 +80,7 @@ def test_a_name_is_a_guess_and_gives_way_to_the_users_term():
         ("穆里尼奥说，特纳在温布利。", ["Mourinho", "Turner", "Wembley"]),  # the dictionary's words
         ("教练卡特赖特和麦卡利斯特都来了。", ["Cartwright", "McAllister"]),
         ("皮斯托利斯因谋杀入狱。", ["Pistorius"]),
+        ("民警将犯罪嫌疑人王某抓获。", ["Wang"]),
         ("五角大楼和欧足联", ["Pentagon", "UEFA"]),
         (
             "韩国、朝鲜、斯里兰卡和吉隆坡",

@@ -101,6 +101,7 @@ def test_a_users_own_spelling_is_not_mended():
         ("布莱克本队赢了。", "布莱克本队赢了。"),
         ("布莱克写了`布莱克`。", "Black写了`布莱克`。"),
         ("总裁库克 (Tim Cook) 说", "总裁Tim Cook 说"),
+        ("茉莉·西尔斯（Jasmine Seales）说", "茉莉·Seales说"),
         ("议员约翰·史密斯（John Smith）说", "议员John Smith说"),
         ("议员约翰·史密斯（Labour Party）说", "议员约翰·史密斯（Labour Party）说"),
         ("瑞典移民局（Migrationsverket）说", "瑞典移民局（Migrationsverket）说"),

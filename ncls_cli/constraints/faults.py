@@ -10,6 +10,7 @@ from ncls_cli.checking.checker import Pair, number_warnings
 from ncls_cli.constraints.articles import with_articles_agreeing
 from ncls_cli.constraints.facts import Fact, find_facts
 from ncls_cli.constraints.misspellings import with_names_as_given
+from ncls_cli.constraints.money import with_yuan_for_dollars
 from ncls_cli.constraints.names import Name, sure_names
 from ncls_cli.constraints.stutters import without_stutters
 from ncls_cli.constraints.units import names_unit
@@ -27,6 +28,7 @@ from ncls_cli.text.weekdays import find_weekdays, weekday_names
 T = TypeVar("T")
 
 _MOST_FACTS_OF_A_DOCUMENT = 64
+_SHORTEST_HEADLINE = 10  # characters. A shorter text with no full stop may be a word or a label.
 _NO_IDIOM = 1e6  # an amount in words of this scale, such as "a billion", is a figure
 _DIGIT = re.compile(r"\d")
 _MONTH = re.compile(rf"\b({'|'.join(month[:3] for month in MONTHS)})")
@@ -116,14 +118,15 @@ class Standard:
         return None
 
     def tidied(self, output: str) -> str:
-        """Without the words that it doubled needlessly. English gets its capital and its "an"."""
+        """Without the slips of a small model that rules can mend, such as a doubled word."""
         output = without_stutters(output, self._calls_for)
         if (self.source, self.target) == ("zh", "en"):
             if self.keeps_names:
                 output = with_names_as_given(output, self.text, self.terms)
-            output = with_articles_agreeing(output)
+            output = with_articles_agreeing(with_yuan_for_dollars(output, self.text))
         opening = _SMALL_OPENING.match(output)
-        is_sentence = (self.source, self.target) == ("zh", "en") and self.text.endswith("。")
+        is_whole = self.text.endswith("。") or len(self.text) >= _SHORTEST_HEADLINE
+        is_sentence = (self.source, self.target) == ("zh", "en") and is_whole
         if opening and is_sentence and not self._calls_for(opening[0]):
             return output[0].upper() + output[1:]
         return output

@@ -7,6 +7,7 @@ from ncls_cli.text.dictionary import shipped_dictionary
 from ncls_cli.text.script import HAN
 
 _ENGLISH = re.compile(r"(?i)(?<![\w'’])([a-z]{2,}(?: [a-z]{2,}){0,2})(?:[ -]\1)+(?![\w])")
+_INSIDE_A_WORD = re.compile(r"([a-z]{5,12}?)\1+")  # shorter ones are in "couscous" and "beriberi"
 _CHINESE_WORD = re.compile(rf"([{HAN}]{{2,8}}?)\1+")
 _CHINESE_PARTICLE = re.compile(r"([不的了在和与是将对为从被也都及或并])\1+")
 _CHINESE_PREFIX = re.compile(r"([最更第仍])\1+")
@@ -35,6 +36,7 @@ def without_stutters(output: str, is_given: Callable[[str], bool]) -> str:
         before = match.string[max(0, match.start() - 1) : match.start() + 1]
         return match[0] if len(before) > 1 and before in shipped_dictionary() else once(match)
 
-    output = _CHINESE_WORD.sub(once, _ENGLISH.sub(once, output))
+    output = _INSIDE_A_WORD.sub(once, _ENGLISH.sub(once, output))
+    output = _CHINESE_WORD.sub(once, output)
     output = _CHINESE_PREFIX.sub(prefix_once, output)
     return _CHINESE_PARTICLE.sub(particle_once, output)

@@ -63,7 +63,8 @@ def _spellings_of(document: str) -> Names:
     found = defaultdict(set)
     for name in _spelled_names(simplified_in_place(document)):
         for characters, word in name.parts.items():
-            found[characters].add(word)
+            if len(characters) > 1:
+                found[characters].add(word)
     return Names({name: words.pop() for name, words in found.items() if len(words) == 1})
 
 
@@ -83,12 +84,14 @@ def _spelled_names(text: str) -> Iterator[_Spelled]:
         elif len(words) > 1 and _is_surname(others[-1], words[-1]):
             first = _ending_for(opening, words[0])
             parts = {first: words[0], others[-1]: words[-1]}
+            if not first:  # it may be translated, as 茉莉 is for Jasmine
+                start = brackets.start() - len(others[-1])
+                yield _Spelled(start, brackets.end(), words[-1], {others[-1]: words[-1]})
         else:
             continue
         if first:
             start = before.start() + len(opening) - len(first)
-            long_parts = {name: word for name, word in parts.items() if len(name) > 1}
-            yield _Spelled(start, brackets.end(), brackets[1], long_parts)
+            yield _Spelled(start, brackets.end(), brackets[1], parts)
 
 
 def _is_surname(characters: str, word: str) -> bool:

@@ -37,6 +37,7 @@ _PERSON = re.compile(f"(?=({'|'.join(_LONG_SURNAMES)}|[{_SURNAMES}])([{HAN}]{{1,
 _KIND_OF_PLACE = re.compile(
     "[省市县区镇乡村州山河湖江岛港湾路街寺]|新区|集团|公司|股份|科技|银行|大学|汽车|证券|机场|社区"
 )
+_WITHHELD = re.compile("某某?")  # a report of a crime has this in place of the given name
 _CHINESE_WORD = re.compile(f"[{HAN}]+")
 _THRESHOLD = -2.2  # in log odds. The model can ignore a wrong hint, but cannot ask for one.
 
@@ -56,11 +57,16 @@ def pinyin_hints(text: str, weights: Mapping[str, float] | None = None) -> list[
         if score > _THRESHOLD:
             likely.append((score, candidate))
     likely.sort(reverse=True)
-    hints = (
-        Hint(each.start, each.end, romanize(text[each.start : each.end], each.surname), False)
-        for _, each in likely
-    )
+    hints = (_hint(text, each) for _, each in likely)
     return without_overlaps(hint for hint in hints if hint.translation.isascii())
+
+
+def _hint(text: str, candidate: Candidate) -> Hint:
+    start, end, surname = candidate
+    spelling = romanize(text[start:end], surname)
+    if surname and (withheld := _WITHHELD.match(text, start + surname)):
+        return Hint(start, withheld.end(), spelling.split()[0], certain=False)
+    return Hint(start, end, spelling, certain=False)
 
 
 def candidates(text: str) -> Iterator[Candidate]:
