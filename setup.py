@@ -19,7 +19,11 @@ X86 = {
     "avx2": AVX2,
 }
 # What the training kernels need besides, for the sets that they are built for.
-TRAINING = {"amx": ["avx512vl", "avx512bf16", "amx-bf16"], "avx512_vnni": ["avx512vl"]}
+TRAINING = {
+    "amx": ["avx512vl", "avx512bf16", "amx-bf16"],
+    "avx512_vnni": ["avx512vl"],
+    "avx2": [],
+}
 ARM = {"neon": ["arch=armv8.2-a+dotprod"]}
 MACHINE = platform.machine()
 INSTRUCTION_SETS = {"x86_64": X86, "aarch64": ARM, "arm64": ARM}.get(MACHINE, {})

@@ -19,7 +19,7 @@ from ncls_cli.training.fused.network import can_fuse, fused_losses
 from ncls_cli.training.updates import task_losses
 
 
-@pytest.fixture(autouse=True, params=["amx", "avx512_vnni"])
+@pytest.fixture(autouse=True, params=["amx", "avx512_vnni", "avx2"])
 def each_build(request, monkeypatch):
     if not load(request.param):
         pytest.skip(f"needs {request.param}")

@@ -43,9 +43,9 @@ $(RUNS)/cpu-4.done: BUDGET := --minutes 80 --seed 14 --batch-tokens 4096
 $(DATA)/cpu-5/%: SHARES := --share 0.38 --other-share 0.2
 $(DATA)/cpu-5/%: STORIES := 10000
 $(RUNS)/cpu-5.done: BUDGET := --minutes 110 --seed 15 --batch-tokens 4096 --learning-rate 1.6e-3
-$(DATA)/cpu-6/%: SHARES := --share 0.36 --other-share 0.25
-$(DATA)/cpu-6/%: STORIES := 11000
-$(RUNS)/cpu-6.done: BUDGET := --minutes 124 --seed 16 --batch-tokens 4096 --learning-rate 1.4e-3
+$(DATA)/cpu-6/%: SHARES := --share 0.32 --other-share 0.2
+$(DATA)/cpu-6/%: STORIES := 9000
+$(RUNS)/cpu-6.done: BUDGET := --minutes 118 --seed 16 --batch-tokens 4096 --learning-rate 1.4e-3
 $(DATA)/gpu-1/%: STORIES := 80000
 $(RUNS)/gpu-1.done: BUDGET := --minutes 9 --seed 2 --batch-tokens 24576 \
   --set compile=true --set softmax_samples=0 --set dropout=0.1

@@ -17,6 +17,7 @@ from ncls_cli.engines.compiled.library import (
 
 _INTERFACE_VERSION = 1
 BLOCK = 32  # rows and columns that the kernels multiply at a time
+_STAND_INS = {"avx_vnni": "avx2"}  # for an instruction set with no build of its own
 
 
 class Matrix(Structure):
@@ -72,7 +73,8 @@ def kernels() -> ctypes.CDLL:
 
 @cache
 def _load(instruction_set: str) -> ctypes.CDLL | None:
-    if library := open_build(f"training_{instruction_set}", _INTERFACE_VERSION):
+    build = _STAND_INS.get(instruction_set, instruction_set)
+    if library := open_build(f"training_{build}", _INTERFACE_VERSION):
         for name, arguments in _FUNCTIONS.items():
             function = getattr(library, name)
             function.argtypes, function.restype = arguments, c_int

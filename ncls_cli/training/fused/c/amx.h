@@ -1,4 +1,4 @@
-/* Matrix products of bf16, in AMX's tiles. vnni.h defines the same names. */
+/* Matrix products of bf16, in AMX's tiles. int16.h defines the same names. */
 #pragma once
 #include "blocks.h"
 

@@ -63,11 +63,11 @@ static void rotate(Matrix from, const float *turns, float direction, Matrix to) 
 INLINE void softmax(float *scores, int64_t seen, int64_t size, float scale) {
     floats most = splat(-INFINITY), sums = splat(0);
     for (int64_t key = 0; key < seen; key += LANES)
-        most = _mm512_mask_max_ps(most, first_places(seen - key), most, load(scores + key));
+        most = larger_where(first_lanes(seen - key), most, load(scores + key));
     most = splat(largest(most));
     for (int64_t key = 0; key < size; key += LANES) {
         const floats power = exponential((load(scores + key) - most) * splat(scale));
-        const floats kept = _mm512_maskz_mov_ps(first_places(seen - key), power);
+        const floats kept = only(first_lanes(seen - key), power);
         store(scores + key, kept);
         sums += kept;
     }

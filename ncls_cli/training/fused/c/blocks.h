@@ -1,16 +1,18 @@
-/* The operands of a matrix product, in the blocks that amx.h and vnni.h multiply.
+/* The operands of a matrix product, in the blocks that amx.h and int16.h multiply.
  *
- * A tile is 16 rows of 16 pairs, and the two of a pair are neighbours in the dimension that is
+ * A tile is 16 vectors of pairs, and the two of a pair are neighbours in the dimension that is
  * summed over, the depth. A left operand's tile has the depth along its rows, and a right one's has
  * it down its columns. So transposing the pairs of either makes it the other.
  */
 #pragma once
 #include "matrices.h"
 
+#define TILES (BLOCK / LANES)
+
 typedef struct {
-    integers tiles[2][16];
+    integers tiles[TILES][16];
 #ifndef __AMX_BF16__
-    floats units[2]; /* in a band's first block: what an integer of each lane stands for */
+    floats units[TILES]; /* in a band's first block: what an integer of each lane stands for */
 #endif
 } Block;
 
@@ -30,49 +32,30 @@ static Block *reserve_blocks(Scratch *scratch, int64_t rows, int64_t columns) {
     return reserve(scratch, count_blocks(rows) * count_blocks(columns) * sizeof(Block));
 }
 
-INLINE void transpose_pairs(integers rows[16]) {
-    integers mixed[16];
-    UNROLLED for (int i = 0; i < 16; i += 2) {
-        mixed[i] = _mm512_unpacklo_epi32(rows[i], rows[i + 1]);
-        mixed[i + 1] = _mm512_unpackhi_epi32(rows[i], rows[i + 1]);
-    }
-    UNROLLED for (int i = 0; i < 16; i += 4) {
-        UNROLLED for (int j = 0; j < 2; j++) {
-            rows[i + 2 * j] = _mm512_unpacklo_epi64(mixed[i + j], mixed[i + j + 2]);
-            rows[i + 2 * j + 1] = _mm512_unpackhi_epi64(mixed[i + j], mixed[i + j + 2]);
-        }
-    }
-    /* Each square of four by four is now transposed. What is left is to move the squares. */
-    UNROLLED for (int i = 0; i < 16; i += 8) {
-        UNROLLED for (int j = i; j < i + 4; j++) {
-            mixed[j] = _mm512_shuffle_i32x4(rows[j], rows[j + 4], 0x88);
-            mixed[j + 4] = _mm512_shuffle_i32x4(rows[j], rows[j + 4], 0xdd);
-        }
-    }
-    UNROLLED for (int i = 0; i < 8; i++) {
-        rows[i] = _mm512_shuffle_i32x4(mixed[i], mixed[i + 8], 0x88);
-        rows[i + 8] = _mm512_shuffle_i32x4(mixed[i], mixed[i + 8], 0xdd);
-    }
-}
-
-/* Each pair is two neighbours in a row. */
+/* Each pair is two neighbours in a row. With 8 lanes, a tile is a stack of two squares. */
 INLINE void pair_columns(const Matrix *matrix, int64_t row, int64_t column, Block *block) {
-    for (int i = 0; i < BLOCK; i++)
-        block->tiles[i / 16][i % 16] = read_bf16(matrix, row + i, column);
+    for (int i = 0; i < BLOCK; i++) {
+        integers *tile = block->tiles[i / LANES];
+        UNROLLED for (int top = 0; top < 16; top += LANES)
+            tile[top + i % LANES] = read_bf16(matrix, row + i, column + 2 * top);
+    }
 }
 
 /* Each pair is two neighbours in a column. */
 INLINE void pair_rows(const Matrix *matrix, int64_t row, int64_t column, Block *block) {
-    const integers quarters = _mm512_setr_epi64(0, 4, 1, 5, 2, 6, 3, 7);
     for (int i = 0; i < 16; i++) {
-        const integers upper = read_bf16(matrix, row + 2 * i, column);
-        const integers lower = read_bf16(matrix, row + 2 * i + 1, column);
-        /* Unpacking works within each 128 bits, so these first get four columns of each tile. */
-        const integers first = _mm512_permutexvar_epi64(quarters, upper);
-        const integers second = _mm512_permutexvar_epi64(quarters, lower);
-        block->tiles[0][i] = _mm512_unpacklo_epi16(first, second);
-        block->tiles[1][i] = _mm512_unpackhi_epi16(first, second);
+        UNROLLED for (int tile = 0; tile < TILES; tile += 2) {
+            const integers upper = read_bf16(matrix, row + 2 * i, column + tile * LANES);
+            const integers lower = read_bf16(matrix, row + 2 * i + 1, column + tile * LANES);
+            interleave(upper, lower, &block->tiles[tile][i], &block->tiles[tile + 1][i]);
+        }
     }
+}
+
+INLINE void transpose_squares(Block *block) {
+    UNROLLED for (int tile = 0; tile < TILES; tile++)
+        UNROLLED for (int top = 0; top < 16; top += LANES)
+            transpose_pairs(&block->tiles[tile][top]);
 }
 
 INLINE Operand lay_out(Matrix matrix, const enum side side, const enum orientation orientation,
@@ -84,10 +67,7 @@ INLINE Operand lay_out(Matrix matrix, const enum side side, const enum orientati
             Block *block = rows_are_depth ? &room[j * down + i] : &room[i * across + j];
             if (rows_are_depth) pair_rows(&matrix, i * BLOCK, j * BLOCK, block);
             else pair_columns(&matrix, i * BLOCK, j * BLOCK, block);
-            if (orientation == TRANSPOSED) {
-                transpose_pairs(block->tiles[0]);
-                transpose_pairs(block->tiles[1]);
-            }
+            if (orientation == TRANSPOSED) transpose_squares(block);
         }
     }
     if (rows_are_depth) return (Operand){room, matrix.columns, matrix.rows};

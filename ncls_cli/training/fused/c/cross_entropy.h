@@ -39,14 +39,14 @@ static void row_loss(float *values, int64_t size, int64_t label, float smoothing
     const float wanted = values[label];
     floats most = splat(-INFINITY), sums = splat(0), powers = splat(0);
     for (int64_t token = 0; token < size; token += LANES) {
-        const __mmask16 inside = first_places(size - token);
-        most = _mm512_mask_max_ps(most, inside, most, load(values + token));
-        sums = _mm512_mask_add_ps(sums, inside, sums, load(values + token));
+        const Mask inside = first_lanes(size - token);
+        most = larger_where(inside, most, load(values + token));
+        sums = add_where(inside, sums, load(values + token));
     }
     const float highest = largest(most);
     for (int64_t token = 0; token < size; token += LANES) {
         const floats power = exponential(load(values + token) - splat(highest));
-        powers = _mm512_mask_add_ps(powers, first_places(size - token), powers, power);
+        powers = add_where(first_lanes(size - token), powers, power);
         store(values + token, power);
     }
     const float plain = highest + logf(total(powers)) - wanted;

@@ -1,8 +1,14 @@
 /* Reading and writing a Matrix, whichever its format, and finding room for one. */
 #pragma once
-#include "training.h"
+#include <stdint.h>
 
 typedef uint16_t bf16;
+
+#ifdef __AVX512F__
+#include "avx512.h"
+#else
+#include "avx2.h"
+#endif
 
 #define BLOCK 32 /* rows and columns that are multiplied at a time */
 
@@ -18,58 +24,19 @@ INLINE Matrix part(const Matrix *whole, int64_t row, int64_t rows, int64_t colum
                     least(columns, whole->columns - column), whole->stride, whole->is_float};
 }
 
-/* A bit for each of the first `count` of 32 places. */
-INLINE uint32_t first_places(int64_t count) {
-    if (count <= 0) return 0;
-    return count >= 32 ? UINT32_MAX : (1u << count) - 1;
-}
-
 /* Past the end of the row, it gives zeros. */
 INLINE floats read_floats(const Matrix *matrix, int64_t row, int64_t column) {
-    const __mmask16 inside = first_places(matrix->columns - column);
-    const void *from = address(matrix, row, column);
-    if (matrix->is_float) return _mm512_maskz_loadu_ps(inside, from);
-    return (floats)shift_left(_mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(inside, from)), 16);
+    return load_values(address(matrix, row, column), matrix->columns - column, matrix->is_float);
 }
-
-#ifdef __AVX512BF16__
-INLINE halves to_bf16(floats values) { return (halves)_mm512_cvtneps_pbh(values); }
-
-INLINE integers both_to_bf16(floats first, floats second) {
-    return (integers)_mm512_cvtne2ps_pbh(second, first);
-}
-#else
-/* The upper half of each lane is the nearest bf16. */
-INLINE integers rounded(floats values) {
-    return _mm512_add_epi32((integers)values, splat_integer(0x8000));
-}
-
-INLINE halves to_bf16(floats values) {
-    return _mm512_cvtepi32_epi16(_mm512_srli_epi32(rounded(values), 16));
-}
-
-INLINE integers both_to_bf16(floats first, floats second) {
-    /* Packing takes turns between its arguments, 64 bits at a time. */
-    const integers mixed = _mm512_packus_epi32(_mm512_srli_epi32(rounded(first), 16),
-                                               _mm512_srli_epi32(rounded(second), 16));
-    return _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), mixed);
-}
-#endif
 
 INLINE void write_floats(const Matrix *matrix, int64_t row, int64_t column, floats values) {
-    const __mmask16 inside = first_places(matrix->columns - column);
-    void *to = address(matrix, row, column);
-    if (matrix->is_float) _mm512_mask_storeu_ps(to, inside, values);
-    else _mm256_mask_storeu_epi16(to, inside, to_bf16(values));
+    store_values(address(matrix, row, column), matrix->columns - column, matrix->is_float, values);
 }
 
-/* 32 values. Outside the matrix, it gives zeros. */
+/* Twice LANES values. Outside the matrix, it gives zeros. */
 INLINE integers read_bf16(const Matrix *matrix, int64_t row, int64_t column) {
     if (row >= matrix->rows) return splat_integer(0);
-    if (!matrix->is_float) {
-        const __mmask32 inside = first_places(matrix->columns - column);
-        return _mm512_maskz_loadu_epi16(inside, address(matrix, row, column));
-    }
+    if (!matrix->is_float) return load_bf16(address(matrix, row, column), matrix->columns - column);
     return both_to_bf16(read_floats(matrix, row, column), read_floats(matrix, row, column + LANES));
 }
 

@@ -3,5 +3,5 @@
 #ifdef __AMX_BF16__
 #include "amx.h"
 #else
-#include "vnni.h"
+#include "int16.h"
 #endif

@@ -42,10 +42,10 @@ static Matrix prepare(const Projection *layer, Matrix inputs, Matrix room) {
     }
     if (!layer->rectifies) return inputs;
     for (int64_t row = 0; row < inputs.rows; row++) {
-        for (int64_t column = 0; column < inputs.columns; column += BLOCK) {
+        for (int64_t column = 0; column < inputs.columns; column += 2 * LANES) {
             /* A negative bf16 is a negative integer too. */
             const integers given = read_bf16(&inputs, row, column), zeros = splat_integer(0);
-            _mm512_storeu_si512(address(&room, row, column), _mm512_max_epi16(given, zeros));
+            store((float *)address(&room, row, column), (floats)V(max_epi16)(given, zeros));
         }
     }
     return room;
@@ -134,9 +134,9 @@ static void norm_backward(Norm norm, Matrix inputs, Matrix grad_normed, Matrix g
 static void relu_backward(Matrix inputs, Matrix grad_rectified, Matrix grad_inputs) {
     for (int64_t row = 0; row < inputs.rows; row++) {
         for (int64_t column = 0; column < inputs.columns; column += LANES) {
-            const __mmask16 passed = above(read_floats(&inputs, row, column), splat(0));
+            const Mask passed = positive(read_floats(&inputs, row, column));
             const float *given = (float *)grad_rectified.data + row * grad_rectified.stride;
-            write_floats(&grad_inputs, row, column, _mm512_maskz_loadu_ps(passed, given + column));
+            write_floats(&grad_inputs, row, column, load_only(passed, given + column));
         }
     }
 }

@@ -1,14 +1,16 @@
-/* The training kernels. They are built once for AMX, and once for AVX-512 with VNNI. */
+/* The training kernels. They are built for AMX, for AVX-512 with VNNI, and for AVX2. */
 #define _GNU_SOURCE
 #include "attention.h"
 #include "cross_entropy.h"
 #include "projection.h"
 
 ANY_PROCESSOR int ncls_probe(void) {
-    unsigned a, b, c, d;
     if (!runs_here()) return 0;
+#ifdef __AVX512VL__
+    unsigned a, b, c, d;
     __cpuid_count(7, 0, a, b, c, d);
     if (!(b & bit_AVX512VL)) return 0;
+#endif
 #ifdef __AMX_BF16__
     enum { AMX_BF16 = 1 << 22 };
     if (!(d & AMX_BF16)) return 0;

@@ -1,4 +1,4 @@
-/* Matrix products of 16-bit integers, which AVX-512 VNNI makes twice as fast as those of floats.
+/* Matrix products of 16-bit integers, of which one instruction makes twice as many as of floats.
  *
  * Each vector along the depth is scaled to the same length. By the Cauchy-Schwarz inequality no sum
  * of products can then overflow, and a typical value keeps more bits than it had as a bf16.
@@ -6,19 +6,17 @@
 #pragma once
 #include "blocks.h"
 
-#define LENGTH 32000.f /* its square leaves half of an int32's range for the rounding */
-#define ROWS 8         /* of a product, whose sums stay in registers */
-#define LEAST_SQUARE 1e-36f /* so that a vector of zeros has a length, and no sum is subnormal */
+#define LENGTH 32000.f       /* its square leaves half of an int32's range for the rounding */
+#define ROWS (REGISTERS / 4) /* of a product, whose sums stay in registers */
+#define LEAST_SQUARE 1e-36f  /* so that a vector of zeros has a length, and no sum is subnormal */
 
 static void start_products(void) {}
 static void end_products(void) {}
 
 INLINE floats first_of_pairs(integers pairs) { return (floats)shift_left(pairs, 16); }
-INLINE floats second_of_pairs(integers pairs) {
-    return (floats)_mm512_and_si512(pairs, splat_integer(-0x10000));
-}
+INLINE floats second_of_pairs(integers pairs) { return (floats)(pairs & splat_integer(-0x10000)); }
 
-/* One of the two tiles of each block of a band. A lane's vector runs through all of them. */
+/* One of the tiles of each block of a band. A lane's vector runs through all of them. */
 INLINE void quantize(Block *band, int tile, int64_t depth) {
     const int64_t pairs = (depth + 1) / 2;
     floats firsts = splat(LEAST_SQUARE), seconds = firsts;
@@ -28,13 +26,13 @@ INLINE void quantize(Block *band, int tile, int64_t depth) {
         seconds = fmadd(second_of_pairs(pair), second_of_pairs(pair), seconds);
     }
     /* What is not finite makes the unit so, and through that the product. */
-    band->units[tile] = _mm512_sqrt_ps(firsts + seconds) * splat(1 / LENGTH);
+    band->units[tile] = V(sqrt_ps)(firsts + seconds) * splat(1 / LENGTH);
     const floats scale = splat(1) / band->units[tile];
     for (int64_t i = 0; i < pairs; i++) {
         integers *pair = &band[i / 16].tiles[tile][i % 16];
         const integers first = to_integers(first_of_pairs(*pair) * scale);
         const integers second = to_integers(second_of_pairs(*pair) * scale);
-        *pair = _mm512_mask_mov_epi16(first, 0xaaaaaaaa, shift_left(second, 16));
+        *pair = join_halves(first, shift_left(second, 16));
     }
 }
 
@@ -45,26 +43,20 @@ INLINE Operand pack(Matrix matrix, const enum side side, const enum orientation 
     const Operand operand = lay_out(matrix, RIGHT, side == RIGHT ? orientation : other, room);
     const int64_t steps = count_blocks(operand.depth);
     for (int64_t band = 0; band < count_blocks(operand.size); band++)
-        for (int tile = 0; tile < 2; tile++) quantize(room + band * steps, tile, operand.depth);
+        for (int tile = 0; tile < TILES; tile++) quantize(room + band * steps, tile, operand.depth);
     return operand;
 }
 
-/* With the intrinsic, GCC copies the sums from register to register. */
-INLINE integers add_pair_products(integers sums, integers left, integers right) {
-    __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(left), "v"(right));
-    return sums;
-}
-
-/* ROWS rows of the left band, from `row` on, by the whole of the right one. */
-INLINE void multiply_rows(const Block *left, int row, const Block *right, int64_t depth, Matrix to,
-                          enum summing summing, Fetcher *fetcher) {
+/* ROWS rows of the left band, from `row` on, by `right_tile` of the right one and the next tile. */
+INLINE void multiply_rows(const Block *left, int row, const Block *right, int right_tile,
+                          int64_t depth, Matrix to, enum summing summing, Fetcher *fetcher) {
     const int tile = row / LANES, lane = row % LANES;
-    integers sums[ROWS][2];
-    UNROLLED for (int i = 0; i < ROWS; i++) sums[i][0] = sums[i][1] = splat_integer(0);
+    Sums sums[ROWS][2];
+    UNROLLED for (int i = 0; i < ROWS; i++) sums[i][0] = sums[i][1] = (Sums){0};
     for (int64_t step = 0; step < count_blocks(depth); step++) {
         const int32_t *lanes = (const int32_t *)left[step].tiles[tile] + lane;
         __asm__("" : "+r"(lanes)); /* or GCC spends a register on the address of each row */
-        const integers *pairs = right[step].tiles[0];
+        const integers *pairs = right[step].tiles[right_tile];
         const integers *end = pairs + least(16, (depth + 1) / 2 - 16 * step);
         for (; pairs < end; pairs++, lanes += LANES) {
             const integers first = pairs[0], second = pairs[16];
@@ -80,7 +72,7 @@ INLINE void multiply_rows(const Block *left, int row, const Block *right, int64_
         const floats unit = splat(left->units[tile][lane + i]);
         UNROLLED for (int j = 0; j < 2; j++) {
             float *place = (float *)to.data + i * to.stride + j * LANES;
-            floats product = to_floats(sums[i][j]) * unit * right->units[j];
+            floats product = to_floats((integers)sums[i][j]) * unit * right->units[right_tile + j];
             if (summing == ADD) product += load(place);
             store(place, product);
         }
@@ -89,14 +81,16 @@ INLINE void multiply_rows(const Block *left, int row, const Block *right, int64_
 
 /* Writes `sums`, which are floats, and may go on to the end of their last blocks. */
 static void multiply(Operand left, Operand right, Matrix sums, enum summing summing, Next next) {
-    const int64_t steps = count_blocks(left.depth), across = count_blocks(right.size);
+    const int64_t steps = count_blocks(left.depth), columns = 2 * LANES;
+    const int64_t across = round_up(right.size, columns) / columns;
     Fetcher fetcher = start_fetching(&next, round_up(left.size, ROWS) / ROWS * across * steps);
     for (int64_t top = 0; top < left.size; top += BLOCK) {
         const Block *band = left.blocks + top / BLOCK * steps;
         for (int64_t j = 0; j < across; j++) {
+            const Block *right_band = right.blocks + j / (TILES / 2) * steps;
             for (int row = 0; row < least(BLOCK, left.size - top); row += ROWS) {
-                const Matrix to = part(&sums, top + row, ROWS, j * BLOCK, BLOCK);
-                multiply_rows(band, row, right.blocks + j * steps, left.depth, to, summing,
+                const Matrix to = part(&sums, top + row, ROWS, j * columns, columns);
+                multiply_rows(band, row, right_band, j % (TILES / 2) * 2, left.depth, to, summing,
                               &fetcher);
             }
         }
