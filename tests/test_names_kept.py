@@ -7,8 +7,8 @@ from conftest import ncls
 from loopback import Reply, openai_reply
 
 from ncls_cli.constraints.faults import Standard
+from ncls_cli.constraints.own_spellings import with_own_spellings
 from ncls_cli.constraints.second_search import is_worth_a_name
-from ncls_cli.hints.own_spellings import with_own_spellings
 from ncls_cli.search.beam import Ended
 from ncls_cli.text.glossary import Terms
 from ncls_cli.text.placeholders import Span

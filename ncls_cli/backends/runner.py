@@ -160,7 +160,7 @@ class Runner:
         is_local = not (self.model and is_service(self.model))
         if not (is_local and job.by_segment and job.keeps_facts and languages == ("zh", "en")):
             return segmented
-        from ncls_cli.hints.own_spellings import with_own_spellings
+        from ncls_cli.constraints.own_spellings import with_own_spellings
 
         document = context or join_segments(text)
         terms = job.terms(direction.language, direction.target)

@@ -1,7 +1,6 @@
 """The words of two texts, and which of them translate each other by the dictionary."""
 
 import re
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from functools import lru_cache
 
 from ncls_cli.text.dictionary import Dictionary, Entry
 from ncls_cli.text.glossary import fold
+from ncls_cli.text.normalization import without_accents
 from ncls_cli.text.script import HAN
 
 _STEM_LETTERS = 7
@@ -74,12 +74,6 @@ class Side:
         if following and place < self.words[following - 1].end:
             return self.words[following - 1]
         return None
-
-
-def without_accents(word: str) -> str:
-    if word.isascii():
-        return word
-    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
 
 
 @lru_cache(maxsize=8192)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ncls_cli.checking.alignment import Side, Word, without_accents
+from ncls_cli.checking.alignment import Side, Word
 from ncls_cli.checking.doubt import Doubt
 from ncls_cli.checking.places import Mention, compare_places, gazetteer
 from ncls_cli.checking.sounds import TRANSCRIBING, looks_like_pinyin, sounds_like, spells_in_pinyin
 from ncls_cli.hints.hint import Hint
 from ncls_cli.hints.pinyin import pinyin_hints
+from ncls_cli.text.normalization import without_accents
 
 _SURE = 0.85  # the reliability of a name that translators all render in the listed ways
 _OPENS_A_SENTENCE = re.compile(r"[.!?:\n\"“‘(\[*#>•-]\W*$")

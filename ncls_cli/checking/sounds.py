@@ -3,8 +3,8 @@
 import re
 from functools import cache, lru_cache
 
-from ncls_cli.checking.alignment import without_accents
 from ncls_cli.text.dictionary import shipped_readings
+from ncls_cli.text.normalization import without_accents
 
 # The letters of a foreign name that each initial of pinyin may imitate.
 _IMITATES = {

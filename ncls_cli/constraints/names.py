@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from ncls_cli.checking.alignment import without_accents
 from ncls_cli.checking.places import gazetteer
 from ncls_cli.checking.sounds import TRANSCRIBING, sounds_like, spells_in_pinyin
 from ncls_cli.hints.finding import name_hints
@@ -13,6 +12,7 @@ from ncls_cli.hints.hint import Hint
 from ncls_cli.hints.names import listed_names
 from ncls_cli.hints.transliteration import is_surely_a_name
 from ncls_cli.text.chinese import simplified_in_place
+from ncls_cli.text.normalization import without_accents
 
 _CAPITALISED = re.compile(r"[A-Z][A-Za-z]+")
 # In brackets, such a name only explains the characters before it.

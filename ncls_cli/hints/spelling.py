@@ -12,8 +12,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ncls_cli.checking.alignment import without_accents
 from ncls_cli.hints.tables import read_lines, read_table
+from ncls_cli.text.normalization import without_accents
 
 EDGE = "#"  # of a name, in a trigram
 # English spells one sound in many ways. These bring McAllister to "makalister".

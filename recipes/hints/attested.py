@@ -5,12 +5,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from ncls_cli.checking.alignment import without_accents
 from ncls_cli.checking.sounds import sounds_like
 from ncls_cli.hints.spelling import KnownNames
 from ncls_cli.hints.transliteration import foreign_names
 from ncls_cli.jsonl import Record
 from ncls_cli.text.dictionary import shipped_dictionary
+from ncls_cli.text.normalization import without_accents
 
 _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ][a-zà-ž]+(?:[A-Z][a-z]+)?\b")
 _MOST_MEETINGS = 40  # of one name, which bounds the words that are counted beside it

@@ -5,11 +5,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from ncls_cli.checking.alignment import without_accents
 from ncls_cli.checking.sounds import TRANSCRIBING, sounds_like, spells_in_pinyin
 from ncls_cli.hints.spelling import EDGE, sounded
 from ncls_cli.hints.transliteration import place_in_name
 from ncls_cli.text.dictionary import shipped_readings
+from ncls_cli.text.normalization import without_accents
 
 Link = tuple[str, str]  # a character and its letters
 Weights = dict[str, float]
