@@ -121,7 +121,8 @@ reranking: $(RECORDS) $(READY)
 keep-rates: $(RECORDS) $(READY)
 	for direction in en2zh zh2en; do \
 	  $(NCLS) import --format jsonl --map reference=target $(DATA)/$$direction/test.jsonl \
-	    | $(NCLS) rtt-filter --forward starter --backward starter > /dev/null; \
+	    | $(NCLS) rtt-filter --source-lang $${direction%2*} --forward starter --backward starter \
+	        > /dev/null; \
 	done
 	$(NCLS) sample -n 200 "$${NCLS_TEST_DATA:-data}/cnndm-1000.jsonl.xz" \
 	  | $(NCLS) rtt-filter --source-lang en --target-lang de --beam 1 \

@@ -169,6 +169,7 @@ def test_a_headline_may_leave_a_number_out_but_not_round_one():
         ("跨国联盟", "A nationalnational couscous club", "A national couscous club"),
         ("我国集成电路进口再创新高", "our imports hit a record", "Our imports hit a record"),
         ("志愿者", "volunteers", "volunteers"),
+        ("the Belt and Road", "“一一带一路”与“一一对应的”", "“一带一路”与“一一对应的”"),
         ("the largest", "世界上最最大的第第二届，变更更新", "世界上最大的第二届，变更更新"),
         ("its aim", "目的的和和一个一个", "目的的和一个一个"),
     ],
