@@ -79,22 +79,11 @@ INLINE void interleave(integers upper, integers lower, integers *first, integers
     *last = _mm256_unpackhi_epi16(upper, lower);
 }
 
-INLINE void transpose_pairs(integers rows[LANES]) {
-    integers twos[8], fours[8];
-    UNROLLED for (int i = 0; i < 8; i += 2) {
-        twos[i] = _mm256_unpacklo_epi32(rows[i], rows[i + 1]);
-        twos[i + 1] = _mm256_unpackhi_epi32(rows[i], rows[i + 1]);
-    }
-    UNROLLED for (int i = 0; i < 8; i += 4) {
-        UNROLLED for (int j = 0; j < 2; j++) {
-            fours[i + 2 * j] = _mm256_unpacklo_epi64(twos[i + j], twos[i + j + 2]);
-            fours[i + 2 * j + 1] = _mm256_unpackhi_epi64(twos[i + j], twos[i + j + 2]);
-        }
-    }
-    /* Each square of four by four is now transposed. What is left is to move the squares. */
+INLINE void move_squares(integers rows[LANES]) {
     UNROLLED for (int i = 0; i < 4; i++) {
-        rows[i] = _mm256_permute2x128_si256(fours[i], fours[i + 4], 0x20);
-        rows[i + 4] = _mm256_permute2x128_si256(fours[i], fours[i + 4], 0x31);
+        const integers upper = rows[i], lower = rows[i + 4];
+        rows[i] = _mm256_permute2x128_si256(upper, lower, 0x20);
+        rows[i + 4] = _mm256_permute2x128_si256(upper, lower, 0x31);
     }
 }
 

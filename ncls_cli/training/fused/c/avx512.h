@@ -83,19 +83,9 @@ INLINE void interleave(integers upper, integers lower, integers *first, integers
     *last = _mm512_unpackhi_epi16(upper, lower);
 }
 
-INLINE void transpose_pairs(integers rows[LANES]) {
+/* The last step of a transposition, once each square of four by four is transposed. */
+INLINE void move_squares(integers rows[LANES]) {
     integers mixed[16];
-    UNROLLED for (int i = 0; i < 16; i += 2) {
-        mixed[i] = _mm512_unpacklo_epi32(rows[i], rows[i + 1]);
-        mixed[i + 1] = _mm512_unpackhi_epi32(rows[i], rows[i + 1]);
-    }
-    UNROLLED for (int i = 0; i < 16; i += 4) {
-        UNROLLED for (int j = 0; j < 2; j++) {
-            rows[i + 2 * j] = _mm512_unpacklo_epi64(mixed[i + j], mixed[i + j + 2]);
-            rows[i + 2 * j + 1] = _mm512_unpackhi_epi64(mixed[i + j], mixed[i + j + 2]);
-        }
-    }
-    /* Each square of four by four is now transposed. What is left is to move the squares. */
     UNROLLED for (int i = 0; i < 16; i += 8) {
         UNROLLED for (int j = i; j < i + 4; j++) {
             mixed[j] = _mm512_shuffle_i32x4(rows[j], rows[j + 4], 0x88);

@@ -32,6 +32,21 @@ static Block *reserve_blocks(Scratch *scratch, int64_t rows, int64_t columns) {
     return reserve(scratch, count_blocks(rows) * count_blocks(columns) * sizeof(Block));
 }
 
+INLINE void transpose_pairs(integers rows[LANES]) {
+    integers mixed[LANES];
+    UNROLLED for (int i = 0; i < LANES; i += 2) {
+        mixed[i] = V(unpacklo_epi32)(rows[i], rows[i + 1]);
+        mixed[i + 1] = V(unpackhi_epi32)(rows[i], rows[i + 1]);
+    }
+    UNROLLED for (int i = 0; i < LANES; i += 4) {
+        UNROLLED for (int j = 0; j < 2; j++) {
+            rows[i + 2 * j] = V(unpacklo_epi64)(mixed[i + j], mixed[i + j + 2]);
+            rows[i + 2 * j + 1] = V(unpackhi_epi64)(mixed[i + j], mixed[i + j + 2]);
+        }
+    }
+    move_squares(rows);
+}
+
 /* Each pair is two neighbours in a row. With 8 lanes, a tile is a stack of two squares. */
 INLINE void pair_columns(const Matrix *matrix, int64_t row, int64_t column, Block *block) {
     for (int i = 0; i < BLOCK; i++) {
